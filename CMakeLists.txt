@@ -1,0 +1,60 @@
+cmake_minimum_required(VERSION 3.25)
+project(dqmc LANGUAGES C CXX) # FindHDF5 needs C
+
+option(DQMC_CUDA "Build the GPU back end if nvcc is found" ON)
+option(DQMC_TESTS "Build the tests" ON)
+option(DQMC_WERROR "Treat compiler warnings as errors" OFF)
+
+if(NOT CMAKE_BUILD_TYPE)
+  set(CMAKE_BUILD_TYPE Release CACHE STRING "" FORCE)
+endif()
+set(CMAKE_CXX_STANDARD 20)
+set(CMAKE_CXX_STANDARD_REQUIRED ON)
+set(CMAKE_CXX_EXTENSIONS OFF)
+set(CMAKE_CXX_SCAN_FOR_MODULES OFF)
+set(CMAKE_EXPORT_COMPILE_COMMANDS ON)
+set(CMAKE_RUNTIME_OUTPUT_DIRECTORY ${PROJECT_BINARY_DIR})
+
+find_package(CLI11 REQUIRED)
+find_package(fmt 9 REQUIRED)
+find_package(HDF5 REQUIRED COMPONENTS C)
+find_package(LAPACK REQUIRED)
+find_package(nlohmann_json 3.9 REQUIRED)
+find_package(OpenMP REQUIRED COMPONENTS CXX)
+find_package(yaml-cpp REQUIRED)
+if(NOT TARGET yaml-cpp::yaml-cpp) # before 0.8
+  add_library(yaml-cpp::yaml-cpp ALIAS yaml-cpp)
+endif()
+find_path(RANDOM123_INCLUDE_DIR Random123/philox.h REQUIRED)
+
+# Not -march=native: on a cluster, the compute nodes may be older than the one that builds.
+include(CheckCXXSourceRuns)
+check_cxx_source_runs(
+  "int main() { return !(__builtin_cpu_supports(\"avx2\") && __builtin_cpu_supports(\"fma\")); }"
+  DQMC_AVX2)
+set(cxx_options -Wall -Wextra -Wno-missing-field-initializers -Wno-psabi
+                $<$<CXX_COMPILER_ID:GNU>:-Wno-restrict> # GCC 12 misreads std::string's operator+
+                -fno-math-errno
+                -ffp-contract=fast $<$<BOOL:${DQMC_AVX2}>:-mavx2 -mfma> $<$<BOOL:${DQMC_WERROR}>:-Werror>)
+add_compile_options("$<$<COMPILE_LANGUAGE:CXX>:${cxx_options}>")
+
+file(GLOB_RECURSE core_sources CONFIGURE_DEPENDS core/*.cpp)
+add_library(dqmc_core STATIC ${core_sources})
+target_include_directories(dqmc_core PUBLIC ${PROJECT_SOURCE_DIR})
+target_include_directories(dqmc_core SYSTEM PUBLIC ${RANDOM123_INCLUDE_DIR})
+target_link_libraries(
+  dqmc_core
+  PUBLIC fmt::fmt
+  PRIVATE HDF5::HDF5 LAPACK::LAPACK nlohmann_json::nlohmann_json OpenMP::OpenMP_CXX
+          yaml-cpp::yaml-cpp)
+
+add_subdirectory(gpu)
+
+file(GLOB app_sources CONFIGURE_DEPENDS app/*.cpp)
+add_executable(dqmc ${app_sources})
+target_link_libraries(dqmc PRIVATE dqmc_gpu CLI11::CLI11)
+
+if(DQMC_TESTS)
+  enable_testing()
+  add_subdirectory(tests)
+endif()

@@ -1,0 +1,103 @@
+// What a device must provide. Every operation takes a whole batch, so a virtual call costs nothing.
+// Pointers are to the back end's own memory unless said otherwise.
+#pragma once
+
+#include <algorithm>
+#include <memory>
+#include <span>
+#include <string>
+
+#include "core/backend/kernel_list.hpp"
+#include "core/model/slice_operator.hpp"
+#include "core/solver/cr_recurrence.hpp"
+
+namespace dqmc {
+
+struct TeamLaunch {
+  Index items;
+  // How many threads one item can keep busy. Sums depend on it, so it must not follow the batch.
+  Index lanes;
+  Index scratch_bytes = 0;
+};
+
+// `count` column-major n × n matrices, one after the other.
+struct MatrixBatch {
+  int n;
+  int count;
+
+  [[nodiscard]] DQMC_HOST_DEVICE Index area() const { return Index{n} * n; }
+  [[nodiscard]] DQMC_HOST_DEVICE Index columns() const { return Index{n} * count; }
+  [[nodiscard]] DQMC_HOST_DEVICE Index elements() const { return area() * count; }
+};
+
+enum class Form : bool { kPlain, kAdjoint };
+
+template <class Scalar>
+class DenseAlgebra {
+ public:
+  virtual ~DenseAlgebra() = default;
+
+  virtual void multiply(MatrixBatch batch, Form form_a, const Scalar* a, Form form_b,
+                        const Scalar* b, Scalar* product) = 0;
+  // LU with partial pivoting, in LAPACK's layout.
+  virtual void factorize(MatrixBatch batch, Scalar* a, int* pivots) = 0;
+  virtual void solve(MatrixBatch batch, const Scalar* lu, const int* pivots, Scalar* right) = 0;
+  // One-sided Jacobi: rotates the columns x_j 2^exponent_j until they are orthogonal, and applies
+  // the same rotations to v. Returns the sweeps of the slowest matrix; kMaxJacobiSweeps is failure.
+  [[nodiscard]] virtual int orthogonalize(MatrixBatch batch, Scalar* x, const int* exponents,
+                                          Scalar* v) = 0;
+};
+
+// The conjugate-residual recurrence on M†M, for a fixed operator and number of systems.
+class CrIteration {
+ public:
+  virtual ~CrIteration() = default;
+  // Adds to x the solution of M†M d = residual, as far as each system's state (on the host) asks.
+  virtual void run(const Complex* residual, Complex* x, std::span<CrState> states) = 0;
+};
+
+class Backend {
+ public:
+  virtual ~Backend() = default;
+
+  [[nodiscard]] virtual std::string description() const = 0;
+  [[nodiscard]] virtual bool uses_host_memory() const = 0;
+  [[nodiscard]] virtual double free_bytes() const = 0;
+  // The fewest walkers of ndim · ltrot = `volume` that keep the device busy.
+  [[nodiscard]] virtual int saturating_walkers(Index volume) const = 0;
+
+  virtual void* allocate(std::size_t bytes) = 0;
+  virtual void release(void* memory) noexcept = 0;
+  // Either side may be host memory; a copy to the host is complete on return.
+  virtual void copy(void* to, const void* from, std::size_t bytes) = 0;
+  virtual void zero(void* memory, std::size_t bytes) = 0;
+  virtual void synchronize() = 0;
+
+  template <class Kernel>
+  void for_elements(Index count, const Kernel& kernel) {
+    if (count > 0) run_elements(count, &kernel);
+  }
+  template <class Kernel>
+  void for_teams(TeamLaunch launch, const Kernel& kernel) {
+    if (launch.items > 0) run_teams(launch, &kernel);
+  }
+
+  template <class Scalar>
+  DenseAlgebra<Scalar>& dense() {
+    if constexpr (kIsComplex<Scalar>) {
+      return complex_algebra();
+    } else {
+      return real_algebra();
+    }
+  }
+  virtual std::unique_ptr<CrIteration> make_cr(const SliceOperator<Complex>& op,
+                                               int systems_per_walker) = 0;
+
+ private:
+  virtual void run_elements(Index count, ElementKernel kernel) = 0;
+  virtual void run_teams(TeamLaunch launch, TeamKernel kernel) = 0;
+  virtual DenseAlgebra<double>& real_algebra() = 0;
+  virtual DenseAlgebra<Complex>& complex_algebra() = 0;
+};
+
+}  // namespace dqmc

@@ -1,0 +1,98 @@
+#include "core/backend/cpu/cpu_backend.hpp"
+
+#include <fmt/core.h>
+#include <omp.h>
+
+#include <cstring>
+#include <new>
+#include <vector>
+
+#include "core/backend/cpu/cpu_cr.hpp"
+#include "core/backend/cpu/cpu_dense.hpp"
+#include "core/backend/cpu/parallel.hpp"
+#include "core/backend/kernel_definitions.hpp"
+#include "core/base/host_memory.hpp"
+
+namespace dqmc {
+namespace {
+
+// A team of one. On a GPU, `each` spreads the calls over the team's threads, the same index always
+// to the same thread, and the reductions are collective.
+struct SerialTeam {
+  template <class Body>
+  void each(Index count, const Body& body) const {
+    for (Index k = 0; k < count; ++k) body(k);
+  }
+  template <class Body>
+  void each(int outer, int inner, const Body& body) const {
+    for (int a = 0; a < outer; ++a) {
+      for (int b = 0; b < inner; ++b) body(a, b);
+    }
+  }
+  static void sync() {}
+  static bool leads() { return true; }
+  static double sum(double value) { return value; }
+  static double max(double value) { return value; }
+};
+
+class CpuBackend final : public Backend {
+ public:
+  [[nodiscard]] std::string description() const override {
+    const int threads = omp_get_max_threads();
+    return fmt::format("CPU, {} thread{}", threads, threads == 1 ? "" : "s");
+  }
+  [[nodiscard]] bool uses_host_memory() const override { return true; }
+  [[nodiscard]] double free_bytes() const override { return free_host_bytes(); }
+  [[nodiscard]] int saturating_walkers(Index /*volume*/) const override {
+    return omp_get_max_threads();
+  }
+
+  void* allocate(std::size_t bytes) override { return ::operator new(bytes, kAlignment); }
+  void release(void* memory) noexcept override { ::operator delete(memory, kAlignment); }
+  void copy(void* to, const void* from, std::size_t bytes) override {
+    std::memcpy(to, from, bytes);
+  }
+  void zero(void* memory, std::size_t bytes) override { std::memset(memory, 0, bytes); }
+  void synchronize() override {}
+
+  std::unique_ptr<CrIteration> make_cr(const SliceOperator<Complex>& op,
+                                       int systems_per_walker) override {
+    return make_cpu_cr(op, systems_per_walker);
+  }
+
+ private:
+  static constexpr std::align_val_t kAlignment{64};
+  static constexpr Index kParallelWork = 512;
+
+  void run_elements(Index count, ElementKernel kernel) override {
+    std::visit([&](const auto* body) { parallel_for(count, count >= kParallelWork, *body); },
+               kernel);
+  }
+
+  void run_teams(TeamLaunch launch, TeamKernel kernel) override {
+    // Whole cache lines, so that threads share none.
+    const Index stride = 4 * ceil_div(launch.scratch_bytes, 4 * sizeof(Complex)) + 4;
+    scratch_.resize(std::max<std::size_t>(scratch_.size(), stride * omp_get_max_threads()));
+    const bool worthwhile = launch.items > 1 && launch.items * launch.lanes >= kParallelWork / 2;
+    std::visit(
+        [&](const auto* body) {
+          parallel_for(launch.items, worthwhile, [&](Index item) {
+            (*body)(SerialTeam{}, item, scratch_.data() + stride * omp_get_thread_num());
+          });
+        },
+        kernel);
+  }
+
+  DenseAlgebra<double>& real_algebra() override { return real_; }
+  DenseAlgebra<Complex>& complex_algebra() override { return complex_; }
+
+  std::vector<Complex> scratch_;
+  CpuDense<double> real_;
+  CpuDense<Complex> complex_;
+};
+
+}  // namespace
+
+std::unique_ptr<Backend> make_cpu_backend() { return std::make_unique<CpuBackend>(); }
+
+}  // namespace dqmc

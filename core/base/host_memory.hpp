@@ -1,0 +1,8 @@
+#pragma once
+
+namespace dqmc {
+
+// The memory this process may still take: what is available, within its cgroup and ulimit.
+double free_host_bytes();
+
+}  // namespace dqmc

@@ -1,0 +1,147 @@
+#include <fmt/core.h>
+
+#include <cmath>
+
+#include "core/bench/bench.hpp"
+#include "core/io/field_file.hpp"
+#include "core/model/u1_gauge.hpp"
+#include "core/run/memory_plan.hpp"
+#include "core/sampler/hmc.hpp"
+
+namespace dqmc {
+namespace {
+
+struct System {
+  std::vector<Complex> zep;
+  std::vector<Complex> b;
+};
+
+System starting_system(Backend& backend, const Config& config) {
+  U1Gauge model(backend, config, 1);
+  Profile profile(backend);
+  Buffer<double> field(backend, model.field_length());
+  Hmc(backend, profile, model, config.solver).draw_start(config.run.seed, field);
+  Buffer<Complex> b(backend, model.op().volume());
+  draw_normal(backend, 1, {{1, 0}, Purpose::kBenchmark, 2 * b.size(), 1, as_reals(b.data())});
+  System system{{}, b.download()};
+  for (const double angle : field.download()) system.zep.push_back(unit_phase(angle));
+  return system;
+}
+
+System stored_system(const std::filesystem::path& path, const Config& config) {
+  const Hdf5Reader file(path);
+  System system{read_phases(file, config), read_right_sides(file, config)};
+  system.b.resize(Index{config.lattice.ndim} * config.time.ltrot);
+  return system;
+}
+
+std::vector<Complex> repeated(const std::vector<Complex>& values, int times) {
+  std::vector<Complex> result;
+  for (int k = 0; k < times; ++k) result.insert(result.end(), values.begin(), values.end());
+  return result;
+}
+
+// CR as it is usually written: one call for each term, and the scalars on the host.
+class UsualCr {
+ public:
+  UsualCr(Backend& backend, Baselines& library, const SliceOperator<Complex>& op)
+      : library_(library),
+        op_(op),
+        r_(backend, op.volume()),
+        ar_(backend, op.volume()),
+        p_(backend, op.volume()),
+        ap_(backend, op.volume()) {}
+
+  // Returns the iterations done.
+  int run(const Complex* b, Complex* x, CrState goal) {
+    const int n = static_cast<int>(r_.size());
+    r_.copy_from(b);
+    p_.copy_from(b);
+    library_.apply_normal_matrix(op_, r_.data(), ar_.data());
+    ap_.copy_from(ar_.data());
+    double r_ar = library_.dot(n, r_.data(), ar_.data());
+    int iterations = 0;
+    while (iterations < goal.max_iterations &&
+           library_.dot(n, r_.data(), r_.data()) > goal.target) {
+      const double alpha = r_ar / library_.dot(n, ap_.data(), ap_.data());
+      library_.add_scaled(n, alpha, p_.data(), x);
+      library_.add_scaled(n, -alpha, ap_.data(), r_.data());
+      library_.apply_normal_matrix(op_, r_.data(), ar_.data());
+      const double previous = std::exchange(r_ar, library_.dot(n, r_.data(), ar_.data()));
+      library_.scale(n, r_ar / previous, p_.data());
+      library_.add_scaled(n, 1, r_.data(), p_.data());
+      library_.scale(n, r_ar / previous, ap_.data());
+      library_.add_scaled(n, 1, ar_.data(), ap_.data());
+      ++iterations;
+    }
+    return iterations;
+  }
+
+ private:
+  Baselines& library_;
+  SliceOperator<Complex> op_;
+  Buffer<Complex> r_, ar_, p_, ap_;
+};
+
+double relative_difference(const std::vector<Complex>& values,
+                           const std::vector<Complex>& reference) {
+  double difference = 0;
+  double size = 0;
+  for (std::size_t k = 0; k < values.size(); ++k) {
+    difference += abs2(values[k] - reference[k % reference.size()]);
+    size += abs2(reference[k % reference.size()]);
+  }
+  return std::sqrt(difference / size);
+}
+
+}  // namespace
+
+std::vector<Timing> Bench::time_cr(Ceilings limits, const std::filesystem::path& field) const {
+  const Index volume = Index{config.lattice.ndim} * config.time.ltrot;
+  const int saturating = backend.saturating_walkers(volume);
+  const int many = backend.uses_host_memory() ? saturating : std::min(4 * saturating, 8192);
+  require_memory(backend, memory_for_solve(config, Index{2} * many), config,
+                 "use a smaller lattice");
+  const System system =
+      field.empty() ? starting_system(backend, config) : stored_system(field, config);
+  double b_b = 0;
+  for (const Complex z : system.b) b_b += abs2(z);
+  const CrState goal{.target = abs2(config.solver.tolerance) * b_b,
+                     .max_iterations = config.solver.max_iterations};
+  // Five vectors read and written, and the phases read.
+  const double bytes = sizeof(Complex) * (10.0 * std::ssize(system.b) + std::ssize(system.zep));
+
+  std::vector<Timing> timings;
+  double usual_seconds = 0;
+  std::vector<Complex> usual_x;
+  for (const int walkers : {1, std::max(many, 2)}) {
+    FermionMatrix<Complex> matrix = gauge_fermion_matrix(backend, config, walkers);
+    matrix.zep().upload(repeated(system.zep, walkers));
+    const Buffer<Complex> b(backend, repeated(system.b, walkers));
+    Buffer<Complex> x(backend, b.size());
+    if (walkers == 1) {
+      UsualCr usual(backend, baselines, matrix.op());
+      int iterations = 0;
+      usual_seconds = median_seconds([&] { x.zero(); },
+                                     [&] { iterations = usual.run(b.data(), x.data(), goal); });
+      usual_seconds /= iterations;
+      usual_x = x.download();
+    }
+    const auto fused = backend.make_cr(matrix.op(), 1);
+    std::vector<CrState> states;
+    const double seconds = median_seconds(
+        [&] {
+          x.zero();
+          states.assign(walkers, goal);
+        },
+        [&] { fused->run(b.data(), x.data(), states); });
+    timings.push_back({fmt::format("CR iteration, {} system{} ({} iterations)", walkers,
+                                   walkers == 1 ? "" : "s, each", states[0].iterations),
+                       seconds / states[0].iterations / walkers, baselines.cr_name(), usual_seconds,
+                       bytes / limits.bytes_per_second,
+                       relative_difference(x.download(), usual_x)});
+  }
+  return timings;
+}
+
+}  // namespace dqmc

@@ -1,0 +1,72 @@
+#include "core/backend/cpu/lapack.hpp"
+#include "core/bench/baselines.hpp"
+#include "core/solver/fermion_kernels.hpp"
+
+namespace dqmc {
+namespace {
+
+class CpuBaselines final : public Baselines {
+ public:
+  explicit CpuBaselines(Backend& backend) : backend_(backend) {}
+
+  [[nodiscard]] std::string cr_name() const override { return "M, M† and BLAS calls"; }
+  void apply_normal_matrix(const SliceOperator<Complex>& op, const Complex* in,
+                           Complex* out) override {
+    half_.resize(op.volume());
+    const ApplyFermionMatrix m{op, 1, Form::kPlain, in, half_.data()};
+    const ApplyFermionMatrix m_adjoint{op, 1, Form::kAdjoint, half_.data(), out};
+    backend_.for_teams(m.launch(), m);
+    backend_.for_teams(m_adjoint.launch(), m_adjoint);
+  }
+  double dot(int length, const Complex* a, const Complex* b) override {
+    const int reals = 2 * length;
+    return lapack::ddot_(&reals, &a->re, &kUnitStride, &b->re, &kUnitStride);
+  }
+  void add_scaled(int length, double factor, const Complex* in, Complex* out) override {
+    const int reals = 2 * length;
+    lapack::daxpy_(&reals, &factor, &in->re, &kUnitStride, &out->re, &kUnitStride);
+  }
+  void scale(int length, double factor, Complex* values) override {
+    const int reals = 2 * length;
+    lapack::dscal_(&reals, &factor, &values->re, &kUnitStride);
+  }
+
+  [[nodiscard]] std::string svd_name(bool complex) const override {
+    return complex ? "LAPACK zgesvj" : "LAPACK dgesvj";
+  }
+  std::vector<double> svd(int n, double* matrix) override { return gesvj(n, matrix); }
+  std::vector<double> svd(int n, Complex* matrix) override { return gesvj(n, matrix); }
+
+ private:
+  static constexpr int kUnitStride = 1;
+
+  template <class Scalar>
+  static std::vector<double> gesvj(int n, Scalar* a) {
+    const int length = 2 * n + 6;
+    std::vector<double> values(n);
+    std::vector<double> work(length);
+    std::vector<Scalar> v(Index{n} * n);
+    int info = 0;
+    if constexpr (kIsComplex<Scalar>) {
+      std::vector<Complex> complex_work(length);
+      lapack::zgesvj_("G", "U", "V", &n, &n, a, &n, values.data(), &n, v.data(), &n,
+                      complex_work.data(), &length, work.data(), &length, &info, 1, 1, 1);
+    } else {
+      lapack::dgesvj_("G", "U", "V", &n, &n, a, &n, values.data(), &n, v.data(), &n, work.data(),
+                      &length, &info, 1, 1, 1);
+    }
+    for (double& value : values) value *= work[0];
+    return values;
+  }
+
+  Backend& backend_;
+  std::vector<Complex> half_;
+};
+
+}  // namespace
+
+std::unique_ptr<Baselines> make_cpu_baselines(Backend& backend) {
+  return std::make_unique<CpuBaselines>(backend);
+}
+
+}  // namespace dqmc

@@ -1,0 +1,175 @@
+#include "core/config/document.hpp"
+
+#include <fmt/format.h>
+#include <yaml-cpp/yaml.h>
+
+#include <algorithm>
+#include <cerrno>
+#include <cstring>
+#include <fstream>
+#include <set>
+
+#include "core/base/error.hpp"
+#include "core/config/words.hpp"
+
+namespace dqmc {
+
+// Aliases can make a short text stand for a huge tree.
+struct Value::Budget {
+  std::size_t bytes;
+  bool with_lines;
+};
+
+std::string read_text(const std::filesystem::path& file, std::size_t limit) {
+  std::ifstream stream(file, std::ios::binary);
+  std::string text(limit + 1, '\0');
+  stream.read(text.data(), static_cast<std::streamsize>(text.size()));
+  if (!stream.is_open() || stream.bad()) {
+    throw InputError(fmt::format("{}: cannot be read: {}", file.string(), std::strerror(errno)));
+  }
+  text.resize(stream.gcount());
+  if (text.size() > limit) {
+    throw InputError(
+        fmt::format("{}: is larger than the limit of {} KiB", file.string(), limit >> 10U));
+  }
+  return text;
+}
+
+Value Value::word(std::string text, std::shared_ptr<const std::string> source, int line,
+                  std::string key) {
+  Value value;
+  value.kind_ = Kind::kScalar;
+  value.text_ = std::move(text);
+  value.source_ = std::move(source);
+  value.line_ = line;
+  value.key_ = std::move(key);
+  return value;
+}
+
+Value Value::parse(const std::string& text, const std::string& source) {
+  Value root;
+  root.source_ = std::make_shared<const std::string>(source);
+  root.load(text, true);
+  if (!root.is_map()) root.fail("expected the sections lattice, model and time");
+  return root;
+}
+
+void Value::load(const std::string& text, bool with_lines) {
+  constexpr std::size_t kAliasAllowance = 100000;
+  try {
+    std::vector<YAML::Node> documents = YAML::LoadAll(text);
+    std::erase_if(documents, [](const YAML::Node& node) { return node.IsNull(); });
+    if (documents.size() > 1) fail("holds several YAML documents; remove the '---' between them");
+    Budget budget{2 * text.size() + kAliasAllowance, with_lines};
+    if (with_lines) line_ = 1;
+    if (!documents.empty()) fill(documents.front(), budget, 0);
+  } catch (const YAML::Exception& error) {
+    if (with_lines) line_ = error.mark.line + 1;
+    const bool tabs = text.find("\n\t") != std::string::npos;
+    fail(fmt::format("not valid YAML: {}{}", error.msg,
+                     tabs ? " (indent with spaces, not tabs)" : ""));
+  }
+}
+
+Value Value::child(const std::string& name) const {
+  Value value;
+  value.source_ = source_;
+  value.line_ = line_;
+  value.name_ = name;
+  value.key_ = key_.empty() || name.empty() ? key_ + name : key_ + "." + name;
+  return value;
+}
+
+void Value::fill(const YAML::Node& node, Budget& budget, int depth) {
+  constexpr int kDeepest = 8;
+  if (depth > kDeepest) fail(fmt::format("is nested more than {} deep", kDeepest));
+  const std::size_t cost = 1 + name_.size() + (node.IsScalar() ? node.Scalar().size() : 0);
+  if (cost > budget.bytes) fail("aliases expand to too much text");
+  budget.bytes -= cost;
+
+  if (node.IsScalar()) {
+    kind_ = Kind::kScalar;
+    text_ = node.Scalar();
+  } else if (node.IsSequence() || node.IsMap()) {
+    constexpr std::size_t kLongestKey = 64;
+    kind_ = node.IsMap() ? Kind::kMap : Kind::kList;
+    std::set<std::string> names;
+    for (const auto& entry : node) {
+      const YAML::Node first = is_map() ? entry.first : static_cast<const YAML::Node&>(entry);
+      Value value = child(is_map() ? first.Scalar().substr(0, kLongestKey) : "");
+      if (budget.with_lines) value.line_ = first.Mark().line + 1;
+      if (is_map() && !names.insert(value.name_).second) value.fail("is given twice");
+      value.fill(is_map() ? entry.second : first, budget, depth + 1);
+      children_.push_back(std::move(value));
+    }
+  }
+}
+
+void Value::override_with(const std::string& assignment) {
+  const auto source = std::make_shared<const std::string>("--set " + assignment);
+  const std::size_t equals = assignment.find('=');
+  const std::vector<std::string> path = split(assignment.substr(0, equals), ".");
+  if (equals == std::string::npos || path.empty()) {
+    throw InputError(*source + ": expected section.key=VALUE");
+  }
+  Value* target = this;
+  for (const std::string& name : path) {
+    Value fresh = target->child(name);
+    fresh.source_ = source;
+    fresh.line_ = 0;
+    if (target->kind_ == Kind::kEmpty) target->kind_ = Kind::kMap;
+    if (!target->is_map()) fresh.fail(fmt::format("{} has no keys of its own", target->key_));
+    auto found = std::ranges::find(target->children_, name, &Value::name_);
+    if (found == target->children_.end()) {
+      found = target->children_.insert(found, fresh);
+    } else if (&name == &path.back()) {
+      *found = fresh;
+    }
+    target = &*found;
+  }
+  target->load(assignment.substr(equals + 1), false);
+}
+
+void Value::fail(std::string_view cause) const {
+  throw InputError(fmt::format("{}{}: {}{}", *source_, line_ > 0 ? fmt::format(":{}", line_) : "",
+                               key_.empty() ? "" : key_ + ": ", cause));
+}
+
+std::string Value::described() const {
+  if (kind_ == Kind::kScalar) return fmt::format("'{:.60}'", text_);
+  if (kind_ == Kind::kEmpty) return "nothing";
+  return is_list() ? "a list" : "a map";
+}
+
+void Value::allow_keys(const std::vector<std::string_view>& keys) const {
+  if (!is_map() && kind_ != Kind::kEmpty) {
+    fail(fmt::format("expected the keys {}, found {}", fmt::join(keys, ", "), described()));
+  }
+  for (const Value& value : children_) {
+    if (std::ranges::find(keys, value.name_) != keys.end()) continue;
+    if (parse_number(value.name_))
+      value.fail("unknown key; write decimals with a point, not a comma");
+    if (value.name_.find(':') != std::string::npos)
+      value.fail("unknown key; put a space after ':'");
+    value.fail(fmt::format("unknown key{} The keys here are {}.", suggestion(value.name_, keys),
+                           fmt::join(keys, ", ")));
+  }
+}
+
+const Value* Value::find(std::string_view key) const {
+  const auto found = std::ranges::find(children_, key, &Value::name_);
+  return found == children_.end() ? nullptr : &*found;
+}
+
+const Value& Value::at(std::string_view key) const {
+  const Value* value = find(key);
+  if (value == nullptr) child(std::string(key)).fail("is required but missing");
+  return *value;
+}
+
+const std::vector<Value>& Value::items() const {
+  if (!is_list()) fail("expected a list, found " + described());
+  return children_;
+}
+
+}  // namespace dqmc

@@ -1,0 +1,73 @@
+// A YAML document as a tree whose values know their key and line, so that any of them can say
+// what is wrong with it.
+#pragma once
+
+#include <cstdint>
+#include <filesystem>
+#include <memory>
+#include <optional>
+#include <string>
+#include <string_view>
+#include <vector>
+
+namespace YAML {
+class Node;
+}
+
+namespace dqmc {
+
+class Value {
+ public:
+  static Value parse(const std::string& text, const std::string& source);
+  // A word of another file that stands for part of `key`.
+  static Value word(std::string text, std::shared_ptr<const std::string> source, int line,
+                    std::string key);
+  // Applies section.key=VALUE.
+  void override_with(const std::string& assignment);
+
+  // Throws InputError: "file:line: key: cause".
+  [[noreturn]] void fail(std::string_view cause) const;
+
+  [[nodiscard]] bool is_map() const { return kind_ == Kind::kMap; }
+  [[nodiscard]] bool is_list() const { return kind_ == Kind::kList; }
+  // Whether it is this lower-case word, in any case.
+  [[nodiscard]] bool is(std::string_view word) const;
+
+  // Checks that this is a map with no keys but these.
+  void allow_keys(const std::vector<std::string_view>& keys) const;
+  [[nodiscard]] const Value* find(std::string_view key) const;
+  [[nodiscard]] const Value& at(std::string_view key) const;
+  [[nodiscard]] const std::vector<Value>& items() const;
+
+  [[nodiscard]] const std::string& text() const;
+  [[nodiscard]] double number(double lowest, double highest) const;
+  [[nodiscard]] std::int64_t wide_integer(std::int64_t lowest, std::int64_t highest) const;
+  [[nodiscard]] int integer(int lowest, int highest) const;
+  [[nodiscard]] std::optional<int> integer_or_auto(int lowest, int highest) const;
+  [[nodiscard]] bool boolean() const;
+  [[nodiscard]] double duration_seconds() const;
+  // The one of these lower-case words that it is.
+  std::string choice(const std::vector<std::string_view>& words) const;  // NOLINT(*-nodiscard)
+
+ private:
+  enum class Kind : std::uint8_t { kEmpty, kScalar, kList, kMap };
+  struct Budget;
+
+  void fill(const YAML::Node& node, Budget& budget, int depth);
+  void load(const std::string& text, bool with_lines);
+  [[nodiscard]] Value child(const std::string& name) const;
+  [[nodiscard]] std::string described() const;
+
+  Kind kind_ = Kind::kEmpty;
+  std::shared_ptr<const std::string> source_;
+  int line_ = 0;  // 0 if the source has no lines
+  std::string key_;
+  std::string name_;  // within its map
+  std::string text_;
+  std::vector<Value> children_;
+};
+
+// The whole of a text file; InputError if it can't be read or is longer than `limit` bytes.
+std::string read_text(const std::filesystem::path& file, std::size_t limit);
+
+}  // namespace dqmc

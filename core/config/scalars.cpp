@@ -1,0 +1,97 @@
+// Value's conversions of a single word.
+#include <fmt/format.h>
+
+#include <array>
+#include <charconv>
+#include <cmath>
+#include <regex>
+
+#include "core/config/document.hpp"
+#include "core/config/words.hpp"
+
+namespace dqmc {
+
+bool Value::is(std::string_view word) const {
+  return kind_ == Kind::kScalar && lower_case(text_) == word;
+}
+
+const std::string& Value::text() const {
+  if (kind_ != Kind::kScalar || text_.empty()) fail("expected one value, found " + described());
+  return text_;
+}
+
+double Value::number(double lowest, double highest) const {
+  const std::optional<double> value = parse_number(text_);
+  if (!value) {
+    const bool comma = text_.find(',') != std::string::npos;
+    fail(fmt::format("expected a finite number, found {}{}", described(),
+                     comma ? "; write decimals with a point, not a comma" : ""));
+  }
+  if (*value < lowest || *value > highest) {
+    fail(fmt::format("{} is out of range: it must be from {:.10g} to {:.10g}", text_, lowest,
+                     highest));
+  }
+  return *value;
+}
+
+std::int64_t Value::wide_integer(std::int64_t lowest, std::int64_t highest) const {
+  std::int64_t value = 0;
+  const char* end = text_.data() + text_.size();
+  const auto parsed = std::from_chars(text_.data(), end, value);
+  if (parsed.ec != std::errc{} || parsed.ptr != end) {
+    // 1e4 and 8.0 are whole numbers too.
+    const std::optional<double> real = parse_number(text_);
+    if (!real || *real != std::floor(*real)) fail("expected a whole number, found " + described());
+    value = std::abs(*real) < 0x1p53 ? static_cast<std::int64_t>(*real) : lowest - 1;
+  }
+  if (value < lowest || value > highest) {
+    fail(fmt::format("{} is out of range: it must be from {} to {}", text_, lowest, highest));
+  }
+  return value;
+}
+
+int Value::integer(int lowest, int highest) const {
+  return static_cast<int>(wide_integer(lowest, highest));
+}
+
+std::optional<int> Value::integer_or_auto(int lowest, int highest) const {
+  if (is("auto")) return std::nullopt;
+  if (!parse_number(text_)) fail("expected a whole number or auto, found " + described());
+  return integer(lowest, highest);
+}
+
+bool Value::boolean() const {
+  if (is("true") || is("yes") || is("on")) return true;
+  if (is("false") || is("no") || is("off")) return false;
+  fail("expected true or false, found " + described());
+}
+
+double Value::duration_seconds() const {
+  static const std::regex kWithUnit(R"(([0-9.e+-]{1,24}) ?(s|m|min|h|d))");
+  static const std::regex kClock(R"((?:(\d{1,4})-)?(\d{1,6}):([0-5]\d):([0-5]\d))");
+  const std::string word = lower_case(text_);
+  std::smatch parts;
+  const auto part = [&](int k) { return parse_number(parts[k].str()); };
+  if (std::regex_match(word, parts, kClock)) {
+    double seconds = part(1).value_or(0) * 24;
+    for (const int k : {2, 3}) seconds = (seconds + part(k).value_or(0)) * 60;
+    return seconds + part(4).value_or(0);
+  }
+  if (std::regex_match(word, parts, kWithUnit)) {
+    constexpr std::array kUnits{1, 60, 3600, 86400};
+    const double seconds =
+        part(1).value_or(-1) * kUnits.at(std::string_view("smhd").find(*parts[2].first));
+    if (seconds >= 0 && std::isfinite(seconds)) return seconds;
+  }
+  fail("expected a duration such as 30s, 10m, 2h or [D-]HH:MM:SS, found " + described());
+}
+
+std::string Value::choice(const std::vector<std::string_view>& words) const {
+  for (const std::string_view word : words) {
+    if (is(word)) return std::string(word);
+  }
+  fail(fmt::format("{} is not available{} The choices are {}.", described(),
+                   suggestion(text_, words), fmt::join(words, ", ")));
+}
+
+}  // namespace dqmc

@@ -1,0 +1,18 @@
+#pragma once
+
+#include <optional>
+#include <string>
+#include <string_view>
+#include <vector>
+
+namespace dqmc {
+
+std::string lower_case(std::string_view text);
+// The non-empty pieces between any of the separators.
+std::vector<std::string> split(std::string_view text, std::string_view separators);
+// Empty unless all of the text is one finite number.
+std::optional<double> parse_number(std::string_view text);
+// The end of a sentence: "; did you mean 'x'?" if a choice is near the word, and "." if not.
+std::string suggestion(std::string_view word, const std::vector<std::string_view>& choices);
+
+}  // namespace dqmc

@@ -1,0 +1,83 @@
+// The little of HDF5 that the program needs. Paths are absolute; groups are made as needed.
+#pragma once
+
+#include <cstdint>
+#include <filesystem>
+#include <span>
+#include <string>
+#include <vector>
+
+#include "core/base/scalar.hpp"
+
+namespace dqmc {
+
+using Shape = std::vector<Index>;
+
+// Closes any kind of HDF5 identifier.
+class Hdf5Handle {
+ public:
+  explicit Hdf5Handle(std::int64_t id) : id_(id) {}
+  Hdf5Handle(const Hdf5Handle&) = delete;
+  Hdf5Handle& operator=(const Hdf5Handle&) = delete;
+  ~Hdf5Handle();
+
+  operator std::int64_t() const { return id_; }  // NOLINT(*-explicit-*): passed to the C API
+
+ private:
+  std::int64_t id_;
+};
+
+// Builds a file in memory, so that writing it to disk is one step that cannot half succeed.
+// T is double, Complex, int or std::int64_t; attributes may also be std::string.
+class Hdf5Writer {
+ public:
+  Hdf5Writer();
+
+  template <class T>
+  void array(const std::string& path, const Shape& shape, const T* values);
+  template <class T>
+  void scalar(const std::string& path, const T& value) {
+    array(path, {}, &value);
+  }
+  template <class T>
+  void list(const std::string& path, const std::vector<T>& values) {
+    array(path, {std::ssize(values)}, values.data());
+  }
+  void text(const std::string& path, const std::string& value);
+  template <class T>
+  void attribute(const std::string& path, const char* name, const T& value);
+
+  [[nodiscard]] std::vector<char> image() const;
+
+ private:
+  Hdf5Handle file_;
+};
+
+// Anything missing, damaged or of the wrong type or shape is an InputError naming file and path.
+class Hdf5Reader {
+ public:
+  explicit Hdf5Reader(const std::filesystem::path& file);
+
+  [[nodiscard]] Shape shape(const std::string& path) const;
+  template <class T>
+  [[nodiscard]] std::vector<T> array(const std::string& path, const Shape& expected) const;
+  template <class T>
+  [[nodiscard]] T scalar(const std::string& path) const {
+    return array<T>(path, {}).front();
+  }
+  [[nodiscard]] std::string text(const std::string& path) const;
+  [[nodiscard]] bool has_attribute(const char* name) const;
+  // Of the root group.
+  template <class T>
+  [[nodiscard]] T attribute(const char* name) const;
+
+  [[noreturn]] void fail(const std::string& path, const std::string& cause) const;
+
+ private:
+  [[nodiscard]] Hdf5Handle open(const std::string& path) const;
+
+  std::string name_;
+  Hdf5Handle file_;
+};
+
+}  // namespace dqmc

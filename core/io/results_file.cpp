@@ -1,0 +1,204 @@
+#include "core/io/results_file.hpp"
+
+#include <fmt/format.h>
+
+#include <algorithm>
+#include <cmath>
+
+#include "core/base/version.hpp"
+#include "core/model/u1_gauge.hpp"
+#include "core/stats/jackknife.hpp"
+
+namespace dqmc {
+namespace {
+
+Shape with_leading(Index length, Shape shape) {
+  shape.insert(shape.begin(), length);
+  return shape;
+}
+
+Shape field_shape(const RunRecord& record) {
+  return {record.walkers(), record.config.time.ltrot, record.config.lattice.bonds()};
+}
+
+void write_axis(Hdf5Writer& file, const std::string& name, int length, double step) {
+  std::vector<double> values(length);
+  for (int k = 0; k < length; ++k) values[k] = k * step;
+  file.list("/axes/" + name, values);
+}
+
+void write_grid(Hdf5Writer& file, Grid grid) {
+  std::vector<double> positions;
+  std::vector<double> momenta;
+  for (int x = 0; x < grid.lx; ++x) {
+    for (int y = 0; y < grid.ly; ++y) {
+      positions.insert(positions.end(), {static_cast<double>(x), static_cast<double>(y)});
+      momenta.insert(momenta.end(), {2 * kPi * x / grid.lx, 2 * kPi * y / grid.ly});
+    }
+  }
+  file.array("/lattice/positions", {grid.cells(), 2}, positions.data());
+  file.array("/lattice/displacements", {grid.lx, grid.ly, 2}, positions.data());
+  file.array("/lattice/momenta", {grid.lx, grid.ly, 2}, momenta.data());
+  for (const auto& [name, side] : {std::pair{"x", grid.lx}, {"y", grid.ly}}) {
+    write_axis(file, name, side, 1);
+    write_axis(file, std::string("r") + name, side, 1);
+    write_axis(file, std::string("q") + name, side, 2 * kPi / side);
+  }
+}
+
+void write_lattice(Hdf5Writer& file, const Lattice& lattice) {
+  std::vector<int> sites;
+  for (const Bond bond : lattice.l_bonds) sites.insert(sites.end(), {bond.i + 1, bond.j + 1});
+  std::vector<int> signed_bonds;
+  for (const Step step : lattice.plaquette_steps) {
+    signed_bonds.push_back(step.direction * (step.bond + 1));
+  }
+  file.scalar("/lattice/ndim", lattice.ndim);
+  file.scalar("/lattice/nfam", lattice.nfam());
+  file.list("/lattice/lfam", lattice.family_lengths());
+  file.array("/lattice/l_bonds", {lattice.bonds(), 2}, sites.data());
+  file.list("/lattice/sublattice", lattice.sublattice_signs());
+  file.list("/lattice/plaquette_begin", lattice.plaquette_begin);
+  file.list("/lattice/plaquette_bonds", signed_bonds);
+  if (lattice.translations) write_grid(file, lattice.translations->grid);
+}
+
+void write_observables(Hdf5Writer& file, const ObservableSet& observables, const Bins& bins) {
+  std::vector<std::int64_t> samples(bins.count());
+  std::vector<std::int64_t> group(bins.count());
+  std::vector<std::int64_t> first(bins.count());
+  for (Index bin = 0; bin < bins.count(); ++bin) {
+    samples[bin] = bins.samples(bin);
+    group[bin] = bin % bins.groups();
+    first[bin] = bin / bins.groups() * bins.width();
+  }
+  file.list("/bins/samples", samples);
+  file.list("/bins/group", group);
+  file.list("/bins/first_measurement", first);
+
+  const std::vector<double> all = completed_bins(observables, bins);
+  const Estimates estimates = bins.count() > 0 ? estimate(observables, {&bins, 1}) : Estimates{};
+  for (const Observable& observable : observables.list()) {
+    const std::string path = "/observables/" + observable.name;
+    std::vector<double> own(bins.count() * observable.size());
+    for (Index bin = 0; bin < bins.count(); ++bin) {
+      std::copy_n(&all[bin * observables.length() + observable.offset], observable.size(),
+                  &own[bin * observable.size()]);
+    }
+    file.array(path + "/bins", with_leading(bins.count(), observable.shape()), own.data());
+    if (bins.count() > 0) {
+      file.array(path + "/mean", observable.shape(), &estimates.mean[observable.offset]);
+      file.array(path + "/error", observable.shape(), &estimates.error[observable.offset]);
+    }
+    std::string axes = "bin";
+    for (const Axis& axis : observable.axes) axes += "," + axis.name;
+    file.attribute(path, "axes", axes);
+    file.attribute(path, "definition", observable.definition);
+    file.attribute(path, "derived", observable.derive ? 1 : 0);
+    file.attribute(path, "sign_weighted", is_sampler_statistic(observable.name) ? 0 : 1);
+  }
+}
+
+// Calls visit(path, member) for each single number of the state.
+template <class State, class Visit>
+void for_state_numbers(State& state, const Visit& visit) {
+  visit("/state/sweeps_done", state.sweeps_done);
+  visit("/state/log_step", state.tuner.log_step);
+  visit("/state/log_step_sum", state.tuner.log_step_sum);
+  visit("/diagnostics/trajectories", state.diagnostics.trajectories);
+  visit("/diagnostics/abandoned_trajectories", state.diagnostics.abandoned);
+  visit("/diagnostics/negative_determinants", state.diagnostics.negative_determinants);
+  visit("/diagnostics/largest_wrap_error", state.diagnostics.largest_wrap_error);
+  visit("/diagnostics/wrap_error_sum", state.diagnostics.wrap_error_sum);
+}
+
+Bins read_bins(const Hdf5Reader& file, const RunRecord& record) {
+  const ObservableSet observables = gauge_observables(record.config);
+  const Index measurements = record.sweeps_after_warmup() / record.config.measure.every;
+  const Index count = Bins::count_after(record.walkers(), measurements);
+  const Index length = observables.measured_length();
+  std::vector<double> means(count * length);
+  for (const Observable& observable : observables.list()) {
+    if (observable.derive) continue;
+    const auto own = file.array<double>("/observables/" + observable.name + "/bins",
+                                        with_leading(count, observable.shape()));
+    for (Index bin = 0; bin < count; ++bin) {
+      std::copy_n(&own[bin * observable.size()], observable.size(),
+                  &means[bin * length + observable.offset]);
+    }
+  }
+  return {record.walkers(), length, measurements, std::move(means)};
+}
+
+void check_header(const Hdf5Reader& file) {
+  if (!file.has_attribute("content") || file.attribute<std::string>("content") != "run") {
+    file.fail("/", "this is not the results file of a dqmc run");
+  }
+  if (const int version = file.attribute<int>("format_version"); version != kFormatVersion) {
+    file.fail("format_version", fmt::format("is {}, and this dqmc reads {}; use a newer one",
+                                            version, kFormatVersion));
+  }
+}
+
+}  // namespace
+
+void write_header(Hdf5Writer& file, const std::string& content, const std::string& device) {
+  file.attribute("/", "format_version", kFormatVersion);
+  file.attribute("/", "program", std::string("dqmc"));
+  file.attribute("/", "program_version", std::string(kProgramVersion));
+  file.attribute("/", "content", content);
+  file.attribute("/", "device", device);
+}
+
+std::vector<char> results_image(const RunRecord& record) {
+  const Config& config = record.config;
+  const RunState& state = record.state;
+  Hdf5Writer file;
+  write_header(file, "run", record.device);
+  file.attribute("/", "seconds", record.seconds);
+  file.text("/config", to_yaml(settings_of(config)));
+  file.text("/state/requested_config", to_yaml(settings_of(record.requested)));
+  write_lattice(file, config.lattice);
+  write_axis(file, "tau", config.time.ltrot + 1, config.time.dtau);
+  write_observables(file, gauge_observables(config), state.bins);
+
+  for_state_numbers(state, [&](const char* path, const auto& value) { file.scalar(path, value); });
+  file.array("/state/field", field_shape(record), state.field.data());
+  const Schedule schedule = state.tuner.schedule(config.sampler);
+  file.scalar("/diagnostics/hmc_steps", schedule.steps);
+  file.scalar("/diagnostics/hmc_step", schedule.step);
+  file.list("/diagnostics/moves/proposed", state.diagnostics.moves.proposed);
+  file.list("/diagnostics/moves/accepted", state.diagnostics.moves.accepted);
+  file.attribute("/diagnostics/moves", "names",
+                 fmt::format("{}", fmt::join(U1Gauge::gauge_move_names(config.model), ",")));
+  return file.image();
+}
+
+RunRecord read_results(const std::filesystem::path& path, WithField with_field) {
+  const Hdf5Reader file(path);
+  check_header(file);
+  const auto config_at = [&](const std::string& name) {
+    return parse_config(file.text(name), path.string() + ":" + name);
+  };
+  RunRecord record{config_at("/state/requested_config"), config_at("/config"),
+                   file.attribute<std::string>("device"), file.attribute<double>("seconds"),
+                   RunState{.bins = Bins(1, 0)}};
+  RunState& state = record.state;
+  for_state_numbers(state, [&]<class T>(const char* name, T& value) {
+    value = file.scalar<T>(name);
+    if (std::is_integral_v<T> ? value < 0 : std::isnan(value)) file.fail(name, "is damaged");
+  });
+  const Shape kinds{std::ssize(U1Gauge::gauge_move_names(record.config.model))};
+  state.diagnostics.moves = {file.array<std::int64_t>("/diagnostics/moves/proposed", kinds),
+                             file.array<std::int64_t>("/diagnostics/moves/accepted", kinds)};
+  state.bins = read_bins(file, record);
+  if (with_field == WithField::kYes) {
+    state.field = file.array<double>("/state/field", field_shape(record));
+    if (!std::ranges::all_of(state.field, [](double angle) { return std::isfinite(angle); })) {
+      file.fail("/state/field", "is damaged");
+    }
+  }
+  return record;
+}
+
+}  // namespace dqmc

@@ -1,0 +1,163 @@
+// The U(1) gauge action, its gradient and its global moves. Angles are [walkers, ltrot, bonds].
+#pragma once
+
+#include <cstdint>
+
+#include "core/lattice/lattice.hpp"
+
+namespace dqmc {
+
+// A plaquette that a bond belongs to, and the direction in which its loop walks the bond.
+struct Membership {
+  int plaquette;
+  int direction;
+};
+
+struct GaugeGeometry {
+  int bonds;
+  int plaquettes;
+  int ltrot;
+  const int* plaquette_begin;
+  const Step* plaquette_steps;
+  const int* membership_begin;
+  const Membership* memberships;
+
+  [[nodiscard]] DQMC_HOST_DEVICE Index field_length() const { return Index{ltrot} * bonds; }
+  [[nodiscard]] DQMC_HOST_DEVICE double curl(const double* slice, int plaquette) const {
+    double sum = 0;
+    for (int k = plaquette_begin[plaquette]; k < plaquette_begin[plaquette + 1]; ++k) {
+      sum += plaquette_steps[k].direction * slice[plaquette_steps[k].bond];
+    }
+    return sum;
+  }
+  // φ_{l+1} − φ_l, for one walker's field.
+  [[nodiscard]] DQMC_HOST_DEVICE double rise(const double* field, int l, int bond) const {
+    return field[Index{l + 1 == ltrot ? 0 : l + 1} * bonds + bond] - field[Index{l} * bonds + bond];
+  }
+};
+
+struct GaugeCouplings {
+  double electric;  // 4/(J Nf dτ)
+  double magnetic;  // dτ K Nf/2
+  bool compact;
+};
+
+struct AnglesToPhases {
+  const double* angles;
+  Complex* zep;
+
+  DQMC_KERNEL void operator()(Index k) const { zep[k] = unit_phase(angles[k]); }
+};
+
+// From dS = Re Σ g dzep to dS/dφ.
+struct PhaseChainRule {
+  const Complex* zep;
+  const Complex* phase_gradient;
+  double* gradient;
+
+  DQMC_KERNEL void operator()(Index k) const { gradient[k] = -(phase_gradient[k] * zep[k]).im; }
+};
+
+// One team for each walker.
+struct GaugeAction {
+  GaugeGeometry geometry;
+  GaugeCouplings couplings;
+  const double* angles;
+  double* action;
+
+  template <class Team>
+  DQMC_KERNEL void operator()(const Team& team, Index walker, void* /*scratch*/) const {
+    const double* field = angles + walker * geometry.field_length();
+    double sum = 0;
+    team.each(geometry.ltrot, geometry.bonds, [&](int l, int bond) {
+      const double rise = geometry.rise(field, l, bond);
+      sum += couplings.electric * (couplings.compact ? 1 - cos(rise) : 0.5 * rise * rise);
+    });
+    team.each(geometry.ltrot, geometry.plaquettes, [&](int l, int plaquette) {
+      sum += couplings.magnetic * cos(geometry.curl(field + Index{l} * geometry.bonds, plaquette));
+    });
+    sum = team.sum(sum);
+    if (team.leads()) action[walker] = sum;
+  }
+};
+
+// sin curl φ, as [walkers, ltrot, plaquettes].
+struct PlaquetteSines {
+  GaugeGeometry geometry;
+  const double* angles;
+  double* sines;
+
+  DQMC_KERNEL void operator()(Index k) const {
+    sines[k] = sin(geometry.curl(angles + k / geometry.plaquettes * geometry.bonds,
+                                 static_cast<int>(k % geometry.plaquettes)));
+  }
+};
+
+struct GaugeGradient {
+  GaugeGeometry geometry;
+  GaugeCouplings couplings;
+  const double* angles;
+  const double* sines;
+  double* gradient;
+
+  DQMC_KERNEL void operator()(Index k) const {
+    const Index slice = k / geometry.bonds;
+    const int bond = static_cast<int>(k % geometry.bonds);
+    const int l = static_cast<int>(slice % geometry.ltrot);
+    const double* field = angles + (slice - l) * geometry.bonds;
+    const double after = geometry.rise(field, l, bond);
+    const double before = geometry.rise(field, (l == 0 ? geometry.ltrot : l) - 1, bond);
+    double sum =
+        couplings.electric * (couplings.compact ? sin(before) - sin(after) : before - after);
+    for (int m = geometry.membership_begin[bond]; m < geometry.membership_begin[bond + 1]; ++m) {
+      const Membership member = geometry.memberships[m];
+      sum -= couplings.magnetic * member.direction *
+             sines[slice * geometry.plaquettes + member.plaquette];
+    }
+    gradient[k] = sum;
+  }
+};
+
+// A change to the `length` slices from `start` on, of one bond or of all bonds at one site.
+struct GaugeMove {
+  int bond;  // or −1
+  int site;  // or −1
+  int start;
+  int length;
+  // ±1 adds a ramp of that many turns. 0 reverses the order of the angle's rises, which leaves the
+  // electric action as it is.
+  int turns;
+};
+
+struct ProposeGaugeMove {
+  GaugeGeometry geometry;
+  const Bond* l_bonds;
+  const GaugeMove* moves;
+  const double* angles;
+  double* proposal;
+
+  DQMC_KERNEL void operator()(Index k) const {
+    const Index walker = k / geometry.field_length();
+    const int bond = static_cast<int>(k % geometry.bonds);
+    const int l = static_cast<int>(k / geometry.bonds % geometry.ltrot);
+    const GaugeMove move = moves[walker];
+    const int offset = (l - move.start + geometry.ltrot) % geometry.ltrot;
+    int direction = bond == move.bond || l_bonds[bond].i == move.site ? 1 : 0;
+    if (l_bonds[bond].j == move.site) direction = -1;
+
+    const auto angle_at = [&](int slices) {
+      return angles[(walker * geometry.ltrot + (move.start + slices) % geometry.ltrot) *
+                        geometry.bonds +
+                    bond];
+    };
+    if (direction == 0 || offset == 0 || offset >= move.length) {
+      proposal[k] = angles[k];
+    } else if (move.turns != 0) {
+      proposal[k] = angles[k] + direction * move.turns * 2 * kPi * offset / move.length;
+    } else {
+      proposal[k] = angle_at(0) + angle_at(move.length) - angle_at(move.length - offset);
+    }
+  }
+};
+
+}  // namespace dqmc

@@ -1,0 +1,23 @@
+// What a job needs is worked out before anything is allocated. Sizes are bytes, as doubles.
+#pragma once
+
+#include "core/backend/backend.hpp"
+#include "core/config/config.hpp"
+
+namespace dqmc {
+
+struct MemoryNeed {
+  double device;
+  double host;
+};
+
+MemoryNeed memory_for_run(const Config& config, int walkers);
+MemoryNeed memory_for_solve(const Config& config, Index right_sides);
+MemoryNeed memory_for_green(const Config& config);
+
+bool fits(const Backend& backend, MemoryNeed need);
+// InputError, with the size needed and the advice, if it does not fit.
+void require_memory(const Backend& backend, MemoryNeed need, const Config& config,
+                    const std::string& advice);
+
+}  // namespace dqmc

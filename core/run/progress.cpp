@@ -1,0 +1,52 @@
+#include "core/run/progress.hpp"
+
+#include <fmt/core.h>
+#include <unistd.h>
+
+#include <cstdio>
+
+namespace dqmc {
+namespace {
+
+std::string clock_time(double seconds) {
+  const auto whole = static_cast<Index>(seconds);
+  return fmt::format("{}:{:02}:{:02}", whole / 3600, whole / 60 % 60, whole % 60);
+}
+
+}  // namespace
+
+Progress::Progress(const RunRecord& record)
+    : record_(record), terminal_(isatty(STDERR_FILENO) == 1) {}
+
+Progress::~Progress() {
+  if (terminal_ && shown_) std::fputc('\n', stderr);
+}
+
+void Progress::after_sweep(double seconds, double acceptance) {
+  constexpr Index kBarWidth = 20;
+  const RunConfig& run = record_.config.run;
+  const Index done = record_.state.sweeps_done;
+  const Index planned = record_.planned_sweeps();
+  if (done == run.warmup + 1) sweeps_ = seconds_ = acceptance_ = 0;
+  sweeps_ += 1;
+  seconds_ += seconds;
+  acceptance_ += acceptance;
+  const bool phase_ends = done == run.warmup || done == planned;
+  if (shown_ && !phase_ends && since_shown_.seconds() < (terminal_ ? 0.1 : 30)) return;
+
+  const bool warming = done <= run.warmup;
+  const std::string line = fmt::format(
+      "{} {}/{}, acceptance {:.2f}, {} left", warming ? "warm-up" : "sweep",
+      warming ? done : done - run.warmup, warming ? run.warmup : run.sweeps, acceptance_ / sweeps_,
+      clock_time(seconds_ / sweeps_ * static_cast<double>(planned - done)));
+  if (terminal_) {
+    fmt::print(stderr, "\r[{:.<{}}] {}\x1b[K", std::string(kBarWidth * done / planned, '#'),
+               kBarWidth, line);
+  } else {
+    fmt::print(stderr, "{}\n", line);
+  }
+  shown_ = true;
+  since_shown_ = {};
+}
+
+}  // namespace dqmc

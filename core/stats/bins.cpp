@@ -1,0 +1,58 @@
+#include "core/stats/bins.hpp"
+
+#include <algorithm>
+
+namespace dqmc {
+namespace {
+
+constexpr int kMostGroups = 32;
+
+}  // namespace
+
+Bins::Bins(int walkers, Index length)
+    : walkers_(walkers), groups_(std::min(walkers, kMostGroups)), length_(length) {}
+
+Bins::Bins(int walkers, Index length, Index measurements, std::vector<double> means)
+    : Bins(walkers, length) {
+  measurements_ = measurements;
+  means_ = std::move(means);
+  while (rows() > most_rows()) width_ *= 2;
+}
+
+Index Bins::count_after(int walkers, Index measurements) {
+  return Bins(walkers, 0, measurements, {}).count();
+}
+
+Index Bins::most_rows() const { return Index{2} * std::max(4, 64 / groups_); }
+
+Index Bins::samples(Index bin) const {
+  return walkers_in(bin % groups_) * std::min(width_, measurements_ - bin / groups_ * width_);
+}
+
+void Bins::merge_neighbours() {
+  const Index row_length = groups_ * length_;
+  for (Index row = 0; row < rows() / 2; ++row) {
+    for (Index k = 0; k < row_length; ++k) {
+      means_[row * row_length + k] =
+          (means_[2 * row * row_length + k] + means_[(2 * row + 1) * row_length + k]) / 2;
+    }
+  }
+  width_ *= 2;
+  means_.resize(count() * length_);
+}
+
+void Bins::add(std::span<const double> group_sums) {
+  if (measurements_ == most_rows() * width_) merge_neighbours();
+  const auto in_row = static_cast<double>(measurements_ % width_ + 1);
+  ++measurements_;
+  means_.resize(count() * length_);
+  for (Index group = 0; group < groups_; ++group) {
+    double* mean = means_.data() + (count() - groups_ + group) * length_;
+    const auto walkers = static_cast<double>(walkers_in(group));
+    for (Index k = 0; k < length_; ++k) {
+      mean[k] += (group_sums[group * length_ + k] / walkers - mean[k]) / in_row;
+    }
+  }
+}
+
+}  // namespace dqmc

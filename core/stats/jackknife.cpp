@@ -1,0 +1,108 @@
+#include "core/stats/jackknife.hpp"
+
+#include <algorithm>
+#include <cmath>
+#include <limits>
+
+namespace dqmc {
+namespace {
+
+struct Sum {
+  std::vector<double> values;
+  double samples = 0;
+
+  // `times` is 1 to add the bin and −1 to take it away.
+  void add(const Bins& bins, Index bin, double times) {
+    const double weight = times * static_cast<double>(bins.samples(bin));
+    const std::span<const double> means = bins.means(bin);
+    values.resize(means.size());
+    for (std::size_t k = 0; k < means.size(); ++k) values[k] += weight * means[k];
+    samples += weight;
+  }
+};
+
+Sum sum_of(std::span<const Bins> runs) {
+  Sum sum;
+  for (const Bins& bins : runs) {
+    for (Index bin = 0; bin < bins.count(); ++bin) sum.add(bins, bin, 1);
+  }
+  return sum;
+}
+
+// ⟨O⟩ = ⟨O · sign⟩/⟨sign⟩, and all that is derived from it.
+std::vector<double> evaluate(const ObservableSet& observables, Sum sum) {
+  const double signs = Means(observables, sum.values)["sign"][0];
+  for (const Observable& observable : observables.list()) {
+    if (observable.derive) continue;
+    const double divisor = is_sampler_statistic(observable.name) ? sum.samples : signs;
+    for (Index k = 0; k < observable.size(); ++k) sum.values[observable.offset + k] /= divisor;
+  }
+  return observables.completed(std::move(sum.values));
+}
+
+}  // namespace
+
+Estimates estimate(const ObservableSet& observables, std::span<const Bins> runs) {
+  constexpr Index kEnoughGroups = 16;
+  constexpr Index kBlocks = 32;
+  Index groups = 0;
+  for (const Bins& bins : runs) groups += bins.count() > 0 ? bins.groups() : 0;
+  const Sum total = sum_of(runs);
+  Estimates result{evaluate(observables, total), std::vector<double>(observables.length()), 0,
+                   groups >= kEnoughGroups};
+
+  // For blocks of unequal size the variance is the mean of (h − 1)(f_without − f)², where a block
+  // holds 1/h of the samples.
+  for (const Bins& bins : runs) {
+    const Index cuts = std::min(result.independent ? 1 : kBlocks / groups, bins.rows());
+    for (Index block = 0; block < cuts * bins.groups(); ++block) {
+      const Index cut = block / bins.groups();
+      Sum rest = total;
+      for (Index row = cut * bins.rows() / cuts; row < (cut + 1) * bins.rows() / cuts; ++row) {
+        rest.add(bins, row * bins.groups() + block % bins.groups(), -1);
+      }
+      const double weight = rest.samples / (total.samples - rest.samples);
+      const std::vector<double> without = evaluate(observables, std::move(rest));
+      for (std::size_t k = 0; k < without.size(); ++k) {
+        result.error[k] += weight * abs2(without[k] - result.mean[k]);
+      }
+      ++result.blocks;
+    }
+  }
+  for (double& error : result.error) {
+    error = result.blocks > 1 ? std::sqrt(error / static_cast<double>(result.blocks))
+                              : std::numeric_limits<double>::quiet_NaN();
+  }
+  return result;
+}
+
+std::vector<double> completed_bins(const ObservableSet& observables, const Bins& bins) {
+  if (bins.count() == 0) return {};
+  const Index length = observables.length();
+  const Sum total = sum_of({&bins, 1});
+  const std::vector<double> mean = evaluate(observables, total);
+  std::vector<double> result(bins.count() * length);
+  std::vector<double> bias(length);
+  for (Index bin = 0; bin < bins.count() && bins.count() > 1; ++bin) {
+    Sum rest = total;
+    rest.add(bins, bin, -1);
+    const double share = 1 - rest.samples / total.samples;
+    const std::vector<double> without = evaluate(observables, std::move(rest));
+    for (Index k = bins.length(); k < length; ++k) {
+      result[bin * length + k] = (1 / share - 1) * (mean[k] - without[k]);
+      bias[k] += share * result[bin * length + k];
+    }
+  }
+  const double mean_sign = Means(observables, mean)["sign"][0];
+  for (Index bin = 0; bin < bins.count(); ++bin) {
+    double* values = result.data() + bin * length;
+    const double sign = Means(observables, bins.means(bin))["sign"][0];
+    std::ranges::copy(bins.means(bin), values);
+    for (Index k = bins.length(); k < length; ++k) {
+      values[k] = sign * mean[k] + mean_sign * (values[k] - bias[k]);
+    }
+  }
+  return result;
+}
+
+}  // namespace dqmc

@@ -1,0 +1,88 @@
+#pragma once
+
+#include "gpu/runtime.hpp"
+
+namespace dqmc::gpu {
+
+// Every lane gets the same bits.
+__device__ __forceinline__ double warp_sum(double value) {
+  for (int distance = kWarp / 2; distance > 0; distance /= 2) {
+    value += __shfl_xor_sync(kWholeWarp, value, distance);
+  }
+  return value;
+}
+
+__device__ __forceinline__ Complex warp_sum(Complex value) {
+  return {warp_sum(value.re), warp_sum(value.im)};
+}
+
+template <class T>
+__device__ __forceinline__ T* dynamic_shared_memory() {
+  extern __shared__ Complex shared_memory[];
+  return reinterpret_cast<T*>(shared_memory);
+}
+
+// A thread block of whole warps, as the team of a portable kernel.
+struct BlockTeam {
+  template <class Body>
+  __device__ __forceinline__ void each(Index count, const Body& body) const {
+    for (Index k = threadIdx.x; k < count; k += blockDim.x) body(k);
+  }
+
+  template <class Body>
+  __device__ __forceinline__ void each(int outer, int inner, const Body& body) const {
+    if (inner == 0) return;
+    const int outer_step = static_cast<int>(blockDim.x) / inner;
+    const int inner_step = static_cast<int>(blockDim.x) - outer_step * inner;
+    int a = static_cast<int>(threadIdx.x) / inner;
+    int b = static_cast<int>(threadIdx.x) - a * inner;
+    while (a < outer) {
+      body(a, b);
+      a += outer_step;
+      b += inner_step;
+      if (b >= inner) {
+        b -= inner;
+        ++a;
+      }
+    }
+  }
+
+  static __device__ __forceinline__ void sync() { __syncthreads(); }
+  static __device__ __forceinline__ bool leads() { return threadIdx.x == 0; }
+
+  static __device__ __forceinline__ double sum(double value) {
+    return across_warps(warp_sum(value), [](double a, double b) { return a + b; });
+  }
+  static __device__ __forceinline__ double max(double value) {
+    for (int distance = kWarp / 2; distance > 0; distance /= 2) {
+      value = fmax(value, __shfl_xor_sync(kWholeWarp, value, distance));
+    }
+    return across_warps(value, [](double a, double b) { return fmax(a, b); });
+  }
+
+  // All five sums, in every thread. The team must synchronize between two calls.
+  static __device__ __forceinline__ CrDots sum(const CrDots& own) {
+    __shared__ CrDots of_warp[kWarp];
+    const CrDots partial = own.reduced([](double value) { return warp_sum(value); });
+    if (threadIdx.x % kWarp == 0) of_warp[threadIdx.x / kWarp] = partial;
+    __syncthreads();
+    CrDots total = of_warp[0];
+    for (unsigned warp = 1; warp < blockDim.x / kWarp; ++warp) total += of_warp[warp];
+    return total;
+  }
+
+ private:
+  template <class Combine>
+  static __device__ __forceinline__ double across_warps(double value, const Combine& combine) {
+    __shared__ double of_warp[kWarp];
+    __syncthreads();
+    if (threadIdx.x % kWarp == 0) of_warp[threadIdx.x / kWarp] = value;
+    __syncthreads();
+    double total = of_warp[0];
+    for (unsigned warp = 1; warp < blockDim.x / kWarp; ++warp)
+      total = combine(total, of_warp[warp]);
+    return total;
+  }
+};
+
+}  // namespace dqmc::gpu

@@ -1,0 +1,21 @@
+// The CUDA back end, as the rest of the program sees it.
+#pragma once
+
+#include <memory>
+#include <stdexcept>
+
+#include "core/backend/backend.hpp"
+#include "core/bench/baselines.hpp"
+
+namespace dqmc {
+
+// Says why: a build without CUDA, no driver, no device, or one that can't run the kernels.
+struct NoGpu : std::runtime_error {
+  using std::runtime_error::runtime_error;
+};
+
+// On the first visible device. Throws NoGpu.
+std::unique_ptr<Backend> make_gpu_backend();
+std::unique_ptr<Baselines> make_gpu_baselines(Backend& backend);
+
+}  // namespace dqmc

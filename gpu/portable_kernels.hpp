@@ -1,0 +1,15 @@
+// Runs the kernels that core/ writes once for all back ends.
+#pragma once
+
+#include "gpu/runtime.hpp"
+
+namespace dqmc::gpu {
+
+// cudaSuccess if this build has code for the current device.
+cudaError_t probe_kernels();
+
+void launch_elements(Index count, ElementKernel kernel);
+// `overflow` holds the teams' scratch when shared memory is too small for it.
+void launch_teams(TeamLaunch launch, TeamKernel kernel, Scratch<Complex>& overflow);
+
+}  // namespace dqmc::gpu

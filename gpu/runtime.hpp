@@ -1,0 +1,97 @@
+// Error checks and device facts. All work goes to the default stream, in order.
+#pragma once
+
+#include <cublas_v2.h>
+#include <cuda_runtime.h>
+
+#include <memory>
+#include <optional>
+#include <string>
+
+#include "core/backend/buffer.hpp"
+#include "core/base/error.hpp"
+
+namespace dqmc::gpu {
+
+constexpr int kWarp = 32;
+constexpr unsigned kWholeWarp = 0xFFFFFFFFU;
+
+inline void check(cudaError_t status) {
+  if (status != cudaSuccess) throw RunError(std::string("CUDA: ") + cudaGetErrorString(status));
+}
+
+inline void check(cublasStatus_t status) {
+  if (status != CUBLAS_STATUS_SUCCESS) {
+    throw RunError(std::string("cuBLAS: ") + cublasGetStatusString(status));
+  }
+}
+
+inline int attribute(cudaDeviceAttr which) {
+  int device = 0;
+  int value = 0;
+  check(cudaGetDevice(&device));
+  check(cudaDeviceGetAttribute(&value, which, device));
+  return value;
+}
+
+inline int multiprocessors() {
+  static const int kCount = attribute(cudaDevAttrMultiProcessorCount);
+  return kCount;
+}
+
+// The dynamic shared memory that a block may ask for, leaving room for its static arrays.
+inline Index shared_memory_limit() {
+  constexpr int kStaticBytes = 8192;
+  static const int kLimit = attribute(cudaDevAttrMaxSharedMemoryPerBlockOptin) - kStaticBytes;
+  return kLimit;
+}
+
+// Beyond 48 KiB in all, a kernel must opt in.
+template <class Kernel>
+void allow_shared_memory(Kernel* kernel, Index bytes) {
+  constexpr Index kAlwaysAllowed = 40960;
+  if (bytes <= kAlwaysAllowed) return;
+  check(cudaFuncSetAttribute(reinterpret_cast<const void*>(kernel),
+                             cudaFuncAttributeMaxDynamicSharedMemorySize,
+                             static_cast<int>(shared_memory_limit())));
+}
+
+inline int whole_warps(Index lanes, int most) {
+  return static_cast<int>(std::clamp<Index>(kWarp * ceil_div(lanes, kWarp), kWarp, most));
+}
+
+// Device memory that grows to the largest size asked for. Growing loses its contents.
+template <class T>
+class Scratch {
+ public:
+  explicit Scratch(Backend& backend) : backend_(backend) {}
+
+  T* reserve(Index size) {
+    if (!buffer_ || buffer_->size() < size) buffer_.emplace(backend_, size);
+    return buffer_->data();
+  }
+
+ private:
+  Backend& backend_;
+  std::optional<Buffer<T>> buffer_;
+};
+
+using BlasHandle = std::unique_ptr<cublasContext, decltype(&cublasDestroy)>;
+
+inline BlasHandle make_blas_handle() {
+  cublasHandle_t handle = nullptr;
+  check(cublasCreate(&handle));
+  return {handle, cublasDestroy};
+}
+
+// The libraries' own name for a pointer to our scalars; the layouts are the same.
+inline double* native(double* values) { return values; }
+inline const double* native(const double* values) { return values; }
+inline cuDoubleComplex* native(Complex* values) {
+  return reinterpret_cast<cuDoubleComplex*>(values);
+}
+inline const cuDoubleComplex* native(const Complex* values) {
+  return reinterpret_cast<const cuDoubleComplex*>(values);
+}
+
+}  // namespace dqmc::gpu
