@@ -49,8 +49,11 @@ DQMC_HOST_DEVICE bool needs_rotation(double p_p, double q_q, const Scalar& p_q, 
 template <class Scalar>
 DQMC_HOST_DEVICE JacobiRotation<Scalar> jacobi_rotation(double& p_p, double& q_q, const Scalar& p_q,
                                                         int exponent_gap) {
-  // Beyond this gap the rotation is a Gram–Schmidt step to far below rounding.
+  // Beyond this gap the rotation is a Gram–Schmidt step to far below rounding, and only s still
+  // shrinks with it.
   constexpr int kWidestGap = 200;
+  const int excess = (exponent_gap < 0 ? -exponent_gap : exponent_gap) - kWidestGap;
+  const double shrink = power_of_two(excess < 0 ? 0 : -(excess < 1023 ? excess : 1023));
   if (exponent_gap > kWidestGap) exponent_gap = kWidestGap;
   if (exponent_gap < -kWidestGap) exponent_gap = -kWidestGap;
   const double ratio = power_of_two(exponent_gap);
@@ -69,7 +72,7 @@ DQMC_HOST_DEVICE JacobiRotation<Scalar> jacobi_rotation(double& p_p, double& q_q
   p_p = fmax(p_p - tangent_per_overlap * overlap, 0x1p-52 * p_p);
   q_q = fmax(q_q + tangent_per_overlap * abs2(p_q), 0x1p-52 * q_q);
   const Scalar from_p = (c * tangent_per_overlap) * p_q;
-  return {c, ratio * from_p, (ratio * ratio) * from_p, from_p};
+  return {c, (shrink * ratio) * from_p, (ratio * ratio) * from_p, from_p};
 }
 
 }  // namespace dqmc

@@ -1,0 +1,5 @@
+# A first run: two flavours of fermions and a compact U(1) gauge field.
+lattice: {type: square, size: [6, 6]}
+model: {type: u1_gauge, flavors: 2, J: 1.25, K: 1.0}
+time: {beta: 4, dtau: 0.1}
+run: {warmup: 100, sweeps: 700}

@@ -1,0 +1,22 @@
+find_package(Catch2 REQUIRED)
+find_package(Python3 REQUIRED COMPONENTS Interpreter)
+
+file(GLOB_RECURSE test_sources CONFIGURE_DEPENDS *.cpp)
+add_executable(dqmc_tests ${test_sources})
+target_link_libraries(dqmc_tests PRIVATE dqmc_gpu Catch2::Catch2)
+
+function(dqmc_test name)
+  add_test(NAME ${name} COMMAND ${ARGN} WORKING_DIRECTORY ${PROJECT_SOURCE_DIR})
+  set_tests_properties(${name} PROPERTIES SKIP_RETURN_CODE 77 TIMEOUT 1200)
+endfunction()
+
+foreach(tag lattice stats solver svd green hmc measure)
+  dqmc_test(cpu.${tag} dqmc_tests [${tag}])
+endforeach()
+foreach(tag solver svd green hmc measure against_cpu)
+  dqmc_test(gpu.${tag} dqmc_tests --device gpu [${tag}])
+endforeach()
+foreach(device cpu gpu)
+  dqmc_test(${device}.commands ${Python3_EXECUTABLE} -m pytest tests/commands -q -p no:cacheprovider
+            --dqmc=$<TARGET_FILE:dqmc> --device=${device})
+endforeach()

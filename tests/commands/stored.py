@@ -1,0 +1,30 @@
+"""Reading a results file with h5py alone."""
+
+import h5py
+import numpy as np
+
+
+def datasets(path, groups=("observables", "bins", "state", "diagnostics")):
+    """Every numeric dataset of a run, by its path."""
+    found = {}
+
+    def keep(name, item):
+        if isinstance(item, h5py.Dataset) and name.startswith(groups) and item.dtype.kind != "O":
+            found[name] = item[()]
+
+    with h5py.File(path, "r") as file:
+        file.visititems(keep)
+    return found
+
+
+def assert_same_bits(path, other):
+    first, second = datasets(path), datasets(other)
+    assert first.keys() == second.keys()
+    assert len(first["observables/spin_af/bins"]) > 0
+    for name, values in first.items():
+        assert np.asarray(values).tobytes() == np.asarray(second[name]).tobytes(), name
+
+
+def sweeps_done(path):
+    with h5py.File(path, "r", locking=False) as file:
+        return int(file["state/sweeps_done"][()])

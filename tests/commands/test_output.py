@@ -1,0 +1,119 @@
+import contextlib
+import csv
+import json
+import os
+import pathlib
+import pty
+import subprocess
+
+import h5py
+import numpy as np
+import pytest
+from stored import assert_same_bits
+
+CONFIGS = sorted((pathlib.Path(__file__).resolve().parents[2] / "configs").glob("*.yaml"))
+
+
+def test_the_file_explains_itself(dqmc):
+    dqmc.run("out.h5", "run.walkers=20")
+    report = dqmc.analyze("out.h5")["observables"]
+    with h5py.File("out.h5") as file:
+        assert file.attrs["format_version"] == 1
+        assert file.attrs["device"].startswith(dqmc.device.upper())
+        assert file["observables"].keys() == report.keys()
+        samples = file["bins/samples"][()]
+        assert samples.sum() == 20 * 7
+        for name, group in file["observables"].items():
+            assert group.attrs["definition"]
+            axes = group.attrs["axes"].split(",")
+            assert group["bins"].shape == (len(samples), *(len(file["axes"][a]) for a in axes[1:]))
+            mean = np.average(group["bins"], 0, samples)
+            np.testing.assert_allclose(mean, report[name]["mean"], 1e-10, 1e-12, err_msg=name)
+
+        # Each walker is a block, so the error is that of the walkers' means.
+        chains = file["observables/spin_af/bins"][()].reshape(-1, 20).mean(0)
+        assert report["spin_af"]["error"] == pytest.approx(chains.std(ddof=1) / np.sqrt(20))
+        waves = np.einsum("abk,xyk->abxy", file["lattice/momenta"], file["lattice/displacements"])
+        spin_q = np.einsum("abxy,xy->ab", np.cos(waves), report["spin_r"]["mean"])
+        np.testing.assert_allclose(spin_q, report["spin_q"]["mean"], 0, 1e-12)
+        pathlib.Path("resolved.yaml").write_bytes(file["config"][()])
+    dqmc.run("again.h5", config="resolved.yaml")
+    assert_same_bits("out.h5", "again.h5")
+    dqmc.run("out.h5", "run.sweeps=8", config="resolved.yaml")
+
+
+@pytest.mark.cpu_only
+def test_the_formats_agree(dqmc):
+    dqmc.run("out.h5")
+    report = dqmc.analyze("out.h5")["observables"]
+    rows = list(csv.DictReader(dqmc("analyze", "out.h5", "--format", "csv").stdout.splitlines()))
+    assert len(rows) == sum(np.size(values["mean"]) for values in report.values())
+    for row in rows:
+        index = tuple(map(int, row["index"].split()))
+        assert float(row["mean"]) == np.array(report[row["observable"]]["mean"])[index]
+    table = dqmc("analyze", "out.h5").stdout.splitlines()
+    _, mean, error = next(line for line in table if line.startswith("spin_af")).split()
+    assert float(mean) == pytest.approx(report["spin_af"]["mean"], abs=float(error) / 10)
+
+
+@pytest.mark.cpu_only
+def test_runs_with_other_seeds_merge(dqmc):
+    dqmc.run("1.h5")
+    dqmc.run("2.h5", "run.seed=2", "run.sweeps=14", "measure.groups=[spin]")
+    dqmc.run("3.h5", "run.seed=3", "model.K=0")
+    first, second, both = (dqmc.analyze(*f) for f in (["1.h5"], ["2.h5"], ["1.h5", "2.h5"]))
+    means = [report["observables"]["spin_af"]["mean"] for report in (first, second, both)]
+    assert means[0] != means[1]
+    assert means[2] == pytest.approx((means[0] + 2 * means[1]) / 3)
+    assert both["observables"].keys() == second["observables"].keys() < first["observables"].keys()
+    assert "run.seed" in dqmc("analyze", "1.h5", "1.h5", status=2).stderr
+    assert "model.K" in dqmc("analyze", "1.h5", "3.h5", status=2).stderr
+
+
+@pytest.mark.cpu_only
+@pytest.mark.parametrize(
+    ("settings", "warning"),
+    [
+        (["run.sweeps=0"], "nothing has been measured"),
+        (["run.sweeps=1", "run.walkers=1"], "too few"),
+        (["sampler={steps: 1, trajectory_length: 6}"], "acceptance is only"),
+        (["sampler.global_moves=0"], "global moves are off"),
+        (["time.beta=20", "stabilization.interval=100"], "wrap error"),
+    ],
+)
+def test_doubtful_results_carry_a_warning(dqmc, settings, warning):
+    assert warning in dqmc.run("out.h5", *settings).stderr
+    assert any(warning in text for text in dqmc.analyze("out.h5")["warnings"])
+
+
+@pytest.mark.cpu_only
+def test_progress_is_a_bar_on_a_terminal_and_lines_in_a_log(dqmc):
+    log = dqmc.run("log.h5").stderr
+    assert "sweep 7/7" in log
+    assert "\x1b" not in log
+
+    reader, terminal = pty.openpty()
+    words = dqmc.command("run", "small.yaml")
+    subprocess.run(words, stdout=subprocess.DEVNULL, stderr=terminal, check=True)
+    os.close(terminal)
+    shown = b""
+    with contextlib.suppress(OSError):
+        while chunk := os.read(reader, 4096):
+            shown += chunk
+    assert b"\r[####################] sweep 7/7" in shown
+    assert b" left" in shown
+
+
+@pytest.mark.parametrize("config", CONFIGS, ids=lambda path: path.stem)
+def test_every_example_runs(dqmc, config):
+    settings = "run={walkers: 1, warmup: 1, sweeps: 1}", "time={dtau: 0.1, ltrot: 4}"
+    dqmc.run("out.h5", *settings, config=config)
+    assert dqmc.analyze("out.h5")["observables"]["density"]["mean"] >= 1 - 1e-12
+
+
+def test_bench_agrees_with_its_baselines(dqmc):
+    arguments = "small.yaml", "--format", "json", "--warmup", "1", "--sweeps", "2"
+    report = json.loads(dqmc("bench", *arguments).stdout)
+    assert len(report["timings"]) == 4
+    assert all(timing["difference"] < 1e-8 for timing in report["timings"])
+    assert {"CR", "Jacobi SVD", "measurements"} <= report["run"]["phase_seconds"].keys()

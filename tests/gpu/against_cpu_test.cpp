@@ -1,0 +1,49 @@
+#include "core/backend/cpu/cpu_backend.hpp"
+#include "core/run/simulation.hpp"
+#include "tests/support.hpp"
+
+namespace dqmc::test {
+namespace {
+
+RunRecord short_run(Backend& backend, const Config& config) {
+  RunRecord record = plan_run(backend, config);
+  Simulation simulation(backend, record);
+  while (record.state.sweeps_done < record.planned_sweeps()) simulation.sweep();
+  simulation.store();
+  return record;
+}
+
+}  // namespace
+
+// Hidden unless asked for by its tag, because it needs --device gpu.
+TEST_CASE("the GPU makes the same moves and measurements as the CPU", "[.][against_cpu]") {
+  REQUIRE_FALSE(device().uses_host_memory());
+  using Overrides = std::vector<std::string>;
+  Overrides overrides = GENERATE(Overrides{"model.flavors=4"},
+                                 Overrides{"lattice.size=[3, 4]", "lattice.boundary=[open, periodic]"},
+                                 Overrides{"lattice.size=[10, 12]", "time.ltrot=21", "model.compact=false"});
+  CAPTURE(overrides);
+  overrides.insert(overrides.end(), {"run={walkers: 3, warmup: 1, sweeps: 1}", "sampler.global_moves=3",
+                                     "solver={tolerance: 1e-12, force_tolerance: 1e-12}"});
+  const Config config = gauge_config(overrides);
+  const RunState gpu = short_run(device(), config).state;
+  const RunState cpu = short_run(*make_cpu_backend(), config).state;
+
+  CHECK(largest_difference(gpu.field, cpu.field) < 1e-8);
+  CHECK(gpu.diagnostics.moves.accepted == cpu.diagnostics.moves.accepted);
+  const ObservableSet observables = gauge_observables(config);
+  for (const Observable& observable : observables.list()) {
+    if (observable.derive) continue;
+    CAPTURE(observable.name);
+    for (Index bin = 0; bin < cpu.bins.count(); ++bin) {
+      const auto values = [&](const RunState& state) {
+        const auto span = Means(observables, state.bins.means(bin))[observable.name];
+        return std::vector(span.begin(), span.end());
+      };
+      // Rounding moves the step at which a solve stops.
+      CHECK(largest_difference(values(gpu), values(cpu)) < (observable.name == "cr_iterations" ? 3 : 1e-7));
+    }
+  }
+}
+
+}  // namespace dqmc::test

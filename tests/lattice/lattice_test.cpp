@@ -1,0 +1,45 @@
+#include <set>
+
+#include "tests/support.hpp"
+
+namespace dqmc::test {
+
+TEST_CASE("the even periodic square lattice has the documented table", "[lattice]") {
+  const Lattice lattice = square_lattice({16, 16}, {true, true});
+  REQUIRE(lattice.family_lengths() == std::vector{128, 128, 128, 128});
+  CHECK(lattice.l_bonds[0] == Bond{0, 16});
+  CHECK(lattice.l_bonds[1] == Bond{2, 18});
+  CHECK(lattice.l_bonds[128] == Bond{0, 1});
+  CHECK(lattice.l_bonds[256] == Bond{0, 240});
+  CHECK(lattice.l_bonds[384] == Bond{0, 15});
+}
+
+TEST_CASE("square lattices of every small shape are well formed", "[lattice]") {
+  const int lx = GENERATE(range(1, 7));
+  const int ly = GENERATE(range(1, 7));
+  const bool wraps_x = GENERATE(false, true);
+  const bool wraps_y = GENERATE(false, true);
+  CAPTURE(lx, ly, wraps_x, wraps_y);
+  const Lattice lattice = square_lattice({lx, ly}, {wraps_x, wraps_y});
+  const int steps_x = wraps_x && lx > 1 ? lx : lx - 1;
+  const int steps_y = wraps_y && ly > 1 ? ly : ly - 1;
+  CHECK(lattice.bonds() == steps_x * ly + steps_y * lx);
+  CHECK(lattice.plaquettes() == steps_x * steps_y);
+  const bool odd_ring = (steps_x == lx && lx % 2 == 1) || (steps_y == ly && ly % 2 == 1);
+  CHECK(lattice.sublattice_signs().empty() == odd_ring);
+
+  for (int f = 0; f < lattice.nfam(); ++f) {
+    std::set<int> sites;
+    for (int b = lattice.family_begin[f]; b < lattice.family_begin[f + 1]; ++b) {
+      sites.insert({lattice.l_bonds[b].i, lattice.l_bonds[b].j});
+    }
+    CHECK(std::ssize(sites) == 2 * Index{lattice.family_lengths()[f]});
+  }
+  for (int k = 0; k < 4 * lattice.plaquettes(); ++k) {
+    const Step step = lattice.plaquette_steps[k];
+    const Step next = lattice.plaquette_steps[k / 4 * 4 + (k + 1) % 4];
+    CHECK(lattice.site_before({step.bond, -step.direction}) == lattice.site_before(next));
+  }
+}
+
+}  // namespace dqmc::test

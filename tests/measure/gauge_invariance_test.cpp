@@ -1,0 +1,44 @@
+#include "core/measure/gauge_measurement.hpp"
+#include "tests/support.hpp"
+
+namespace dqmc::test {
+
+TEST_CASE("a time-independent gauge transformation changes no observable", "[measure]") {
+  const Config config = gauge_config({GENERATE("model.flavors=2", "model.flavors=4", "lattice.boundary=open"),
+                                      "stabilization.interval=4"});
+  const ObservableSet observables = gauge_observables(config);
+  U1Gauge model(device(), config, 2);
+  Profile profile(device());
+  GreenFunctions<Complex> green(device(), profile, model.op(), 4);
+  GaugeMeasurement measurement(device(), config, observables, model, green, 2);
+
+  // The second walker is the first, transformed.
+  Random random(11);
+  std::vector<double> angles = random.values<double>(model.field_length(), 1.2);
+  const std::vector<double> theta = random.values<double>(config.lattice.ndim, kPi);
+  for (Index k = 0; k < model.field_length(); ++k) {
+    const Bond bond = config.lattice.l_bonds[k % config.lattice.bonds()];
+    angles.push_back(angles[k] + theta[bond.i] - theta[bond.j]);
+  }
+  const Buffer<double> field(device(), angles);
+  measurement.measure(field.data());
+  const std::vector<double> sums = measurement.group_sums();
+  const auto middle = sums.begin() + observables.measured_length();
+  const std::vector<double> plain = observables.completed({sums.begin(), middle});
+  const std::vector<double> transformed = observables.completed({middle, sums.end()});
+
+  for (const Observable& observable : observables.list()) {
+    if (is_sampler_statistic(observable.name)) continue;
+    CAPTURE(observable.name);
+    double size = 0;
+    double change = 0;
+    for (Index k = observable.offset; k < observable.offset + observable.size(); ++k) {
+      keep_worst(size, std::abs(plain[k]));
+      keep_worst(change, std::abs(plain[k] - transformed[k]));
+    }
+    CHECK(size > 1e-3);
+    CHECK(change < 1e-11 * size);
+  }
+}
+
+}  // namespace dqmc::test

@@ -1,0 +1,125 @@
+#include "core/model/fermion_matrix.hpp"
+#include "core/solver/cr_solver.hpp"
+#include "tests/support.hpp"
+
+namespace dqmc::test {
+namespace {
+
+constexpr double kHopping = 0.1;
+
+struct Shape {
+  std::array<int, 2> size;
+  bool periodic;
+  int ltrot;
+  bool with_diagonal;
+};
+
+struct Systems {
+  Systems(Shape shape, int walkers, int right_sides)
+      : lattice(square_lattice(shape.size, {shape.periodic, shape.periodic})),
+        ltrot(shape.ltrot),
+        volume(Index{lattice.ndim} * ltrot),
+        walkers(walkers),
+        right_sides(right_sides),
+        zep(Random(1).phases(Index{walkers} * ltrot * lattice.bonds(), 1.5)),
+        diagonal(Random(2).values<Complex>(shape.with_diagonal ? walkers * volume : 0, 0.2)),
+        b(Random(3).values<Complex>(volume * walkers * right_sides)) {
+    for (Complex& d : diagonal) d.re += 1;
+  }
+
+  std::vector<SolveReport> solve(double tolerance, int max_iterations) {
+    FermionMatrix<Complex> matrix(device(), lattice, std::vector(lattice.bonds(), kHopping), ltrot,
+                                  walkers, diagonal.empty() ? SiteFactors::kNone : SiteFactors::kStored);
+    matrix.zep().upload(zep);
+    matrix.diagonal().upload(diagonal);
+    const Buffer<Complex> on_device(device(), b);
+    Buffer<Complex> solution(device(), b);
+    auto reports = CrSolver(device(), matrix.op(), right_sides)
+                       .solve(on_device.data(), solution.data(), tolerance, max_iterations);
+    x = solution.download();
+    return reports;
+  }
+
+  [[nodiscard]] std::vector<Wide> times_m(Index walker, bool adjoint, const std::vector<Wide>& v) const {
+    std::vector<Wide> result = v;
+    const Index n = lattice.ndim;
+    for (Index l = 0; l < ltrot; ++l) {
+      const Index from = adjoint ? (l + 1) % ltrot : l;
+      const Index to = adjoint ? l : (l + 1) % ltrot;
+      const Index slice = walker * ltrot + l;
+      std::vector<Wide> work(v.begin() + from * n, v.begin() + (from + 1) * n);
+      apply_b(lattice, kHopping, &zep[slice * lattice.bonds()],
+              diagonal.empty() ? nullptr : &diagonal[slice * n], adjoint, work.data());
+      for (Index i = 0; i < n; ++i) result[to * n + i] += l + 1 == ltrot ? work[i] : -work[i];
+    }
+    return result;
+  }
+
+  [[nodiscard]] double residual(Index system) const {
+    std::vector<Wide> v(volume);
+    for (Index k = 0; k < volume; ++k) v[k] = wide(x[system * volume + k]);
+    v = times_m(system / right_sides, true, times_m(system / right_sides, false, v));
+    long double r_r = 0;
+    long double b_b = 0;
+    for (Index k = 0; k < volume; ++k) {
+      r_r += std::norm(v[k] - wide(b[system * volume + k]));
+      b_b += std::norm(wide(b[system * volume + k]));
+    }
+    return static_cast<double>(std::sqrt(r_r / b_b));
+  }
+
+  Lattice lattice;
+  int ltrot;
+  Index volume;
+  int walkers;
+  int right_sides;
+  std::vector<Complex> zep, diagonal, b, x;
+};
+
+}  // namespace
+
+TEST_CASE("CR solves M†M x = b, and reports the true residual", "[solver]") {
+  // On a GPU: resident; streaming with bonds in registers, from tables, and out of shared memory.
+  const Shape shape = GENERATE(Shape{{2, 1}, false, 2, false}, Shape{{4, 6}, true, 13, true},
+                               Shape{{10, 12}, true, 23, false}, Shape{{15, 13}, false, 14, false},
+                               Shape{{10, 12}, true, 23, true}, Shape{{300, 1}, true, 9, false},
+                               Shape{{122, 120}, true, 2, false});
+  CAPTURE(shape.size, shape.ltrot, shape.with_diagonal);
+  Systems systems(shape, 3, 2);
+  const auto reports = systems.solve(1e-10, 10000);
+  for (Index s = 0; s < 6; ++s) {
+    CHECK(reports[s].converged);
+    CHECK(systems.residual(s) <= 1.001e-10);
+    CHECK(std::abs(systems.residual(s) - reports[s].residual) < 1e-13);
+  }
+}
+
+TEST_CASE("a solution does not depend on the rest of its batch", "[solver]") {
+  const Shape shape = GENERATE(Shape{{4, 4}, true, 6, false}, Shape{{16, 16}, true, 11, false});
+  Systems alone(shape, 1, 1);
+  Systems many(shape, 101, 1);
+  CHECK(alone.solve(1e-10, 10000)[0].iterations == many.solve(1e-10, 10000)[0].iterations);
+  CHECK(many.residual(100) <= 1.001e-10);
+  many.x.resize(alone.volume);
+  CHECK(largest_difference(alone.x, many.x) == 0);
+}
+
+TEST_CASE("CR never reports a solve it has not reached", "[solver]") {
+  const Shape shape = GENERATE(Shape{{4, 6}, true, 13, false}, Shape{{10, 12}, true, 23, false});
+  Systems systems(shape, 1, 2);
+  std::fill_n(systems.b.begin(), systems.volume, Complex{});
+
+  auto reports = systems.solve(1e-10, 7);
+  CHECK(reports[0].converged);
+  CHECK(reports[0].iterations == 0);
+  CHECK_FALSE(reports[1].converged);
+  CHECK(reports[1].iterations == 7);
+  CHECK(std::abs(reports[1].residual / systems.residual(1) - 1) < 1e-10);
+
+  // The recurrence's own residual does fall this far.
+  reports = systems.solve(1e-19, 100000);
+  CHECK_FALSE(reports[1].converged);
+  CHECK(reports[1].iterations < 100000);
+}
+
+}  // namespace dqmc::test
