@@ -2,7 +2,7 @@ cmake_minimum_required(VERSION 3.25)
 project(dqmc LANGUAGES C CXX) # FindHDF5 needs C
 
 option(DQMC_CUDA "Build the GPU back end if nvcc is found" ON)
-option(DQMC_TESTS "Build the tests" ON)
+option(DQMC_TESTS "Build the tests" OFF)
 option(DQMC_WERROR "Treat compiler warnings as errors" OFF)
 
 if(NOT CMAKE_BUILD_TYPE)

@@ -23,7 +23,7 @@ def pytest_addoption(parser):
 
 
 def pytest_sessionstart(session):
-    """Without a GPU, the whole GPU session reports skipped."""
+    """Without a GPU, the whole GPU suite reports skipped."""
     if session.config.getoption("device") == "gpu":
         probe = [session.config.getoption("dqmc"), "bench", "missing.yaml", "--device", "gpu"]
         message = subprocess.run(probe, capture_output=True, text=True, check=False).stderr
