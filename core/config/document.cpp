@@ -1,6 +1,7 @@
 #include "core/config/document.hpp"
 
 #include <fmt/format.h>
+#include <yaml-cpp/eventhandler.h>
 #include <yaml-cpp/yaml.h>
 
 #include <algorithm>
@@ -8,11 +9,40 @@
 #include <cstring>
 #include <fstream>
 #include <set>
+#include <sstream>
 
 #include "core/base/error.hpp"
 #include "core/config/words.hpp"
 
 namespace dqmc {
+namespace {
+
+struct IgnoreEvents final : YAML::EventHandler {
+  using Mark = const YAML::Mark&;
+  using Text = const std::string&;
+  void OnDocumentStart(Mark) override {}
+  void OnDocumentEnd() override {}
+  void OnNull(Mark, YAML::anchor_t) override {}
+  void OnAlias(Mark, YAML::anchor_t) override {}
+  void OnScalar(Mark, Text, YAML::anchor_t, Text) override {}
+  void OnSequenceStart(Mark, Text, YAML::anchor_t, YAML::EmitterStyle::value) override {}
+  void OnSequenceEnd() override {}
+  void OnMapStart(Mark, Text, YAML::anchor_t, YAML::EmitterStyle::value) override {}
+  void OnMapEnd() override {}
+};
+
+// After a stray comma yaml-cpp finds empty documents without end, and LoadAll() fills the memory.
+bool has_endless_documents(const std::string& text) {
+  constexpr int kMostDocuments = 100;
+  std::istringstream stream(text);
+  YAML::Parser parser(stream);
+  IgnoreEvents events;
+  int count = 0;
+  while (count < kMostDocuments && parser.HandleNextDocument(events)) ++count;
+  return count == kMostDocuments;
+}
+
+}  // namespace
 
 // Aliases can make a short text stand for a huge tree.
 struct Value::Budget {
@@ -57,6 +87,7 @@ Value Value::parse(const std::string& text, const std::string& source) {
 void Value::load(const std::string& text, bool with_lines) {
   constexpr std::size_t kAliasAllowance = 100000;
   try {
+    if (has_endless_documents(text)) fail("not valid YAML: a ',' stands outside any list or map");
     std::vector<YAML::Node> documents = YAML::LoadAll(text);
     std::erase_if(documents, [](const YAML::Node& node) { return node.IsNull(); });
     if (documents.size() > 1) fail("holds several YAML documents; remove the '---' between them");

@@ -44,7 +44,7 @@ struct SliceOperator {
   const int* family_begin;  // [nfam + 1]
   const Bond* l_bonds;      // [bonds]
   const Mixing* mixing;     // [bonds]
-  const Scalar* zep;        // [walkers, ltrot, bonds]
+  const Scalar* zep;        // [walkers, ltrot, bonds], unit phases
   const Scalar* diagonal;   // [walkers, ltrot, ndim], or null for D = 1
 
   [[nodiscard]] DQMC_HOST_DEVICE Index volume() const { return Index{ndim} * ltrot; }

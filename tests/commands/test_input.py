@@ -95,6 +95,7 @@ def test_a_triangle_is_not_bipartite(dqmc):
 
 def test_a_bad_override_or_table_file_names_itself(dqmc):
     assert "--set run.sweps=3: run.sweps: unknown key" in refusal(dqmc, SQUARE, "run.sweps=3")
+    assert "',' stands outside" in refusal(dqmc, SQUARE, "lattice.size=[4, 4],")
     assert "section.key=VALUE" in refusal(dqmc, SQUARE, "run.sweeps")
     pathlib.Path("bonds.txt").write_text("1 2\n3 4\n3 x\n1 4\n")
     message = refusal(dqmc, TABLE.replace(BONDS, "{file: bonds.txt}"))

@@ -108,7 +108,8 @@ void check_against_plain_products(int interval) {
   const Lattice lattice = square_lattice({3, 4}, {true, true});
   const Index n = lattice.ndim;
   Random random(5);
-  const auto zep = random.values<Scalar>(Index{kSlices} * lattice.bonds());
+  auto zep = random.values<Scalar>(Index{kSlices} * lattice.bonds());
+  for (Scalar& z : zep) z = (1 / magnitude(z)) * z;
   auto diagonal = random.values<Scalar>(kSlices * n, 0.5);
   for (Scalar& d : diagonal) d += from_real<Scalar>(1);
   diagonal[0] = -4 * diagonal[0];
