@@ -134,7 +134,8 @@ class Expected:
         self.values["link_cos"] = np.cos(np.roll(self.angles, 1, 0) - self.angles).mean()
         self.values["flux_cos"] = np.cos(list(curls.values())).mean()
         self.values["flux_local_tau"] = np.einsum("lii->l", in_tau) / len(curls)
-        self.add_correlator("flux", np.array([self.by_displacement(m) for m in in_tau]), "_tau")
+        both_ways = [self.by_displacement((m + m.T) / 2) for m in in_tau]
+        self.add_correlator("flux", np.array(both_ways), "_tau")
 
 
 def integral(values):
