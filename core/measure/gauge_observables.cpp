@@ -19,6 +19,7 @@ class Catalogue {
     add("sign", "mean sign of the weight");
     add("hmc_acceptance", "fraction of HMC trajectories accepted");
     add("hmc_exp_minus_dh", "<exp(-dH)> over HMC trajectories; 1 in equilibrium");
+    add("hmc_imbalance", "<dH < 0 ? 1 : -exp(-dH)> over HMC trajectories; 0 in equilibrium");
     add("cr_iterations", "CR iterations for each solve of an HMC trajectory");
     add("link_cos", "cos(phi_{l+1} - phi_l), mean over bonds and slices");
     if (config_.lattice.plaquettes() > 0) {

@@ -105,6 +105,7 @@ void Simulation::measure(const std::vector<Trajectory>& trajectories) {
   add("sign", [](const Trajectory&) { return 1.0; });
   add("hmc_acceptance", [](const Trajectory& t) { return t.accepted ? 1.0 : 0.0; });
   add("hmc_exp_minus_dh", [](const Trajectory& t) { return std::exp(-t.delta_h); });
+  add("hmc_imbalance", [](const Trajectory& t) { return t.delta_h < 0 ? 1 : -t.probability(); });
   add("cr_iterations", [](const Trajectory& t) { return t.iterations; });
   bins.add(sums);
 

@@ -95,13 +95,14 @@ void warn_of_estimates(Analysis& analysis) {
     warnings.push_back(fmt::format(
         "the HMC acceptance is only {:.2f}; raise run.warmup or sampler.steps", acceptance));
   }
-  const double factor = mean["hmc_exp_minus_dh"][0];
-  const double error = Means(analysis.observables, estimates.error)["hmc_exp_minus_dh"][0];
-  if (std::abs(factor - 1) > 5 * error + 0.01) {
+  // Not ⟨e^−ΔH⟩: near zeros of det M its mean rests on trajectories too rare to be seen.
+  const double imbalance = mean["hmc_imbalance"][0];
+  const double error = Means(analysis.observables, estimates.error)["hmc_imbalance"][0];
+  if (std::abs(imbalance) > 5 * error + 0.01) {
     warnings.push_back(fmt::format(
-        "<exp(-dH)> is {:.3g} +- {:.2g}, not 1: the walkers are not in equilibrium, or the step is "
-        "too long; raise run.warmup or sampler.steps",
-        factor, error));
+        "hmc_imbalance is {:.3g} +- {:.2g}, not 0: the walkers are not in equilibrium; raise "
+        "run.warmup",
+        imbalance, error));
   }
 }
 

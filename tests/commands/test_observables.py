@@ -164,7 +164,7 @@ def test_against_many_body_traces(dqmc, size, boundary, flavors):
     expected.add_gauge()
 
     measured = dqmc.analyze("out.h5")["observables"]
-    sampler = {"sign", "hmc_acceptance", "hmc_exp_minus_dh", "cr_iterations"}
+    sampler = {"sign", "hmc_acceptance", "hmc_exp_minus_dh", "hmc_imbalance", "cr_iterations"}
     assert measured.keys() - sampler == expected.values.keys()
     for name, values in expected.values.items():
         np.testing.assert_allclose(measured[name]["mean"], values, 0, 1e-10, err_msg=name)

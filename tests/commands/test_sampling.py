@@ -27,13 +27,17 @@ def test_reference_case(dqmc, data, case, sweeps):
         assert 0 < error < 0.01 * max(abs(reference["mean"]), 0.3), name
         assert abs(mean - reference["mean"]) < 4.5 * np.hypot(error, reference["error"]), name
 
-    factor = report["observables"]["hmc_exp_minus_dh"]
-    assert abs(factor["mean"] - 1) < 4.5 * factor["error"] < 0.1
+    imbalance = report["observables"]["hmc_imbalance"]
+    assert abs(imbalance["mean"]) < 4.5 * imbalance["error"] < 0.06
     assert 0.7 < report["observables"]["hmc_acceptance"]["mean"] < 0.9
     assert report["warnings"] == []
     if case == "u1_plaquette_strong":
         negative = datasets("out.h5")["diagnostics/negative_determinants"] / report["samples"]
         assert 0.03 < negative < 0.05
+    else:
+        # Its variance is finite only where trajectories stay clear of the zeros of det M.
+        factor = report["observables"]["hmc_exp_minus_dh"]
+        assert abs(factor["mean"] - 1) < 4.5 * factor["error"] < 0.1
 
 
 def test_global_moves_sample_the_winding_round_tau(dqmc):
