@@ -1,4 +1,4 @@
-lattice: {type: square, size: [2, 2]}
+lattice: {type: square, size: [4, 2]}
 model: {type: u1_gauge, J: 2, K: 0.5}
 time: {beta: 1, dtau: 0.25}
 run: {walkers: 2, warmup: 3, sweeps: 3}

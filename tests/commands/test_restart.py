@@ -163,9 +163,8 @@ def test_a_file_of_format_1_opens_whole_and_resumes(dqmc, data):
     assert len(names) > 30
     for name in names:
         for key in ("mean", "error"):
-            np.testing.assert_allclose(
-                report[name][key], stored[f"observables/{name}/{key}"], 1e-9, 1e-12
-            )
+            values = np.array(report[name][key], float)
+            np.testing.assert_allclose(values, stored[f"observables/{name}/{key}"], 1e-9, 1e-12)
     dqmc.run("old.h5", "run.sweeps=4", config=data / "formats/version1.yaml")
     bins = datasets("old.h5")["observables/spin_af/bins"]
     np.testing.assert_array_equal(bins[:-2], stored["observables/spin_af/bins"])
