@@ -10,7 +10,9 @@ SIZE = 24
 def main() -> None:
     mpmath.mp.dps = 400
     rng = random.Random(1)
-    columns = [[complex(rng.gauss(0, 1), rng.gauss(0, 1)) for _ in range(SIZE)] for _ in range(SIZE)]
+    columns = [
+        [complex(rng.gauss(0, 1), rng.gauss(0, 1)) for _ in range(SIZE)] for _ in range(SIZE)
+    ]
     # In close pairs, so that the rotations are not all tiny.
     log_scales = [min(200.0, -200 + 400 / 11 * (k // 2) + k % 2 * 0.3) for k in range(SIZE)]
     rng.shuffle(log_scales)

@@ -18,8 +18,8 @@ namespace {
 constexpr mode_t kEveryone = 0666;
 
 bool is_same_file(int descriptor, const std::filesystem::path& path) {
-  struct stat held {};
-  struct stat named {};
+  struct stat held{};
+  struct stat named{};
   return fstat(descriptor, &held) == 0 && stat(path.c_str(), &named) == 0 &&
          held.st_ino == named.st_ino;
 }

@@ -84,8 +84,8 @@ std::string format_csv(const Analysis& analysis) {
     for (Index k = 0; k < observable.size(); ++k) {
       std::vector<Index> index = observable.shape();
       Index rest = k;
-      for (auto length = index.rbegin(); length != index.rend(); ++length) {
-        rest /= std::exchange(*length, rest % *length);
+      for (std::size_t axis = index.size(); axis-- > 0;) {
+        rest /= std::exchange(index[axis], rest % index[axis]);
       }
       csv += fmt::format("{},{},{},{}\n", observable.name, fmt::join(index, " "),
                          analysis.estimates.mean[observable.offset + k],

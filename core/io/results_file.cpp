@@ -50,6 +50,7 @@ void write_lattice(Hdf5Writer& file, const Lattice& lattice) {
   std::vector<int> sites;
   for (const Bond bond : lattice.l_bonds) sites.insert(sites.end(), {bond.i + 1, bond.j + 1});
   std::vector<int> signed_bonds;
+  signed_bonds.reserve(lattice.plaquette_steps.size());
   for (const Step step : lattice.plaquette_steps) {
     signed_bonds.push_back(step.direction * (step.bond + 1));
   }

@@ -128,8 +128,8 @@ class Catalogue {
     add("flux_local_tau", "<F_p(tau) F_p(0)>, mean over plaquettes, F = sin curl phi", {tau_});
     if (translations_ == nullptr) return;
     add("flux_q_tau", "sum_r cos(q.r) flux_r_tau", plane("q", true));
-    add("flux_r_tau", "sum_p <F_{p+r}(tau) F_p(0)>/N, mean of r and -r, F = sin curl phi", plane("r", true),
-        [grid = grid_](const Means& means, std::span<double> out) {
+    add("flux_r_tau", "sum_p <F_{p+r}(tau) F_p(0)>/N, mean of r and -r, F = sin curl phi",
+        plane("r", true), [grid = grid_](const Means& means, std::span<double> out) {
           cosine_transform(grid, 1.0 / grid.cells(), means["flux_q_tau"], out);
         });
   }

@@ -20,7 +20,7 @@ std::atomic<bool> stop_requested = false;
 // A second Ctrl-C ends the program at once; schedulers repeat their signals, so theirs don't.
 void stop_on_signals() {
   for (const int signal : {SIGINT, SIGTERM, SIGUSR1}) {
-    struct sigaction action {};
+    struct sigaction action{};
     action.sa_handler = [](int) { stop_requested = true; };
     action.sa_flags = static_cast<int>(SA_RESTART | (signal == SIGINT ? SA_RESETHAND : 0));
     sigaction(signal, &action, nullptr);

@@ -14,8 +14,8 @@ template <class Scalar>
 struct GreenView {
   int l;
   const Scalar* equal_time;  // ⟨c_i(τ) c†_j(τ)⟩; null except where it is recomputed, below ltrot
-  const Scalar* particle;  // ⟨c_i(τ) c†_j(0)⟩; null unless time-displaced
-  const Scalar* hole;      // conj ⟨c†_i(τ) c_j(0)⟩; likewise
+  const Scalar* particle;    // ⟨c_i(τ) c†_j(0)⟩; null unless time-displaced
+  const Scalar* hole;        // conj ⟨c†_i(τ) c_j(0)⟩; likewise
 };
 
 // Determinants and Green's functions of the operator's current field. Products of slices are kept

@@ -166,7 +166,11 @@ def test_untidy_config(dqmc, untidy):
 
 @pytest.mark.parametrize(
     "table",
-    ["1,2,3,4,3,2,1,4", "\ufeffi,j\r\n1,2\r\n3,4\r\n\r\n3,2\r\n1,4", "# x\n1\t2\n 3 4 # y\n3;2\n1 4\n"],
+    [
+        "1,2,3,4,3,2,1,4",
+        "\ufeffi,j\r\n1,2\r\n3,4\r\n\r\n3,2\r\n1,4",
+        "# x\n1\t2\n 3 4 # y\n3;2\n1 4\n",
+    ],
 )
 def test_untidy_table_beside_its_config(dqmc, table):
     os.mkdir("elsewhere")

@@ -97,7 +97,9 @@ class Expected:
             phases = zip(self.bonds, np.exp(1j * self.angles[t - 1]), strict=True)
             return mb.total(mb.hopping(self.flavors, *bond, -T * z) for bond, z in phases)
 
-        doubles = [mb.times(mb.bilinear(0, i, 0, i), mb.bilinear(1, i, 1, i)) for i in range(self.n)]
+        doubles = [
+            mb.times(mb.bilinear(0, i, 0, i), mb.bilinear(1, i, 1, i)) for i in range(self.n)
+        ]
         self.values["kinetic_energy"] = self.mean(kinetic) / self.n
         self.values["double_occupancy"] = self.mean(lambda _: mb.total(doubles)) / self.n
         self.values["pair_s"] = self.values["double_occupancy"]

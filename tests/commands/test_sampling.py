@@ -34,8 +34,8 @@ def test_reference_case(dqmc, data, case, sweeps):
     if case == "u1_plaquette_strong":
         negative = datasets("out.h5")["diagnostics/negative_determinants"] / report["samples"]
         assert 0.03 < negative < 0.05
-    else:
-        # Its variance is finite only where trajectories stay clear of the zeros of det M.
+    if "square" in case:
+        # Its variance is infinite on a plaquette, whose trajectories meet zeros of det M.
         factor = report["observables"]["hmc_exp_minus_dh"]
         assert abs(factor["mean"] - 1) < 4.5 * factor["error"] < 0.1
 

@@ -19,12 +19,14 @@ RunRecord short_run(Backend& backend, const Config& config) {
 TEST_CASE("the GPU makes the same moves and measurements as the CPU", "[.][against_cpu]") {
   REQUIRE_FALSE(device().uses_host_memory());
   using Overrides = std::vector<std::string>;
-  Overrides overrides = GENERATE(Overrides{"model.flavors=4"},
-                                 Overrides{"lattice.size=[3, 4]", "lattice.boundary=[open, periodic]"},
-                                 Overrides{"lattice.size=[10, 12]", "time.ltrot=21", "model.compact=false"});
+  Overrides overrides =
+      GENERATE(Overrides{"model.flavors=4"},
+               Overrides{"lattice.size=[3, 4]", "lattice.boundary=[open, periodic]"},
+               Overrides{"lattice.size=[10, 12]", "time.ltrot=21", "model.compact=false"});
   CAPTURE(overrides);
-  overrides.insert(overrides.end(), {"run={walkers: 3, warmup: 1, sweeps: 1}", "sampler.global_moves=3",
-                                     "solver={tolerance: 1e-12, force_tolerance: 1e-12}"});
+  overrides.insert(overrides.end(),
+                   {"run={walkers: 3, warmup: 1, sweeps: 1}", "sampler.global_moves=3",
+                    "solver={tolerance: 1e-12, force_tolerance: 1e-12}"});
   const Config config = gauge_config(overrides);
   const RunState gpu = short_run(device(), config).state;
   const RunState cpu = short_run(*make_cpu_backend(), config).state;
@@ -41,7 +43,8 @@ TEST_CASE("the GPU makes the same moves and measurements as the CPU", "[.][again
         return std::vector(span.begin(), span.end());
       };
       // Rounding moves the step at which a solve stops.
-      CHECK(largest_difference(values(gpu), values(cpu)) < (observable.name == "cr_iterations" ? 3 : 1e-7));
+      CHECK(largest_difference(values(gpu), values(cpu)) <
+            (observable.name == "cr_iterations" ? 3 : 1e-7));
     }
   }
 }

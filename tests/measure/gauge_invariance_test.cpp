@@ -4,8 +4,9 @@
 namespace dqmc::test {
 
 TEST_CASE("a time-independent gauge transformation changes no observable", "[measure]") {
-  const Config config = gauge_config({GENERATE("model.flavors=2", "model.flavors=4", "lattice.boundary=open"),
-                                      "stabilization.interval=4"});
+  const Config config =
+      gauge_config({GENERATE("model.flavors=2", "model.flavors=4", "lattice.boundary=open"),
+                    "stabilization.interval=4"});
   const ObservableSet observables = gauge_observables(config);
   U1Gauge model(device(), config, 2);
   Profile profile(device());

@@ -28,8 +28,9 @@ constexpr RandomStream kRandom{7, 1};
 }  // namespace
 
 TEST_CASE("the forces are the finite differences of the action", "[hmc]") {
-  const std::string variant = GENERATE("model.compact=true", "model.compact=false", "model.flavors=6",
-                                       "lattice.size=[2, 4]", "lattice.boundary=open", "time.ltrot=2");
+  const std::string variant =
+      GENERATE("model.compact=true", "model.compact=false", "model.flavors=6",
+               "lattice.size=[2, 4]", "lattice.boundary=open", "time.ltrot=2");
   CAPTURE(variant);
   Chains chains({variant, "solver.tolerance=1e-13", "solver.force_tolerance=1e-13"}, 2);
   Hmc& hmc = chains.hmc;
@@ -79,7 +80,8 @@ TEST_CASE("a trajectory is reversible, even with loose solves", "[hmc]") {
   const std::vector<double> momentum = hmc.momentum().download();
   for (int leg = 0; leg < 2; ++leg) {
     hmc.integrate({5, 0.3});
-    if (leg == 0) CHECK(largest_difference(hmc.position().download(), chains.field.download()) > 0.5);
+    if (leg == 0)
+      CHECK(largest_difference(hmc.position().download(), chains.field.download()) > 0.5);
     std::vector<double> flipped = hmc.momentum().download();
     for (double& p : flipped) p = -p;
     hmc.momentum().upload(flipped);
@@ -89,7 +91,8 @@ TEST_CASE("a trajectory is reversible, even with loose solves", "[hmc]") {
 }
 
 TEST_CASE("ΔH falls as the square of the step", "[hmc]") {
-  Chains chains({GENERATE("model.compact=true", "model.compact=false"), "solver.force_tolerance=1e-10"}, 6);
+  Chains chains(
+      {GENERATE("model.compact=true", "model.compact=false"), "solver.force_tolerance=1e-10"}, 6);
   const auto typical_delta_h = [&](int steps) {
     const std::vector<double> before = chains.hmc.refresh(kRandom, chains.field);
     chains.hmc.integrate({steps, 1.0 / steps});
@@ -113,7 +116,8 @@ TEST_CASE("a reflection is its own inverse and keeps the electric action", "[hmc
   chains.model.propose(0, kRandom, 0, once.data(), twice.data());
   CHECK(largest_difference(once.download(), chains.field.download()) > 0.1);
   CHECK(largest_difference(twice.download(), chains.field.download()) < 1e-14);
-  CHECK(largest_difference(chains.model.action(once.data()), chains.model.action(chains.field.data())) < 1e-10);
+  CHECK(largest_difference(chains.model.action(once.data()),
+                           chains.model.action(chains.field.data())) < 1e-10);
 }
 
 }  // namespace dqmc::test

@@ -29,7 +29,8 @@ struct Systems {
 
   std::vector<SolveReport> solve(double tolerance, int max_iterations) {
     FermionMatrix<Complex> matrix(device(), lattice, std::vector(lattice.bonds(), kHopping), ltrot,
-                                  walkers, diagonal.empty() ? SiteFactors::kNone : SiteFactors::kStored);
+                                  walkers,
+                                  diagonal.empty() ? SiteFactors::kNone : SiteFactors::kStored);
     matrix.zep().upload(zep);
     matrix.diagonal().upload(diagonal);
     const Buffer<Complex> on_device(device(), b);
@@ -40,7 +41,8 @@ struct Systems {
     return reports;
   }
 
-  [[nodiscard]] std::vector<Wide> times_m(Index walker, bool adjoint, const std::vector<Wide>& v) const {
+  [[nodiscard]] std::vector<Wide> times_m(Index walker, bool adjoint,
+                                          const std::vector<Wide>& v) const {
     std::vector<Wide> result = v;
     const Index n = lattice.ndim;
     for (Index l = 0; l < ltrot; ++l) {

@@ -13,12 +13,13 @@ double difference(const Scalar* on_device, const Matrix& expected) {
   std::vector<Scalar> values(expected.size());
   device().copy(values.data(), on_device, values.size() * sizeof(Scalar));
   double worst = 0;
-  for (std::size_t k = 0; k < values.size(); ++k) keep_worst(worst, std::abs(wide(values[k]) - expected[k]));
+  for (std::size_t k = 0; k < values.size(); ++k)
+    keep_worst(worst, std::abs(wide(values[k]) - expected[k]));
   return worst;
 }
 
-// With the phase π/4 on the x families and −π/4 on the y families, every plaquette holds π, and B is
-// a 2 × 2 matrix between the sublattices at each momentum, with the eigenvalues e^±ε.
+// With the phase π/4 on the x families and −π/4 on the y families, every plaquette holds π, and B
+// is a 2 × 2 matrix between the sublattices at each momentum, with the eigenvalues e^±ε.
 class PiFlux {
  public:
   PiFlux(Grid grid, int ltrot) : grid_(grid), ltrot_(ltrot) {}
@@ -31,8 +32,11 @@ class PiFlux {
     Matrix result(n * n);
     for (int k = 0; k < n; ++k) {
       const auto [b, energy] = band(k);
-      const auto f = [&](long double e) { return std::exp(power * e) / (1 + std::exp(ltrot_ * e)); };
-      const long double slope = energy > 1e-9 ? (f(energy) - f(-energy)) / (2 * std::sinh(energy)) : 0;
+      const auto f = [&](long double e) {
+        return std::exp(power * e) / (1 + std::exp(ltrot_ * e));
+      };
+      const long double slope =
+          energy > 1e-9 ? (f(energy) - f(-energy)) / (2 * std::sinh(energy)) : 0;
       for (int j = 0; j < n; ++j) {
         for (int i = 0; i < n; ++i) {
           Wide element = slope * b.at(2 * grid_.parity(i) + grid_.parity(j));
@@ -49,7 +53,8 @@ class PiFlux {
 
   [[nodiscard]] double log_determinant() const {
     long double sum = 0;
-    for (int k = 0; k < grid_.cells(); ++k) sum += std::log(2 + 2 * std::cosh(ltrot_ * band(k).second)) / 2;
+    for (int k = 0; k < grid_.cells(); ++k)
+      sum += std::log(2 + 2 * std::cosh(ltrot_ * band(k).second)) / 2;
     return static_cast<double>(sum);
   }
 
@@ -57,7 +62,8 @@ class PiFlux {
   [[nodiscard]] Wide wave(int k, int x, int y) const {
     const int kx = k / grid_.ly;
     const int ky = k % grid_.ly;
-    return std::polar(1.0L, 2 * std::numbers::pi_v<long double> * (1.0L * kx * x / grid_.lx + 1.0L * ky * y / grid_.ly));
+    return std::polar(1.0L, 2 * std::numbers::pi_v<long double> *
+                                (1.0L * kx * x / grid_.lx + 1.0L * ky * y / grid_.ly));
   }
 
   [[nodiscard]] std::pair<std::array<Wide, 4>, long double> band(int k) const {
@@ -83,7 +89,8 @@ Wide invert(Index n, Matrix& a) {
   Wide determinant = 1;
   for (Index k = 0; k < n; ++k) {
     Index pivot = k;
-    for (Index i = k; i < n; ++i) pivot = std::abs(a[k * n + i]) > std::abs(a[k * n + pivot]) ? i : pivot;
+    for (Index i = k; i < n; ++i)
+      pivot = std::abs(a[k * n + i]) > std::abs(a[k * n + pivot]) ? i : pivot;
     const Wide value = a[k * n + pivot];
     determinant *= pivot == k ? value : -value;
     Matrix factors(a.begin() + k * n, a.begin() + (k + 1) * n);
@@ -113,15 +120,16 @@ void check_against_plain_products(int interval) {
   auto diagonal = random.values<Scalar>(kSlices * n, 0.5);
   for (Scalar& d : diagonal) d += from_real<Scalar>(1);
   diagonal[0] = -4 * diagonal[0];
-  FermionMatrix<Scalar> matrix(device(), lattice, std::vector(lattice.bonds(), kHopping), kSlices, 1,
-                               SiteFactors::kStored);
+  FermionMatrix<Scalar> matrix(device(), lattice, std::vector(lattice.bonds(), kHopping), kSlices,
+                               1, SiteFactors::kStored);
   matrix.zep().upload(zep);
   matrix.diagonal().upload(diagonal);
 
   const auto product = [&](int first, int count, Matrix m) {
     for (Index l = first; l < first + count; ++l) {
       for (Index j = 0; j < n; ++j) {
-        apply_b(lattice, kHopping, &zep[l % kSlices * lattice.bonds()], &diagonal[l % kSlices * n], false, &m[j * n]);
+        apply_b(lattice, kHopping, &zep[l % kSlices * lattice.bonds()], &diagonal[l % kSlices * n],
+                false, &m[j * n]);
       }
     }
     return m;
@@ -165,7 +173,8 @@ TEST_CASE("free π-flux fermions at β = 50 match the analytic result", "[green]
   // The second has zero modes, and neither interval divides ltrot.
   const auto [lx, ly, interval] = GENERATE(table<int, int, int>({{6, 4, 12}, {4, 8, 7}}));
   const Lattice lattice = square_lattice({lx, ly}, {true, true});
-  FermionMatrix<Complex> matrix(device(), lattice, std::vector(lattice.bonds(), kHopping), kSlices, 1);
+  FermionMatrix<Complex> matrix(device(), lattice, std::vector(lattice.bonds(), kHopping), kSlices,
+                                1);
   std::vector<Complex> zep(matrix.zep().size());
   for (Index k = 0; k < std::ssize(zep); ++k) {
     zep[k] = unit_phase(PiFlux::angle(static_cast<int>(k / lattice.longest_family() % 4)));
@@ -180,7 +189,8 @@ TEST_CASE("free π-flux fermions at β = 50 match the analytic result", "[green]
   const auto pass = GreenFunctions<Complex>(device(), profile, matrix.op(), interval)
                         .visit(true, [&](const GreenView<Complex>& view) {
                           ++visits;
-                          if (view.equal_time != nullptr) keep_worst(worst, difference(view.equal_time, equal_time));
+                          if (view.equal_time != nullptr)
+                            keep_worst(worst, difference(view.equal_time, equal_time));
                           if (view.l % 25 != 0) return;
                           keep_worst(worst, difference(view.particle, exact.green(view.l)));
                           keep_worst(worst, difference(view.hole, exact.green(kSlices - view.l)));

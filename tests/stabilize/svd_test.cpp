@@ -124,7 +124,8 @@ TEST_CASE("real singular values graded over e^±200 are right to 1e-12", "[svd]"
       b[j * n + i] = i % 2 == j % 2 ? z.re : static_cast<double>(i % 2 - j % 2) * z.im;
     }
   }
-  CHECK(largest_difference(Decomposed<double>({2 * reference.n, 1}, b, log_d).log_s, log_s) < 1e-12);
+  CHECK(largest_difference(Decomposed<double>({2 * reference.n, 1}, b, log_d).log_s, log_s) <
+        1e-12);
 }
 
 TEST_CASE("the SVD reproduces every column relative to its own size", "[svd]") {

@@ -13,7 +13,8 @@ ObservableSet sign_x_and_square() {
                          }}});
 }
 
-// Chains of x with mean 1 and an autocorrelation time of 5, and a sign that is −1 a tenth of the time.
+// Chains of x with mean 1 and an autocorrelation time of 5, and a sign that is −1 a tenth of the
+// time.
 Bins correlated_chains(Random& random, int walkers, int sweeps) {
   Bins bins(walkers, 2);
   std::vector<double> x = random.values<double>(walkers);
@@ -66,7 +67,8 @@ TEST_CASE("one error bar covers the truth two times in three", "[stats]") {
     const Estimates estimates = estimate(observables, runs);
     REQUIRE(estimates.error[1] < 0.05);
     for (int k = 0; k < 3; ++k) {
-      if (std::abs(estimates.mean[k] - (k == 0 ? 0.8 : 1)) < estimates.error[k]) covered.at(k) += 1.0 / kSeeds;
+      if (std::abs(estimates.mean[k] - (k == 0 ? 0.8 : 1)) < estimates.error[k])
+        covered.at(k) += 1.0 / kSeeds;
     }
   }
   for (const double share : covered) CHECK(std::abs(share - 0.675) < 0.07);
@@ -76,7 +78,8 @@ TEST_CASE("a derived observable's stored bins give its mean and error", "[stats]
   Random random(1);
   const Bins bins = correlated_chains(random, 20, 203);
   const Estimates direct = estimate(sign_x_and_square(), {&bins, 1});
-  const ObservableSet as_measured({{"sign", "", {}, {}}, {"x", "", {}, {}}, {"square", "", {}, {}}});
+  const ObservableSet as_measured(
+      {{"sign", "", {}, {}}, {"x", "", {}, {}}, {"square", "", {}, {}}});
   const Bins stored(20, 3, 203, completed_bins(sign_x_and_square(), bins));
   const Estimates from_bins = estimate(as_measured, {&stored, 1});
   CHECK(std::abs(from_bins.mean[2] - direct.mean[2]) < 1e-12);
