@@ -5,6 +5,7 @@
 #include <algorithm>
 
 #include "app/commands.hpp"
+#include "core/base/error.hpp"
 #include "gpu/gpu.hpp"
 
 namespace dqmc {
@@ -27,6 +28,9 @@ ExitStatus bench_command(const Arguments& arguments) {
   const Config config = arguments.config.empty()
                             ? default_problem(arguments, on_cpu && arguments.field.empty())
                             : load_config(arguments.config, arguments.overrides);
+  if (!config.is_gauge() && (!arguments.field.empty() || std::ranges::count(arguments.parts, "cr") > 0)) {
+    throw InputError(config.source + ": model.type: CR is timed for u1_gauge alone");
+  }
   const auto baselines = on_cpu ? make_cpu_baselines(*backend) : make_gpu_baselines(*backend);
   const Bench bench{*backend, *baselines, config};
   BenchReport report{
@@ -34,12 +38,14 @@ ExitStatus bench_command(const Arguments& arguments) {
       .problem = fmt::format("{} sites × {} slices", config.lattice.ndim, config.time.ltrot),
       .ceilings = bench.ceilings()};
   const auto wanted = [&](const char* part) {
-    return std::ranges::count(arguments.parts, part) > 0;
+    return arguments.parts.empty() || std::ranges::count(arguments.parts, part) > 0;
   };
-  if (wanted("cr")) report.timings = bench.time_cr(report.ceilings, arguments.field);
-  if (wanted("svd")) {
-    std::ranges::move(bench.time_svd(report.ceilings), std::back_inserter(report.timings));
-  }
+  const auto add = [&](const std::vector<Timing>& timings) {
+    report.timings.insert(report.timings.end(), timings.begin(), timings.end());
+  };
+  if (wanted("cr") && config.is_gauge()) add(bench.time_cr(report.ceilings, arguments.field));
+  if (wanted("svd")) add(bench.time_svd(report.ceilings));
+  if (wanted("inverse")) add(bench.time_inverse(report.ceilings));
   if (wanted("run")) report.run = bench.time_run(arguments.warmup, arguments.sweeps);
   fmt::print("{}", arguments.format == "json" ? format_json(report) : format_table(report));
   return kFinished;

@@ -19,7 +19,7 @@ struct Arguments {
   std::string field;
   std::vector<std::string> results;
   std::string format = "table";
-  std::vector<std::string> parts{"cr", "svd", "run"};
+  std::vector<std::string> parts;  // empty for all that the model has
   int warmup = 20;
   int sweeps = 5;
 };

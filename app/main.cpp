@@ -52,7 +52,7 @@ std::map<const CLI::App*, Command> declare_commands(CLI::App& app, Arguments& ar
   bench->add_option("--only", arguments.parts, "Parts to time, apart by commas")
       ->delimiter(',')
       ->allow_extra_args(false)
-      ->transform(one_of({"cr", "svd", "run"}));
+      ->transform(one_of({"cr", "svd", "inverse", "run"}));
   bench->add_option("--warmup", arguments.warmup, "Sweeps before the whole run is timed")
       ->check(CLI::Range(0, 1000000));
   bench->add_option("--sweeps", arguments.sweeps, "Timed sweeps")->check(CLI::Range(1, 1000000));

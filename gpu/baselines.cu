@@ -1,7 +1,8 @@
-// The usual way to write CR and an SVD in CUDA, for `dqmc bench` alone.
+// The usual way to write CR, an inverse and an SVD in CUDA, for `dqmc bench` alone.
 #include <cusolverDn.h>
 
 #include "gpu/block_team.cuh"
+#include "gpu/dense.hpp"
 #include "gpu/gpu.hpp"
 
 namespace dqmc::gpu {
@@ -74,6 +75,14 @@ class GpuBaselines final : public Baselines {
     gpu::check(cublasZdscal(blas_.get(), length, &factor, native(values), 1));
   }
 
+  [[nodiscard]] std::string inverse_name() const override { return "cuBLAS batched getrf and getrs"; }
+  void invert(MatrixBatch batch, double* a, double* inverse, LogDeterminant<double>* determinants) override {
+    real_lu_.invert(batch, a, inverse, determinants);
+  }
+  void invert(MatrixBatch batch, Complex* a, Complex* inverse, LogDeterminant<Complex>* determinants) override {
+    complex_lu_.invert(batch, a, inverse, determinants);
+  }
+
   [[nodiscard]] std::string svd_name(bool complex) const override {
     return complex ? "cusolverDnZgesvdj" : "cusolverDnDgesvdj";
   }
@@ -106,6 +115,8 @@ class GpuBaselines final : public Baselines {
                                                                            cusolverDnDestroy};
   std::unique_ptr<gesvdjInfo, decltype(&cusolverDnDestroyGesvdjInfo)> settings_{
       nullptr, cusolverDnDestroyGesvdjInfo};
+  LibraryInverse<double> real_lu_{backend_, blas_.get()};
+  LibraryInverse<Complex> complex_lu_{backend_, blas_.get()};
   Scratch<Complex> vectors_;
   Scratch<Complex> work_;
   Scratch<double> values_;

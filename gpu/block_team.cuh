@@ -1,19 +1,23 @@
 #pragma once
 
+#include "gpu/register_square.cuh"
 #include "gpu/runtime.hpp"
 
 namespace dqmc::gpu {
 
-// Every lane gets the same bits.
-__device__ __forceinline__ double warp_sum(double value) {
-  for (int distance = kWarp / 2; distance > 0; distance /= 2) {
-    value += __shfl_xor_sync(kWholeWarp, value, distance);
-  }
-  return value;
+// From the lane whose number differs in the bits of `distance`.
+__device__ __forceinline__ double from_lane(double value, int distance) {
+  return __shfl_xor_sync(kWholeWarp, value, distance);
+}
+__device__ __forceinline__ Complex from_lane(Complex value, int distance) {
+  return {from_lane(value.re, distance), from_lane(value.im, distance)};
 }
 
-__device__ __forceinline__ Complex warp_sum(Complex value) {
-  return {warp_sum(value.re), warp_sum(value.im)};
+// Every lane gets the same bits.
+template <class Scalar>
+__device__ __forceinline__ Scalar warp_sum(Scalar value) {
+  for (int distance = kWarp / 2; distance > 0; distance /= 2) value += from_lane(value, distance);
+  return value;
 }
 
 template <class T>
@@ -24,6 +28,10 @@ __device__ __forceinline__ T* dynamic_shared_memory() {
 
 // A thread block of whole warps, as the team of a portable kernel.
 struct BlockTeam {
+  static constexpr int kPackBytes = 16;
+  template <class Scalar>
+  using Square = RegisterSquare<Scalar>;
+
   template <class Body>
   __device__ __forceinline__ void each(Index count, const Body& body) const {
     for (Index k = threadIdx.x; k < count; k += blockDim.x) body(k);
@@ -53,9 +61,13 @@ struct BlockTeam {
   static __device__ __forceinline__ double sum(double value) {
     return across_warps(warp_sum(value), [](double a, double b) { return a + b; });
   }
+  static __device__ __forceinline__ Complex sum(Complex value) {
+    const double re = sum(value.re);
+    return {re, sum(value.im)};
+  }
   static __device__ __forceinline__ double max(double value) {
     for (int distance = kWarp / 2; distance > 0; distance /= 2) {
-      value = fmax(value, __shfl_xor_sync(kWholeWarp, value, distance));
+      value = fmax(value, from_lane(value, distance));
     }
     return across_warps(value, [](double a, double b) { return fmax(a, b); });
   }

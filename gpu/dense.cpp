@@ -1,5 +1,6 @@
 #include "gpu/dense.hpp"
 
+#include "core/backend/matrix_kernels.hpp"
 #include "gpu/jacobi.hpp"
 
 namespace dqmc::gpu {
@@ -12,44 +13,48 @@ cublasOperation_t operation(Form form) {
 }  // namespace
 
 template <class Scalar>
-typename GpuDense<Scalar>::Native* const* GpuDense<Scalar>::addresses(
-    MatrixBatch batch, std::initializer_list<const Scalar*> firsts) {
-  std::vector<const Scalar*> list;
-  for (const Scalar* first : firsts) {
+void LibraryInverse<Scalar>::invert(MatrixBatch batch, Scalar* a, Scalar* inverse,
+                                    LogDeterminant<Scalar>* determinants) {
+  std::vector<Scalar*> list;
+  for (Scalar* first : {a, inverse}) {
     for (Index m = 0; m < batch.count; ++m) list.push_back(first + m * batch.area());
   }
-  void* on_device = static_cast<void*>(addresses_.reserve(std::ssize(list)));
-  backend_.copy(on_device, static_cast<const void*>(list.data()), list.size() * sizeof(void*));
-  return static_cast<Native* const*>(on_device);
-}
+  void* addresses = static_cast<void*>(addresses_.reserve(std::ssize(list)));
+  backend_.copy(addresses, static_cast<const void*>(list.data()), list.size() * sizeof(void*));
+  const auto* both = static_cast<decltype(native(a))*>(addresses);
+  int* pivots = pivots_.reserve(batch.columns() + batch.count);
+  int* zero_pivots = pivots + batch.columns();  // they show as log|det| = −∞
 
-template <class Scalar>
-void GpuDense<Scalar>::multiply(MatrixBatch batch, Form form_a, const Scalar* a, Form form_b,
-                                const Scalar* b, Scalar* product) {
-  const auto gemm = routine_for<Scalar>(cublasDgemmStridedBatched, cublasZgemmStridedBatched);
-  const auto one = from_real<Scalar>(1);
-  const Scalar zero{};
-  const int n = batch.n;
-  check(gemm(blas_, operation(form_a), operation(form_b), n, n, n, native(&one), native(a), n,
-             batch.area(), native(b), n, batch.area(), native(&zero), native(product), n,
-             batch.area(), batch.count));
-}
-
-template <class Scalar>
-void GpuDense<Scalar>::factorize(MatrixBatch batch, Scalar* a, int* pivots) {
   const auto getrf = routine_for<Scalar>(cublasDgetrfBatched, cublasZgetrfBatched);
-  int* zero_pivots = flags_.reserve(batch.count);  // they show as log|det| = −∞
-  check(getrf(blas_, batch.n, addresses(batch, {a}), batch.n, pivots, zero_pivots, batch.count));
+  const auto getrs = routine_for<Scalar>(cublasDgetrsBatched, cublasZgetrsBatched);
+  const int n = batch.n;
+  check(getrf(blas_, n, both, n, pivots, zero_pivots, batch.count));
+  backend_.for_elements(batch.count, DeterminantOfLu<Scalar>{batch, a, pivots, determinants});
+  set_identity(backend_, batch.at(inverse));
+  int bad_argument = 0;
+  check(getrs(blas_, CUBLAS_OP_N, n, n, both, n, pivots, both + batch.count, n, &bad_argument,
+              batch.count));
 }
 
 template <class Scalar>
-void GpuDense<Scalar>::solve(MatrixBatch batch, const Scalar* lu, const int* pivots,
-                             Scalar* right) {
-  const auto getrs = routine_for<Scalar>(cublasDgetrsBatched, cublasZgetrsBatched);
-  Native* const* both = addresses(batch, {lu, right});
-  int bad_argument = 0;
-  check(getrs(blas_, CUBLAS_OP_N, batch.n, batch.n, both, batch.n, pivots, both + batch.count,
-              batch.n, &bad_argument, batch.count));
+void GpuDense<Scalar>::multiply(Matrices<Scalar> a, Matrices<Scalar> b, Matrices<Scalar> c,
+                                double alpha, double beta) {
+  const auto gemm = routine_for<Scalar>(cublasDgemmStridedBatched, cublasZgemmStridedBatched);
+  const auto of_product = from_real<Scalar>(alpha);
+  const auto of_c = from_real<Scalar>(beta);
+  check(gemm(blas_, operation(a.form), operation(b.form), c.rows, c.columns, a.depth(),
+             native(&of_product), native(a.data), a.pitch, a.stride, native(b.data), b.pitch,
+             b.stride, native(&of_c), native(c.data), c.pitch, c.stride, c.count));
+}
+
+template <class Scalar>
+void GpuDense<Scalar>::invert(MatrixBatch batch, Scalar* a, Scalar* inverse,
+                              LogDeterminant<Scalar>* determinants) {
+  if (batch.n <= GaussJordan<Scalar>::kLargest) {
+    own_inverse_.invert(batch, a, inverse, determinants);
+  } else {
+    library_inverse_.invert(batch, a, inverse, determinants);
+  }
 }
 
 template <class Scalar>
@@ -57,6 +62,8 @@ int GpuDense<Scalar>::orthogonalize(MatrixBatch batch, Scalar* x, const int* exp
   return jacobi_sweeps(batch, x, exponents, v, flags_.reserve(batch.count + 1));
 }
 
+template class LibraryInverse<double>;
+template class LibraryInverse<Complex>;
 template class GpuDense<double>;
 template class GpuDense<Complex>;
 

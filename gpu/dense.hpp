@@ -1,34 +1,43 @@
 #pragma once
 
-#include "gpu/runtime.hpp"
+#include "gpu/inverse.hpp"
 
 namespace dqmc::gpu {
 
-// Products and LU from cuBLAS; the Jacobi sweeps are our own.
+// DenseAlgebra::invert by cuBLAS's LU.
+template <class Scalar>
+class LibraryInverse {
+ public:
+  LibraryInverse(Backend& backend, cublasHandle_t blas)
+      : backend_(backend), blas_(blas), addresses_(backend), pivots_(backend) {}
+
+  void invert(MatrixBatch batch, Scalar* a, Scalar* inverse, LogDeterminant<Scalar>* determinants);
+
+ private:
+  Backend& backend_;
+  cublasHandle_t blas_;
+  Scratch<Scalar*> addresses_;
+  Scratch<int> pivots_;
+};
+
+// Products are cuBLAS's; the inverse and the Jacobi sweeps are our own.
 template <class Scalar>
 class GpuDense final : public DenseAlgebra<Scalar> {
  public:
   GpuDense(Backend& backend, cublasHandle_t blas)
-      : backend_(backend), blas_(blas), addresses_(backend), flags_(backend) {}
+      : blas_(blas), own_inverse_(backend), library_inverse_(backend, blas), flags_(backend) {}
 
-  void multiply(MatrixBatch batch, Form form_a, const Scalar* a, Form form_b, const Scalar* b,
-                Scalar* product) override;
-  void factorize(MatrixBatch batch, Scalar* a, int* pivots) override;
-  void solve(MatrixBatch batch, const Scalar* lu, const int* pivots, Scalar* right) override;
+  void multiply(Matrices<Scalar> a, Matrices<Scalar> b, Matrices<Scalar> c, double alpha,
+                double beta) override;
+  void invert(MatrixBatch batch, Scalar* a, Scalar* inverse,
+              LogDeterminant<Scalar>* determinants) override;
   int orthogonalize(MatrixBatch batch, Scalar* x, const int* exponents, Scalar* v) override;
 
  private:
-  using Native = std::remove_pointer_t<decltype(native(std::declval<Scalar*>()))>;
-  // The address of every matrix of each batch in turn, on the device.
-  Native* const* addresses(MatrixBatch batch, std::initializer_list<const Scalar*> firsts);
-
-  Backend& backend_;
   cublasHandle_t blas_;
-  Scratch<const Scalar*> addresses_;
+  GaussJordan<Scalar> own_inverse_;
+  LibraryInverse<Scalar> library_inverse_;
   Scratch<int> flags_;
 };
-
-extern template class GpuDense<double>;
-extern template class GpuDense<Complex>;
 
 }  // namespace dqmc::gpu

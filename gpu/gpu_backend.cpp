@@ -2,6 +2,7 @@
 
 #include <bit>
 
+#include "core/backend/square.hpp"
 #include "gpu/cr.hpp"
 #include "gpu/dense.hpp"
 #include "gpu/gpu.hpp"
@@ -26,13 +27,18 @@ class GpuBackend final : public Backend {
     check(cudaMemGetInfo(&free, &total));
     return std::max(static_cast<double>(free) - kReserve, 0.0);
   }
-  [[nodiscard]] int saturating_walkers(Index volume) const override {
+  [[nodiscard]] int saturating_systems(Index volume) const override {
     constexpr Index kVolumeForEachMultiprocessor = 5000;
     constexpr int kMostWalkers = 1024;
     const Index wanted = kVolumeForEachMultiprocessor * multiprocessors() / volume;
     return static_cast<int>(
         std::bit_floor<std::size_t>(std::clamp<Index>(wanted, 1, kMostWalkers)));
   }
+  [[nodiscard]] int saturating_matrices(int n) const override {
+    constexpr int kColumnsForEachMultiprocessor = 1024;
+    return multiprocessors() * std::clamp(kColumnsForEachMultiprocessor / n, 1, 16);
+  }
+  [[nodiscard]] int square_size() const override { return kLargestSquare; }
 
   void* allocate(std::size_t bytes) override {
     void* memory = nullptr;

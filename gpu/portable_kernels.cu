@@ -6,8 +6,18 @@ namespace dqmc::gpu {
 namespace {
 
 constexpr int kElementThreads = 128;
-constexpr int kMostTeamThreads = 256;
 constexpr Index kMostBlocks = 1 << 30;
+
+template <class Kernel>
+constexpr int most_lanes() {
+  if constexpr (requires { Kernel::kMostLanes; }) {
+    return Kernel::kMostLanes;
+  } else {
+    return kSquareLanes;
+  }
+}
+template <class Kernel>
+constexpr int kMostTeamThreads = most_lanes<Kernel>();
 
 template <class Kernel>
 __global__ void __launch_bounds__(kElementThreads) run_elements(Index count, Kernel kernel) {
@@ -16,7 +26,7 @@ __global__ void __launch_bounds__(kElementThreads) run_elements(Index count, Ker
 }
 
 template <class Kernel, bool kShared>
-__global__ void __launch_bounds__(kMostTeamThreads)
+__global__ void __launch_bounds__(kMostTeamThreads<Kernel>)
     run_teams(Index items, Kernel kernel, Complex* overflow, Index stride) {
   Complex* scratch = kShared ? dynamic_shared_memory<Complex>() : overflow + blockIdx.x * stride;
   for (Index item = blockIdx.x; item < items; item += gridDim.x) {
@@ -27,7 +37,7 @@ __global__ void __launch_bounds__(kMostTeamThreads)
 
 template <class Kernel>
 void start_teams(TeamLaunch launch, const Kernel& kernel, Scratch<Complex>& overflow) {
-  const int threads = whole_warps(launch.lanes, kMostTeamThreads);
+  const int threads = whole_warps(launch.lanes, kMostTeamThreads<Kernel>);
   // Only a kernel that plans its own launch has scratch.
   if constexpr (requires { kernel.launch(); }) {
     if (launch.scratch_bytes > shared_memory_limit()) {

@@ -24,12 +24,28 @@ using Wide = std::complex<long double>;
 inline Wide wide(double value) { return value; }
 inline Wide wide(Complex value) { return {value.re, value.im}; }
 
-inline Config gauge_config(const std::vector<std::string>& overrides) {
+using Overrides = std::vector<std::string>;
+
+inline Config gauge_config(const Overrides& overrides) {
   return parse_config(
       "lattice: {type: square, size: [4, 6]}\n"
       "model: {type: u1_gauge, J: 1.25, K: 0.7}\n"
       "time: {dtau: 0.1, ltrot: 11}\n",
       "test", overrides);
+}
+
+inline Config hubbard_config(const Overrides& overrides) {
+  return parse_config(
+      "lattice: {type: square, size: 3}\n"
+      "model: {type: hubbard, U: 4}\n"
+      "time: {dtau: 0.125, ltrot: 7}\n",
+      "test", overrides);
+}
+
+inline Lattice square_lattice(std::array<int, 2> size, std::array<bool, 2> periodic) {
+  UnitCell cell = built_in_cell("square");
+  cell.hoppings.resize(2);
+  return tile({cell, {size[0], size[1]}, {{{!periodic[0]}, {!periodic[1]}}}, true});
 }
 
 class Random {

@@ -8,6 +8,7 @@
 #include <string>
 
 #include "core/backend/kernel_list.hpp"
+#include "core/backend/matrices.hpp"
 #include "core/model/slice_operator.hpp"
 #include "core/solver/cr_recurrence.hpp"
 
@@ -20,28 +21,17 @@ struct TeamLaunch {
   Index scratch_bytes = 0;
 };
 
-// `count` column-major n × n matrices, one after the other.
-struct MatrixBatch {
-  int n;
-  int count;
-
-  [[nodiscard]] DQMC_HOST_DEVICE Index area() const { return Index{n} * n; }
-  [[nodiscard]] DQMC_HOST_DEVICE Index columns() const { return Index{n} * count; }
-  [[nodiscard]] DQMC_HOST_DEVICE Index elements() const { return area() * count; }
-};
-
-enum class Form : bool { kPlain, kAdjoint };
-
 template <class Scalar>
 class DenseAlgebra {
  public:
   virtual ~DenseAlgebra() = default;
 
-  virtual void multiply(MatrixBatch batch, Form form_a, const Scalar* a, Form form_b,
-                        const Scalar* b, Scalar* product) = 0;
-  // LU with partial pivoting, in LAPACK's layout.
-  virtual void factorize(MatrixBatch batch, Scalar* a, int* pivots) = 0;
-  virtual void solve(MatrixBatch batch, const Scalar* lu, const int* pivots, Scalar* right) = 0;
+  // c ← alpha a b + beta c
+  virtual void multiply(Matrices<Scalar> a, Matrices<Scalar> b, Matrices<Scalar> c, double alpha,
+                        double beta) = 0;
+  // By Gaussian elimination with partial pivoting. It destroys a.
+  virtual void invert(MatrixBatch batch, Scalar* a, Scalar* inverse,
+                      LogDeterminant<Scalar>* determinants) = 0;
   // One-sided Jacobi: rotates the columns x_j 2^exponent_j until they are orthogonal, and applies
   // the same rotations to v. Returns the sweeps of the slowest matrix; kMaxJacobiSweeps is failure.
   [[nodiscard]] virtual int orthogonalize(MatrixBatch batch, Scalar* x, const int* exponents,
@@ -63,8 +53,11 @@ class Backend {
   [[nodiscard]] virtual std::string description() const = 0;
   [[nodiscard]] virtual bool uses_host_memory() const = 0;
   [[nodiscard]] virtual double free_bytes() const = 0;
-  // The fewest walkers of ndim · ltrot = `volume` that keep the device busy.
-  [[nodiscard]] virtual int saturating_walkers(Index volume) const = 0;
+  // The fewest systems of ndim · ltrot = `volume`, and matrices of n × n, that keep it busy.
+  [[nodiscard]] virtual int saturating_systems(Index volume) const = 0;
+  [[nodiscard]] virtual int saturating_matrices(int n) const = 0;
+  // The side of a team's Square.
+  [[nodiscard]] virtual int square_size() const = 0;
 
   virtual void* allocate(std::size_t bytes) = 0;
   virtual void release(void* memory) noexcept = 0;

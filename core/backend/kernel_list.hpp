@@ -8,45 +8,60 @@
 
 namespace dqmc {
 
-template <class... Kernels>
-using AnyKernelOf = std::variant<const Kernels*...>;
+// Kernels that have a real and a complex form.
+template <template <class> class... Kernels>
+struct ForBothScalars {
+  template <class... Others>
+  using With = std::variant<const Others*..., const Kernels<double>*..., const Kernels<Complex>*...>;
+};
 
-template <class Scalar>
-struct SetIdentity;
-template <class Scalar>
-struct CombineScales;
-template <class Scalar>
-struct ScaleInverse;
+// clang-format off
+template <class> struct AddIdentity;
+template <class> struct BondPairCorrelators;
+template <class> struct ConvertFactors;
+template <class> struct CurrentCorrelators;
+template <class> struct DeterminantOfLu;
+template <class> struct FlipWorldLine;
+template <class> struct IncludeScales;
+template <class> struct ScaleAfterSvd;
+template <class> struct SetSiteFactors;
+template <class> struct SiteCorrelators;
+// clang-format on
 
 // Called as kernel(element) for independent elements.
 using ElementKernel =
-    AnyKernelOf<struct SubtractFrom, struct DrawNormal, struct CopyAccepted, struct AddFiltered,
-                struct AnglesToPhases, struct GaugeGradient, struct PhaseChainRule,
-                struct ProposeGaugeMove, struct PlaquetteSines, struct FluxToMomentum,
-                struct FluxCorrelator, struct SumWalkerGroups, SetIdentity<double>,
-                SetIdentity<Complex>, CombineScales<double>, CombineScales<Complex>,
-                ScaleInverse<double>, ScaleInverse<Complex>>;
+    ForBothScalars<AddIdentity, BondPairCorrelators, ConvertFactors, CurrentCorrelators,
+                   DeterminantOfLu, FlipWorldLine, IncludeScales, ScaleAfterSvd, SetSiteFactors,
+                   SiteCorrelators>::
+        With<struct SubtractFrom, struct DrawNormal, struct CopyAccepted, struct AddFiltered,
+             struct AnglesToPhases, struct GaugeGradient, struct PhaseChainRule,
+             struct ProposeGaugeMove, struct PlaquetteSines, struct FluxToMomentum,
+             struct FluxCorrelator, struct SumWalkerGroups>;
 
-template <class Scalar>
-struct MultiplySlices;
-template <class Scalar>
-struct ColumnNorms;
-template <class Scalar>
-struct SortColumns;
-template <class Scalar>
-struct AddLogDeterminant;
-template <class Scalar>
-struct LargestDifference;
+// clang-format off
+template <class> struct ApplyDiagonal;
+template <class> struct ApplyStages;
+template <class> struct ColumnNorms;
+template <class> struct CopyBlocks;
+template <class> struct HoleOfGreen;
+template <class> struct InvertCholesky;
+template <class> struct LargestDifference;
+template <class> struct OneBodySums;
+template <class> struct PairSums;
+template <class> struct ScaleAfterQr;
+template <class> struct SortColumns;
+template <class, int kSpins> struct DecideSites;
+// clang-format on
 
 // Called as kernel(team, item, scratch) for independent items. A team is a thread block on a GPU
 // and one thread on a CPU; see SerialTeam for what it offers.
 using TeamKernel =
-    AnyKernelOf<struct DotProducts, struct ApplyFermionMatrix, struct PhaseGradient,
-                struct GaugeAction, struct GaugeScalars, struct LocalFluxCorrelator,
-                struct EqualTimeScalars, struct EqualTimeCorrelators, struct DisplacedScalars,
-                struct DisplacedSpinCorrelator, MultiplySlices<double>, MultiplySlices<Complex>,
-                ColumnNorms<double>, ColumnNorms<Complex>, SortColumns<double>,
-                SortColumns<Complex>, AddLogDeterminant<double>, AddLogDeterminant<Complex>,
-                LargestDifference<double>, LargestDifference<Complex>>;
+    ForBothScalars<ApplyDiagonal, ApplyStages, ColumnNorms, CopyBlocks, HoleOfGreen, InvertCholesky,
+                   LargestDifference, OneBodySums, PairSums, ScaleAfterQr, SortColumns>::
+        With<struct DotProducts, struct ApplyFermionMatrix, struct PhaseGradient,
+             struct GaugeAction, struct GaugeScalars, struct LocalFluxCorrelator,
+             struct EqualTimeScalars, struct EqualTimeCorrelators, struct DisplacedScalars,
+             struct DisplacedSpinCorrelator, DecideSites<double, 1>, DecideSites<double, 2>,
+             DecideSites<Complex, 1>, DecideSites<Complex, 2>>;
 
 }  // namespace dqmc

@@ -20,6 +20,7 @@ enum class Purpose : std::uint8_t {
   kMoveProposal = 5,
   kMoveTest = 6,
   kBenchmark = 7,
+  kFlipTest = 8,
 };
 
 struct RandomPair {

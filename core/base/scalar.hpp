@@ -61,6 +61,8 @@ using Complex = BasicComplex<double>;
 
 DQMC_HOST_DEVICE double conj(double a) { return a; }
 DQMC_HOST_DEVICE double real(double a) { return a; }
+DQMC_HOST_DEVICE double imag(double /*a*/) { return 0; }
+DQMC_HOST_DEVICE double imag(const Complex& a) { return a.im; }
 DQMC_HOST_DEVICE double abs2(double a) { return a * a; }
 DQMC_HOST_DEVICE double multiply_add(double a, double b, double c) { return a * b + c; }
 DQMC_HOST_DEVICE double magnitude(double a) { return fabs(a); }
@@ -78,6 +80,16 @@ DQMC_HOST_DEVICE Scalar from_real(double value) {
     return {value, 0};
   } else {
     return value;
+  }
+}
+
+// Drops the imaginary part if Scalar has none.
+template <class Scalar>
+DQMC_HOST_DEVICE Scalar narrowed(Complex value) {
+  if constexpr (kIsComplex<Scalar>) {
+    return value;
+  } else {
+    return value.re;
   }
 }
 

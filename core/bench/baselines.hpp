@@ -21,6 +21,11 @@ class Baselines {
   virtual void add_scaled(int length, double factor, const Complex* in, Complex* out) = 0;
   virtual void scale(int length, double factor, Complex* values) = 0;
 
+  // DenseAlgebra::invert by the library's LU.
+  [[nodiscard]] virtual std::string inverse_name() const = 0;
+  virtual void invert(MatrixBatch batch, double* a, double* inverse, LogDeterminant<double>* determinants) = 0;
+  virtual void invert(MatrixBatch batch, Complex* a, Complex* inverse, LogDeterminant<Complex>* determinants) = 0;
+
   // The library's Jacobi SVD of one matrix, with both sets of vectors. It destroys the matrix and
   // returns the singular values, largest first.
   [[nodiscard]] virtual std::string svd_name(bool complex) const = 0;

@@ -1,5 +1,7 @@
 #include "core/bench/bench.hpp"
 
+#include <sys/resource.h>
+
 #include <algorithm>
 
 #include "core/backend/vectors.hpp"
@@ -27,7 +29,7 @@ double Bench::median_seconds(const std::function<void()>& prepare,
 Ceilings Bench::ceilings() const {
   // Both far larger than any cache.
   const MatrixBatch batch = backend.uses_host_memory()
-                                ? MatrixBatch{512, std::max(64, backend.saturating_walkers(1))}
+                                ? MatrixBatch{512, std::max(64, backend.saturating_matrices(1))}
                                 : MatrixBatch{2048, 16};
   Buffer<double> a(backend, batch.elements());
   Buffer<double> b(backend, batch.elements());
@@ -36,8 +38,7 @@ Ceilings Bench::ceilings() const {
   const double product =
       median_seconds([] {},
                      [&] {
-                       backend.dense<double>().multiply(batch, Form::kPlain, a.data(), Form::kPlain,
-                                                        a.data(), b.data());
+backend.dense<double>().multiply(batch.at(a.data()), batch.at(a.data()), batch.at(b.data()), 1, 0);
                      });
   const auto elements = static_cast<double>(batch.elements());
   return {2 * sizeof(double) * elements / copy, 2 * elements * batch.n / product};
@@ -48,27 +49,40 @@ RunTiming Bench::time_run(Index warmup, Index sweeps) const {
   shortened.run.warmup = warmup;
   shortened.run.sweeps = sweeps;
   RunRecord record = plan_run(backend, shortened);
-  Simulation simulation(backend, record);
-  for (Index k = 0; k < warmup; ++k) simulation.sweep();
+  const auto simulation = make_simulation(backend, record);
+  for (Index k = 0; k < warmup; ++k) simulation->sweep();
 
-  simulation.profile().enable();
   const Stopwatch stopwatch;
   double accepted = 0;
-  for (Index k = 0; k < sweeps; ++k) accepted += simulation.sweep();
-  const double seconds = stopwatch.seconds();
+  for (Index k = 0; k < sweeps; ++k) accepted += simulation->sweep();
+  RunTiming timing{record.walkers(), warmup, sweeps, stopwatch.seconds()};
 
-  const ObservableSet observables = gauge_observables(config);
+  const Diagnostics& diagnostics = record.state.diagnostics;
+  timing.figures = {{"acceptance", accepted / static_cast<double>(sweeps)},
+                    {"stabilization_interval", record.stabilization_interval()},
+                    {"largest_wrap_error", diagnostics.largest_wrap_error},
+                    {"mean_wrap_error", diagnostics.mean_wrap_error()}};
   const Bins& bins = record.state.bins;
-  return {record.walkers(),
-          warmup,
-          sweeps,
-          record.state.tuner.schedule(config.sampler).steps,
-          accepted / static_cast<double>(sweeps),
-          bins.count() > 0
-              ? Means(observables, estimate(observables, {&bins, 1}).mean)["cr_iterations"][0]
-              : std::nan(""),
-          seconds,
-          simulation.profile().seconds()};
+  if (!config.is_gauge()) {
+    timing.figures.emplace_back("jacobi_fallbacks", diagnostics.jacobi_fallbacks);
+  } else if (bins.count() > 0) {
+    const ObservableSet observables = observables_of(config);
+    const Estimates estimates = estimate(observables, {&bins, 1});
+    timing.figures.emplace_back("steps", record.state.tuner.schedule(config.sampler).steps);
+    timing.figures.emplace_back("cr_iterations", Means(observables, estimates.mean)["cr_iterations"][0]);
+  }
+  rusage usage{};
+  getrusage(RUSAGE_SELF, &usage);
+  timing.figures.emplace_back("peak_host_gigabytes", 1024e-9 * static_cast<double>(usage.ru_maxrss));
+
+  // One period of the measurements.
+  const int profiled = static_cast<int>(std::min<Index>(config.measure.every, sweeps));
+  simulation->profile().enable();
+  for (int k = 0; k < profiled; ++k) simulation->sweep();
+  for (const auto& [name, phase] : simulation->profile().phases()) {
+    timing.phases[name] = {phase.seconds / profiled, {phase.cost.flops / profiled, phase.cost.bytes / profiled}};
+  }
+  return timing;
 }
 
 }  // namespace dqmc

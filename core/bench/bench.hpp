@@ -4,6 +4,7 @@
 #include <map>
 #include <optional>
 
+#include "core/backend/profile.hpp"
 #include "core/bench/baselines.hpp"
 #include "core/config/config.hpp"
 
@@ -23,17 +24,21 @@ struct Timing {
 struct Ceilings {
   double bytes_per_second;  // of a copy, reads and writes both counted
   double flops;             // of a large real matrix product
+
+  [[nodiscard]] double seconds_for(Cost cost) const {
+    return std::max(cost.bytes / bytes_per_second, cost.flops / flops);
+  }
 };
 
 struct RunTiming {
   int walkers;
   Index warmup;
   Index sweeps;
-  int steps;
-  double acceptance;
-  double cr_iterations;
   double seconds;
-  std::map<std::string, double> phase_seconds;
+  // Named figures of the sampler, such as its acceptance.
+  std::vector<std::pair<std::string, double>> figures;
+  // Of one sweep, from further ones that wait for the device round each phase.
+  std::map<std::string, Phase> phases;
 };
 
 struct BenchReport {
@@ -58,8 +63,22 @@ struct Bench {
   [[nodiscard]] std::vector<Timing> time_cr(Ceilings limits,
                                             const std::filesystem::path& field) const;
   [[nodiscard]] std::vector<Timing> time_svd(Ceilings limits) const;
+  [[nodiscard]] std::vector<Timing> time_inverse(Ceilings limits) const;
   [[nodiscard]] RunTiming time_run(Index warmup, Index sweeps) const;
 };
+
+// In the 2-norm; the reference repeats if it is the shorter.
+template <class Scalar>
+double relative_difference(const std::vector<Scalar>& values,
+                           const std::vector<Scalar>& reference) {
+  double difference = 0;
+  double size = 0;
+  for (std::size_t k = 0; k < values.size(); ++k) {
+    difference += abs2(values[k] - reference[k % reference.size()]);
+    size += abs2(reference[k % reference.size()]);
+  }
+  return std::sqrt(difference / size);
+}
 
 std::string format_table(const BenchReport& report);
 std::string format_json(const BenchReport& report);

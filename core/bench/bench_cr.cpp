@@ -83,22 +83,11 @@ class UsualCr {
   Buffer<Complex> r_, ar_, p_, ap_;
 };
 
-double relative_difference(const std::vector<Complex>& values,
-                           const std::vector<Complex>& reference) {
-  double difference = 0;
-  double size = 0;
-  for (std::size_t k = 0; k < values.size(); ++k) {
-    difference += abs2(values[k] - reference[k % reference.size()]);
-    size += abs2(reference[k % reference.size()]);
-  }
-  return std::sqrt(difference / size);
-}
-
 }  // namespace
 
 std::vector<Timing> Bench::time_cr(Ceilings limits, const std::filesystem::path& field) const {
   const Index volume = Index{config.lattice.ndim} * config.time.ltrot;
-  const int saturating = backend.saturating_walkers(volume);
+  const int saturating = backend.saturating_systems(volume);
   const int many = backend.uses_host_memory() ? saturating : std::min(4 * saturating, 8192);
   require_memory(backend, memory_for_solve(config, Index{2} * many), config,
                  "use a smaller lattice");

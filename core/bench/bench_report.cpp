@@ -12,7 +12,7 @@ std::string duration(double seconds) {
   return seconds < 1 ? fmt::format("{:.4g} ms", 1e3 * seconds) : fmt::format("{:.4g} s", seconds);
 }
 
-double trajectories_per_second(const RunTiming& run) {
+double sweeps_per_second(const RunTiming& run) {
   return static_cast<double>(run.walkers * run.sweeps) / run.seconds;
 }
 
@@ -35,17 +35,17 @@ std::string format_table(const BenchReport& report) {
   }
   if (!report.run) return table;
   const RunTiming& run = *report.run;
-  table += fmt::format(
-      "\nwhole run: {:.4g} trajectories a second, measurements included\n"
-      "{} walkers, {} sweeps after {} of warm-up; {} steps, acceptance {:.2f}, {:.0f} CR "
-      "iterations "
-      "a solve\n",
-      trajectories_per_second(run), run.walkers, run.sweeps, run.warmup, run.steps, run.acceptance,
-      run.cr_iterations);
-  for (const auto& [phase, seconds] : run.phase_seconds) {
-    table += fmt::format("  {:<24} {:>9} a sweep {:>5.1f}%\n", phase,
-                         duration(seconds / static_cast<double>(run.sweeps)),
-                         100 * seconds / run.seconds);
+  table += fmt::format("\nwhole run: {:.5g} sweeps a second over {} walkers, measurements included\n"
+                       "{} sweeps after {} of warm-up\n",
+                       sweeps_per_second(run), run.walkers, run.sweeps, run.warmup);
+  for (const auto& [name, value] : run.figures) table += fmt::format("  {:<24} {:>9.4g}\n", name, value);
+  double total = 0;
+  for (const auto& [name, phase] : run.phases) total += phase.seconds;
+  table += fmt::format("\n{:<26} {:>9} {:>6} {:>12}\n", "phase", "a sweep", "share", "of roofline");
+  for (const auto& [name, phase] : run.phases) {
+    const double roofline = report.ceilings.seconds_for(phase.cost);
+    table += fmt::format("  {:<24} {:>9} {:>5.1f}%{}\n", name, duration(phase.seconds), 100 * phase.seconds / total,
+                         roofline > 0 ? fmt::format(" {:>11.0f}%", 100 * roofline / phase.seconds) : "");
   }
   return table;
 }
@@ -68,15 +68,15 @@ std::string format_json(const BenchReport& report) {
   }
   if (report.run) {
     const RunTiming& run = *report.run;
-    json["run"] = {{"trajectories_per_second", trajectories_per_second(run)},
+    json["run"] = {{"sweeps_per_second", sweeps_per_second(run)},
                    {"walkers", run.walkers},
                    {"warmup", run.warmup},
                    {"sweeps", run.sweeps},
-                   {"steps", run.steps},
-                   {"acceptance", run.acceptance},
-                   {"cr_iterations", run.cr_iterations},
-                   {"seconds", run.seconds},
-                   {"phase_seconds", run.phase_seconds}};
+                   {"seconds", run.seconds}};
+    for (const auto& [name, value] : run.figures) json["run"][name] = value;
+    for (const auto& [name, phase] : run.phases) {
+      json["run"]["phases"][name] = {{"seconds", phase.seconds}, {"roofline_seconds", report.ceilings.seconds_for(phase.cost)}};
+    }
   }
   return json.dump(2) + "\n";
 }

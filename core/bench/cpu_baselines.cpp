@@ -31,6 +31,14 @@ class CpuBaselines final : public Baselines {
     lapack::dscal_(&reals, &factor, &values->re, &kUnitStride);
   }
 
+  [[nodiscard]] std::string inverse_name() const override { return "LAPACK getrf and getrs, as is ours"; }
+  void invert(MatrixBatch batch, double* a, double* inverse, LogDeterminant<double>* determinants) override {
+    backend_.dense<double>().invert(batch, a, inverse, determinants);
+  }
+  void invert(MatrixBatch batch, Complex* a, Complex* inverse, LogDeterminant<Complex>* determinants) override {
+    backend_.dense<Complex>().invert(batch, a, inverse, determinants);
+  }
+
   [[nodiscard]] std::string svd_name(bool complex) const override {
     return complex ? "LAPACK zgesvj" : "LAPACK dgesvj";
   }

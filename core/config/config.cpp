@@ -6,6 +6,7 @@
 #include <limits>
 
 #include "core/config/lattice_section.hpp"
+#include "core/config/model_section.hpp"
 
 namespace dqmc {
 namespace {
@@ -15,27 +16,7 @@ constexpr int kMostSlices = 100000;
 // Warm-up and measured sweeps together must fit the random numbers' 32-bit counter.
 constexpr int kMostSweeps = 2000000000;
 
-void read_model(const Value& section, ModelConfig& model) {
-  if (const Value* type = section.find("type")) type->choice({"u1_gauge"});
-  section.allow_keys({"type", "t", "flavors", "J", "K", "compact", "mu", "t2", "kinetic"});
-  section.at("type").choice({"u1_gauge"});
-  for (const char* key : {"mu", "t2"}) {
-    const Value* value = section.find(key);
-    if (value != nullptr && value->number(-1e300, 1e300) != 0)
-      value->fail("must be 0 for u1_gauge");
-  }
-  if (const Value* value = section.find("kinetic")) value->choice({"checkerboard"});
-  if (const Value* value = section.find("t")) model.t = value->number(-1e3, 1e3);
-  if (const Value* value = section.find("compact")) model.compact = value->boolean();
-  if (const Value* value = section.find("flavors")) {
-    model.flavors = value->integer(2, 1000);
-    if (model.flavors % 2 != 0) value->fail("must be even, or the weight is not positive");
-  }
-  model.j = section.at("J").number(1e-9, 1e6);
-  model.k = section.at("K").number(-1e6, 1e6);
-}
-
-TimeConfig read_time(const Value& section, const Config& config) {
+TimeConfig read_time(const Value& section) {
   section.allow_keys({"beta", "dtau", "ltrot"});
   const Value* beta = section.find("beta");
   const Value* dtau = section.find("dtau");
@@ -63,20 +44,29 @@ TimeConfig read_time(const Value& section, const Config& config) {
     }
     time.ltrot = static_cast<int>(whole);
   }
-  // No stabilization helps once a single slice loses its small scales to rounding.
-  constexpr double kLargestGrowth = 8;
-  if (config.lattice.nfam() * std::abs(config.model.t) * time.dtau > kLargestGrowth) {
-    section.fail(fmt::format("dtau = {} is too large: nfam·|t|·dtau must be at most {}", time.dtau,
-                             kLargestGrowth));
-  }
   return time;
 }
 
-void read_sampler(const Value& section, SamplerConfig& sampler) {
+// No stabilization helps once a single slice loses its small scales to rounding.
+void check_growth(const Value& time, const Config& config) {
+  constexpr double kLargestGrowth = 8;
+  if (config.growth() <= kLargestGrowth) return;
+  time.fail(fmt::format(
+      "dtau = {} is too large for this model: one slice may stretch a vector by e^{:.3g}, and the "
+      "limit is e^{}",
+      config.time.dtau, config.growth(), kLargestGrowth));
+}
+
+void read_sampler(const Value& section, Config& config) {
+  SamplerConfig& sampler = config.sampler;
   section.allow_keys({"type", "global_moves", "trajectory_length", "steps"});
-  if (const Value* value = section.find("type")) value->choice({"hmc"});
+  if (const Value* value = section.find("type")) value->choice({config.is_gauge() ? "hmc" : "local"});
   if (const Value* value = section.find("global_moves")) {
     sampler.global_moves = value->integer_or_auto(0, 100000);
+  }
+  for (const char* key : {"steps", "trajectory_length"}) {
+    const Value* value = section.find(key);
+    if (value != nullptr && !config.is_gauge()) value->fail("only the hmc sampler has it");
   }
   if (const Value* value = section.find("steps")) sampler.steps = value->integer_or_auto(1, 100000);
   if (const Value* value = section.find("trajectory_length");
@@ -98,35 +88,55 @@ void read_solver(const Value& section, SolverConfig& solver) {
   if (const Value* value = section.find("preconditioner")) value->choice({"auto", "none"});
 }
 
-void read_stabilization(const Value& section, Config& config) {
+void read_stabilization(const Value& section, StabilizationConfig& stabilization) {
   section.allow_keys({"method", "interval"});
-  if (const Value* value = section.find("method")) value->choice({"auto", "jacobi_svd"});
+  if (const Value* value = section.find("method")) {
+    const std::string method = value->choice({"auto", "jacobi_svd", "qr"});
+    if (method != "auto") stabilization.method = method == "qr" ? Stabilization::kQr : Stabilization::kJacobiSvd;
+  }
   if (const Value* value = section.find("interval")) {
-    config.stabilization_interval = value->integer_or_auto(1, kMostSlices);
+    stabilization.interval = value->integer_or_auto(1, kMostSlices);
   }
 }
 
-// Dimers and bonds need a direction, and flux needs plaquettes.
-std::vector<std::string_view> available_groups(const Lattice& lattice) {
-  std::vector<std::string_view> groups{"green", "spin", "density", "pair"};
-  if (lattice.translations && lattice.translations->grid.lx > 1) {
-    groups.insert(groups.end(), {"dimer", "bond"});
+constexpr std::array<std::string_view, 8> kGroups{"green", "spin", "density", "pair",
+                                                  "current", "dimer", "bond", "flux"};
+
+// What a group of observables needs and the config lacks; null if nothing.
+const char* missing_for(std::string_view group, const Config& config) {
+  const Lattice& lattice = config.lattice;
+  if (group == "current") {
+    if (config.is_gauge()) return "model.type: hubbard";
+    if (lattice.hoppings_along_x().empty()) return "a generated lattice with bonds along x";
+    return config.measure.time_displaced ? nullptr : "measure.time_displaced: true";
   }
-  if (lattice.plaquettes() > 0) groups.emplace_back("flux");
-  return groups;
+  if (group != "dimer" && group != "bond" && group != "flux") return nullptr;
+  if (!config.is_gauge()) return "model.type: u1_gauge";
+  if (group == "flux") return lattice.plaquettes() > 0 ? nullptr : "a lattice with plaquettes";
+  return lattice.grid().lx > 1 ? nullptr : "a generated lattice with bonds along x";
 }
 
-void read_measure(const Value& section, const Lattice& lattice, MeasureConfig& measure) {
-  section.allow_keys({"time_displaced", "groups", "every", "estimator"});
-  if (const Value* value = section.find("time_displaced"))
-    measure.time_displaced = value->boolean();
-  if (const Value* value = section.find("every")) measure.every = value->integer(1, 1000000);
-  if (const Value* value = section.find("estimator")) value->choice({"auto", "exact"});
-  if (const Value* value = section.find("groups")) {
-    measure.groups.clear();
-    for (const Value& group : value->is_list() ? value->items() : std::vector{*value}) {
-      measure.groups.insert(group.choice(available_groups(lattice)));
+void read_measure(const Value* section, Config& config) {
+  MeasureConfig& measure = config.measure;
+  measure.time_displaced = config.is_gauge();
+  const auto find = [&](const char* key) { return section != nullptr ? section->find(key) : nullptr; };
+  if (section != nullptr) section->allow_keys({"time_displaced", "groups", "every", "estimator"});
+  if (const Value* value = find("time_displaced")) measure.time_displaced = value->boolean();
+  if (const Value* value = find("every")) measure.every = value->integer(1, 1000000);
+  if (const Value* value = find("estimator")) value->choice({"auto", "exact"});
+  const Value* groups = find("groups");
+  if (groups == nullptr) {
+    for (const auto group : kGroups) {
+      if (missing_for(group, config) == nullptr) measure.groups.emplace(group);
     }
+    return;
+  }
+  for (const Value& item : groups->is_list() ? groups->items() : std::vector{*groups}) {
+    const std::string group = item.choice({kGroups.begin(), kGroups.end()});
+    if (const char* missing = missing_for(group, config)) {
+      item.fail(fmt::format("the {} observables need {}", group, missing));
+    }
+    measure.groups.insert(group);
   }
 }
 
@@ -156,15 +166,14 @@ Config read_config(const std::string& text, const std::filesystem::path& file,
   Config config;
   config.source = file.string();
   config.folder = file.parent_path();
-  read_model(root.at("model"), config.model);
-  read_lattice(root.at("lattice"), config);
-  config.time = read_time(root.at("time"), config);
-  for (const auto group : available_groups(config.lattice)) config.measure.groups.emplace(group);
-  if (const Value* section = root.find("sampler")) read_sampler(*section, config.sampler);
+  config.model = read_model(root.at("model"));
+  read_lattice(root.at("lattice"), root.at("model"), config);
+  config.time = read_time(root.at("time"));
+  check_growth(root.at("time"), config);
+  if (const Value* section = root.find("sampler")) read_sampler(*section, config);
   if (const Value* section = root.find("solver")) read_solver(*section, config.solver);
-  if (const Value* section = root.find("stabilization")) read_stabilization(*section, config);
-  if (const Value* section = root.find("measure"))
-    read_measure(*section, config.lattice, config.measure);
+  if (const Value* section = root.find("stabilization")) read_stabilization(*section, config.stabilization);
+  read_measure(root.find("measure"), config);
   if (const Value* section = root.find("run")) read_run(*section, config.run);
   const Value* output = root.find("output");
   config.output = output != nullptr ? std::filesystem::path(output->text())
@@ -173,6 +182,18 @@ Config read_config(const std::string& text, const std::filesystem::path& file,
 }
 
 }  // namespace
+
+double Config::hirsch_lambda(int site) const {
+  return std::acosh(std::exp(time.dtau * std::abs(lattice.interaction[site]) / 2));
+}
+
+double Config::growth() const {
+  double on_site = 0;
+  for (int i = 0; i < std::ssize(lattice.energy); ++i) {
+    on_site = std::max(on_site, hirsch_lambda(i) + time.dtau * std::abs(model.mu - lattice.energy[i]));
+  }
+  return time.dtau * lattice.hopping_bound() + on_site;
+}
 
 Config load_config(const std::filesystem::path& file, const std::vector<std::string>& overrides) {
   return read_config(read_text(file, kLargestConfig), file, overrides);

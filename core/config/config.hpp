@@ -13,17 +13,29 @@
 
 namespace dqmc {
 
-struct SquareConfig {
-  std::array<int, 2> size;
-  std::array<bool, 2> periodic;
+// The lattice as the config gave it, before the model's parameters multiply its hoppings.
+struct GivenLattice {
+  std::string type;  // empty for a bond table
+  UnitCell cell;
+  std::vector<Complex> amplitudes;  // of a table's bonds; empty for all 1
 };
 
+enum class Model : std::uint8_t { kGauge, kHubbard };
+
 struct ModelConfig {
+  Model type = Model::kGauge;
   double t = 1;
   int flavors = 2;
+
   double j = 1;
   double k = 0;
   bool compact = true;
+
+  double t2 = 0;
+  double t_perp = 1;
+  double u = 0;
+  double mu = 0;
+  bool exact_kinetic = false;
 };
 
 struct TimeConfig {
@@ -45,6 +57,13 @@ struct SolverConfig {
   int max_iterations = 10000;
 };
 
+enum class Stabilization : std::uint8_t { kJacobiSvd, kQr };
+
+struct StabilizationConfig {
+  std::optional<Stabilization> method;
+  std::optional<int> interval;
+};
+
 struct MeasureConfig {
   bool time_displaced = true;
   std::set<std::string> groups;
@@ -64,16 +83,22 @@ struct RunConfig {
 struct Config {
   std::string source;                  // the file, for messages
   std::filesystem::path folder;        // what its paths are relative to
-  std::optional<SquareConfig> square;  // empty for a bond table
+  GivenLattice given;
   Lattice lattice;
   ModelConfig model;
   TimeConfig time;
   SamplerConfig sampler;
   SolverConfig solver;
-  std::optional<int> stabilization_interval;
+  StabilizationConfig stabilization;
   MeasureConfig measure;
   RunConfig run;
   std::filesystem::path output;
+
+  [[nodiscard]] bool is_gauge() const { return model.type == Model::kGauge; }
+  // cosh λ = e^{dτ |U|/2}
+  [[nodiscard]] double hirsch_lambda(int site) const;
+  // One slice stretches or shrinks no vector by more than e^growth.
+  [[nodiscard]] double growth() const;
 };
 
 // `overrides` are section.key=VALUE.

@@ -1,202 +1,79 @@
 #include "core/config/lattice_section.hpp"
 
-#include <fmt/format.h>
+#include <fmt/core.h>
 
 #include <algorithm>
-#include <climits>
-#include <numeric>
-#include <sstream>
-
-#include "core/base/error.hpp"
-#include "core/config/words.hpp"
 
 namespace dqmc {
 namespace {
 
-constexpr int kMostSites = 262144;
-constexpr int kMostFamilies = 64;
-constexpr std::size_t kLargestTable = 8U << 20U;
-
-using Rows = std::vector<std::vector<Value>>;
-
-// One value for both directions, or one for each.
-std::array<Value, 2> for_each_direction(const Value& value) {
-  if (!value.is_list()) return {value, value};
-  if (value.items().size() != 2) {
-    value.fail(fmt::format("a square lattice has 2 directions, not {}", value.items().size()));
+const Value* first_given(const Value& section, std::initializer_list<const char*> keys) {
+  for (const char* key : keys) {
+    if (const Value* value = section.find(key)) return value;
   }
-  return {value.items()[0], value.items()[1]};
+  return nullptr;
 }
 
-bool is_periodic(const Value& boundary) {
-  if (boundary.is("antiperiodic") || parse_number(boundary.text())) {
-    boundary.fail("the gauge field absorbs any twist; use periodic or open");
-  }
-  return boundary.choice({"periodic", "open"}) == "periodic";
+void check_gauge_lattice(const Value& section, const Lattice& lattice) {
+  if (!lattice.sublattice_signs().empty()) return;
+  section.at(lattice.crystal ? "size" : "l_bonds")
+      .fail(fmt::format("u1_gauge needs a bipartite lattice, and {}",
+                        lattice.crystal ? "a periodic side of odd length is not"
+                                        : "these bonds form a loop of odd length"));
 }
 
-SquareConfig read_square(const Value& section) {
-  section.at("type").choice({"square"});
-  const Value& size = section.at("size");
-  const auto sides = for_each_direction(size);
-  const SquareConfig periodic{{sides[0].integer(1, kMostSites), sides[1].integer(1, kMostSites)},
-                              {true, true}};
-  const Index sites = Index{periodic.size[0]} * periodic.size[1];
-  if (sites < 2 || sites > kMostSites) {
-    size.fail(fmt::format("{} is out of range: there must be 2 to {} sites", sites, kMostSites));
+// A parameter that multiplies nothing is a mistake.
+void check_scales(const Value& model, const Config& config) {
+  const auto used = [&](HoppingScale scale) {
+    return std::ranges::count(config.given.cell.hoppings, scale, &Hopping::scale) > 0;
+  };
+  if (config.model.t2 != 0 && !used(HoppingScale::kT2)) {
+    model.at("t2").fail(config.lattice.crystal
+                            ? "no entry of lattice.hoppings has `scale: t2`"
+                            : "a bond table has no second neighbours; use lattice.amplitudes");
   }
-  const Value* boundary = section.find("boundary");
-  if (boundary == nullptr) return periodic;
-  const auto boundaries = for_each_direction(*boundary);
-  return {periodic.size, {is_periodic(boundaries[0]), is_periodic(boundaries[1])}};
-}
-
-// Numbers apart by commas, semicolons or blanks. Comments start with # or !, and a first row
-// without any number is a header.
-Rows read_table_file(const Value& file, const std::filesystem::path& folder, const char* key) {
-  const auto source = std::make_shared<const std::string>((folder / file.text()).string());
-  std::string text;
-  try {
-    text = read_text(*source, kLargestTable);
-  } catch (const InputError& error) {
-    file.fail(error.what());
-  }
-  if (text.find('\0') != std::string::npos) file.fail(*source + " is not UTF-8 text");
-  if (text.starts_with("\xEF\xBB\xBF")) text.erase(0, 3);
-
-  Rows rows;
-  std::istringstream lines(text);
-  bool first = true;
-  int number = 1;
-  for (std::string line; std::getline(lines, line); ++number) {
-    const auto words = split(line.substr(0, line.find_first_of("#!")), ",; \t\r\"");
-    if (words.empty()) continue;
-    const auto is_number = [](const std::string& word) { return parse_number(word).has_value(); };
-    if (std::exchange(first, false) && std::ranges::none_of(words, is_number)) continue;
-    auto& row = rows.emplace_back();
-    for (const std::string& word : words) row.push_back(Value::word(word, source, number, key));
-  }
-  return rows;
-}
-
-// {file: NAME}, or a list whose items are rows or single numbers.
-Rows read_rows(const Value& table, const std::filesystem::path& folder, const char* key) {
-  if (table.is_map()) {
-    table.allow_keys({"file"});
-    return read_table_file(table.at("file"), folder, key);
-  }
-  Rows rows;
-  for (const Value& item : table.items()) {
-    rows.push_back(item.is_list() ? item.items() : std::vector{item});
-  }
-  return rows;
-}
-
-int read_site(const Value& value, int ndim) {
-  const int site = value.integer(-INT_MAX, INT_MAX);
-  if (site < 1 || site > ndim) {
-    value.fail(fmt::format("site {} is outside 1…{} (ndim){}", site, ndim,
-                           site == 0 ? "; the table looks 0-based, so add 1 to every site" : ""));
-  }
-  return site - 1;
-}
-
-std::vector<int> read_family_lengths(const Value& section, int ndim) {
-  const int nfam = section.at("nfam").integer(1, kMostFamilies);
-  const Value& lfam = section.at("lfam");
-  if (lfam.is_list() && std::ssize(lfam.items()) != nfam) {
-    lfam.fail(fmt::format("has {} lengths, but nfam is {}", lfam.items().size(), nfam));
-  }
-  std::vector<int> lengths(nfam);
-  for (int f = 0; f < nfam; ++f) {
-    lengths[f] = (lfam.is_list() ? lfam.items()[f] : lfam).integer(1, ndim);
-  }
-  return lengths;
-}
-
-void read_bonds(const Value& section, const std::filesystem::path& folder, Lattice& lattice) {
-  const std::vector<int> lengths = read_family_lengths(section, lattice.ndim);
-  const Value& table = section.at("l_bonds");
-  std::vector<Value> sites;
-  for (auto& row : read_rows(table, folder, "lattice.l_bonds")) {
-    std::ranges::move(row, std::back_inserter(sites));
-  }
-  const int expected = 2 * std::accumulate(lengths.begin(), lengths.end(), 0);
-  if (std::ssize(sites) != expected) {
-    for (const Value& site : sites) read_site(site, lattice.ndim);
-    table.fail(fmt::format("has {} numbers, but 2·nfam·lfam is {}", sites.size(), expected));
-  }
-
-  std::vector<int> last_family(lattice.ndim, -1);
-  auto next = sites.cbegin();
-  for (int f = 0; f < std::ssize(lengths); ++f) {
-    const auto take_site = [&] {
-      const int site = read_site(*next, lattice.ndim);
-      if (std::exchange(last_family[site], f) == f) {
-        next->fail(fmt::format("site {} appears twice in family {}", site + 1, f + 1));
-      }
-      ++next;
-      return site;
-    };
-    for (int k = 0; k < lengths[f]; ++k) lattice.l_bonds.push_back({take_site(), take_site()});
-    lattice.family_begin.push_back(lattice.bonds());
+  if (model.find("t_perp") != nullptr && !used(HoppingScale::kTPerp)) {
+    model.at("t_perp").fail("only the bilayer lattice has it");
   }
 }
 
-void read_plaquettes(const Value& table, const std::filesystem::path& folder, Lattice& lattice) {
-  const auto stars = lattice.stars();
-  for (const auto& loop : read_rows(table, folder, "lattice.plaquettes")) {
-    if (loop.size() < 3) {
-      (loop.empty() ? table : loop[0])
-          .fail("a plaquette is a loop of at least 3 sites, as in [[1, 2, 3, 4]]");
-    }
-    for (std::size_t k = 0; k < loop.size(); ++k) {
-      const int from = read_site(loop[k], lattice.ndim);
-      const int to = read_site(loop[(k + 1) % loop.size()], lattice.ndim);
-      const auto arrives = [&](Step step) {
-        return lattice.site_before({step.bond, -step.direction}) == to;
-      };
-      const auto count = std::ranges::count_if(stars[from], arrives);
-      if (count != 1) {
-        loop[k].fail(fmt::format("exactly one bond must join sites {} and {}, but {} do", from + 1,
-                                 to + 1, count));
-      }
-      lattice.plaquette_steps.push_back(*std::ranges::find_if(stars[from], arrives));
-    }
-    lattice.plaquette_begin.push_back(static_cast<int>(lattice.plaquette_steps.size()));
+void set_site_terms(const Value& model, Config& config) {
+  const std::vector<Orbital> orbitals =
+      config.lattice.crystal ? config.given.cell.orbitals : std::vector<Orbital>(1);
+  for (int site = 0; site < config.lattice.ndim; ++site) {
+    const Orbital& orbital = orbitals[site % orbitals.size()];
+    if (!orbital.u && model.find("U") == nullptr) std::ignore = model.at("U");
+    config.lattice.interaction.push_back(orbital.u.value_or(config.model.u));
+    config.lattice.energy.push_back(orbital.energy);
   }
 }
 
 }  // namespace
 
-void read_lattice(const Value& section, Config& config) {
-  section.allow_keys({"type", "size", "boundary", "ndim", "nfam", "lfam", "l_bonds", "plaquettes"});
-  const auto first_given = [&](std::initializer_list<const char*> keys) -> const Value* {
-    for (const char* key : keys) {
-      if (const Value* value = section.find(key)) return value;
-    }
-    return nullptr;
+Complex read_amplitude(const std::vector<Value>& parts) {
+  if (parts.size() > 2) parts[2].fail("an amplitude is one number, or its real and imaginary part");
+  const auto part = [&](std::size_t k) {
+    return k < parts.size() ? parts[k].number(-kLargestEnergy, kLargestEnergy) : 0;
   };
-  const Value* table_key = first_given({"l_bonds", "ndim", "nfam", "lfam", "plaquettes"});
+  return {part(0), part(1)};
+}
+
+void read_lattice(const Value& section, const Value& model, Config& config) {
+  section.allow_keys({"type", "size", "boundary", "vectors", "orbitals", "hoppings", "ndim", "nfam",
+                      "lfam", "l_bonds", "amplitudes", "plaquettes"});
+  const Value* table_key =
+      first_given(section, {"l_bonds", "ndim", "nfam", "lfam", "amplitudes", "plaquettes"});
   if (table_key == nullptr) {
-    config.square = read_square(section);
-    config.lattice = square_lattice(config.square->size, config.square->periodic);
+    read_crystal(section, config);
+  } else if (first_given(section, {"type", "size", "boundary", "vectors", "orbitals", "hoppings"}) !=
+             nullptr) {
+    table_key->fail("give either type and size, or a bond table, not both");
   } else {
-    if (first_given({"type", "size", "boundary"}) != nullptr) {
-      table_key->fail("give either type and size, or a bond table, not both");
-    }
-    config.lattice.ndim = section.at("ndim").integer(2, kMostSites);
-    read_bonds(section, config.folder, config.lattice);
-    if (const Value* table = section.find("plaquettes")) {
-      read_plaquettes(*table, config.folder, config.lattice);
-    }
+    read_table(section, config);
   }
-  if (config.lattice.sublattice_signs().empty()) {
-    section.at(config.square ? "size" : "l_bonds")
-        .fail(fmt::format("u1_gauge needs a bipartite lattice, and {}",
-                          config.square ? "a periodic side of odd length is not"
-                                        : "these bonds form a loop of odd length"));
-  }
+  if (config.is_gauge()) return check_gauge_lattice(section, config.lattice);
+  check_scales(model, config);
+  set_site_terms(model, config);
 }
 
 }  // namespace dqmc

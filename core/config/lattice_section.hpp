@@ -1,3 +1,4 @@
+// The `lattice` section. Each reader needs config.model, and sets config.lattice and config.given.
 #pragma once
 
 #include "core/config/config.hpp"
@@ -5,7 +6,16 @@
 
 namespace dqmc {
 
-// Sets config.lattice and config.square. Table files are looked for in config.folder.
-void read_lattice(const Value& section, Config& config);
+constexpr int kMostSites = 262144;
+constexpr double kLargestEnergy = 1e3;
+
+void read_lattice(const Value& section, const Value& model, Config& config);
+
+void read_crystal(const Value& section, Config& config);
+// Table files are looked for in config.folder.
+void read_table(const Value& section, Config& config);
+
+// One number, or the real and the imaginary part.
+Complex read_amplitude(const std::vector<Value>& parts);
 
 }  // namespace dqmc

@@ -3,6 +3,7 @@
 #include <yaml-cpp/yaml.h>
 
 #include <algorithm>
+#include <span>
 
 #include "core/config/config.hpp"
 
@@ -27,15 +28,52 @@ std::string quoted(const std::string& value) {
   return emitter.c_str();
 }
 
-Settings lattice_settings(const Config& config) {
-  if (config.square) {
-    const auto boundary = [&](int axis) {
-      return config.square->periodic.at(axis) ? "periodic" : "open";
-    };
-    return {{"lattice.type", "square"},
-            {"lattice.size", list(config.square->size)},
-            {"lattice.boundary", list(std::array{boundary(0), boundary(1)})}};
-  }
+std::string text(Complex value) {
+  return value.im == 0 ? text(value.re) : list(std::array{value.re, value.im});
+}
+
+std::string text(Boundary boundary) {
+  if (boundary.open || boundary.twist == 0) return boundary.open ? "open" : "periodic";
+  return boundary.twist == kPi ? "antiperiodic" : text(boundary.twist);
+}
+
+template <class Range, class Format>
+std::string list(const Range& items, const Format& format) {
+  std::vector<std::string> words(items.size());
+  std::ranges::transform(items, words.begin(), format);
+  return list(words);
+}
+
+Settings cell_settings(const UnitCell& cell) {
+  const auto components = [&](const auto& vector) {
+    return list(std::span(vector).first(cell.vectors.size()));
+  };
+  const auto orbital = [&](const Orbital& own) {
+    return fmt::format("{{name: {}, position: {}, {}energy: {}}}", quoted(own.name),
+                       components(own.position), own.u ? "U: " + text(*own.u) + ", " : "", own.energy);
+  };
+  const auto hopping = [&](const Hopping& own) {
+    return fmt::format("{{from: {}, to: {}, offset: {}, amplitude: {}, scale: {}}}",
+                       quoted(cell.orbitals[own.from].name), quoted(cell.orbitals[own.to].name),
+                       components(own.offset), text(own.amplitude),
+                       own.scale == HoppingScale::kT2 ? "t2" : "t");
+  };
+  return {{"lattice.vectors", list(cell.vectors, components)},
+          {"lattice.orbitals", list(cell.orbitals, orbital)},
+          {"lattice.hoppings", list(cell.hoppings, hopping)}};
+}
+
+Settings crystal_settings(const GivenLattice& given, const Crystal& crystal) {
+  const Offset sides = crystal.grid.sides();
+  Settings settings{{"lattice.type", given.type},
+                    {"lattice.size", list(std::span(sides).first(crystal.dimensions()))},
+                    {"lattice.boundary", list(std::span(crystal.boundaries).first(crystal.dimensions()),
+                                              [](Boundary boundary) { return text(boundary); })}};
+  if (given.type == "custom") std::ranges::copy(cell_settings(given.cell), std::back_inserter(settings));
+  return settings;
+}
+
+Settings table_settings(const Config& config) {
   const Lattice& lattice = config.lattice;
   std::vector<int> sites;
   for (const Bond bond : lattice.l_bonds) sites.insert(sites.end(), {bond.i + 1, bond.j + 1});
@@ -47,11 +85,34 @@ Settings lattice_settings(const Config& config) {
     }
     loops.push_back(list(loop));
   }
-  return {{"lattice.ndim", text(lattice.ndim)},
-          {"lattice.nfam", text(lattice.nfam())},
-          {"lattice.lfam", list(lattice.family_lengths())},
-          {"lattice.l_bonds", list(sites)},
-          {"lattice.plaquettes", list(loops)}};
+  Settings settings{{"lattice.ndim", text(lattice.ndim)},
+                    {"lattice.nfam", text(lattice.nfam())},
+                    {"lattice.lfam", list(lattice.family_lengths())},
+                    {"lattice.l_bonds", list(sites)}};
+  if (config.is_gauge()) settings.emplace_back("lattice.plaquettes", list(loops));
+  if (!config.given.amplitudes.empty()) {
+    settings.emplace_back("lattice.amplitudes",
+                          list(config.given.amplitudes, [](Complex value) { return text(value); }));
+  }
+  return settings;
+}
+
+Settings model_settings(const Config& config) {
+  const ModelConfig& model = config.model;
+  if (config.is_gauge()) {
+    return {{"model.type", "u1_gauge"},   {"model.t", text(model.t)}, {"model.flavors", text(model.flavors)},
+            {"model.J", text(model.j)},   {"model.K", text(model.k)}, {"model.compact", text(model.compact)}};
+  }
+  Settings settings{{"model.type", "hubbard"},   {"model.t", text(model.t)},
+                    {"model.t2", text(model.t2)}, {"model.U", text(model.u)},
+                    {"model.mu", text(model.mu)}, {"model.kinetic", model.exact_kinetic ? "exact" : "checkerboard"}};
+  if (config.given.type == "bilayer") settings.emplace_back("model.t_perp", text(model.t_perp));
+  return settings;
+}
+
+const char* method_name(std::optional<Stabilization> method) {
+  if (!method) return "auto";
+  return *method == Stabilization::kQr ? "qr" : "jacobi_svd";
 }
 
 std::string value_in(const Settings& settings, const std::string& key) {
@@ -62,14 +123,10 @@ std::string value_in(const Settings& settings, const std::string& key) {
 }  // namespace
 
 Settings physics_of(const Config& config) {
-  Settings settings = lattice_settings(config);
-  settings.insert(settings.end(), {{"model.type", "u1_gauge"},
-                                   {"model.t", text(config.model.t)},
-                                   {"model.flavors", text(config.model.flavors)},
-                                   {"model.J", text(config.model.j)},
-                                   {"model.K", text(config.model.k)},
-                                   {"model.compact", text(config.model.compact)},
-                                   {"time.beta", fmt::format("{:.12g}", config.time.beta())},
+  const auto& crystal = config.lattice.crystal;
+  Settings settings = crystal ? crystal_settings(config.given, *crystal) : table_settings(config);
+  std::ranges::copy(model_settings(config), std::back_inserter(settings));
+  settings.insert(settings.end(), {{"time.beta", fmt::format("{:.12g}", config.time.beta())},
                                    {"time.dtau", text(config.time.dtau)},
                                    {"time.ltrot", text(config.time.ltrot)}});
   return settings;
@@ -78,17 +135,18 @@ Settings physics_of(const Config& config) {
 Settings settings_of(const Config& config) {
   const RunConfig& run = config.run;
   Settings settings = physics_of(config);
-  settings.insert(settings.end(),
-                  {{"sampler.type", "hmc"},
-                   {"sampler.trajectory_length", text(config.sampler.trajectory_length)},
-                   {"sampler.steps", text(config.sampler.steps)},
-                   {"sampler.global_moves", text(config.sampler.global_moves)},
+  settings.emplace_back("sampler.type", config.is_gauge() ? "hmc" : "local");
+  if (config.is_gauge()) {
+    settings.emplace_back("sampler.trajectory_length", text(config.sampler.trajectory_length));
+    settings.emplace_back("sampler.steps", text(config.sampler.steps));
+  }
+  settings.insert(settings.end(), {{"sampler.global_moves", text(config.sampler.global_moves)},
                    {"solver.tolerance", text(config.solver.tolerance)},
                    {"solver.force_tolerance", text(config.solver.force_tolerance)},
                    {"solver.max_iterations", text(config.solver.max_iterations)},
                    {"solver.preconditioner", "none"},
-                   {"stabilization.method", "jacobi_svd"},
-                   {"stabilization.interval", text(config.stabilization_interval)},
+                   {"stabilization.method", method_name(config.stabilization.method)},
+                   {"stabilization.interval", text(config.stabilization.interval)},
                    {"measure.time_displaced", text(config.measure.time_displaced)},
                    {"measure.groups", list(config.measure.groups)},
                    {"measure.every", text(config.measure.every)},

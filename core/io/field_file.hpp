@@ -10,6 +10,9 @@ namespace dqmc {
 // /zep as [ltrot, bonds], checked to be unit phases.
 std::vector<Complex> read_phases(const Hdf5Reader& file, const Config& config);
 
+// /zep as [ltrot, ndim], checked to be of moderate size: the site factors of one spin.
+std::vector<Complex> read_site_factors(const Hdf5Reader& file, const Config& config);
+
 // The shape of /b, checked to be [ltrot, ndim] or [nrhs, ltrot, ndim].
 Shape right_side_shape(const Hdf5Reader& file, const Config& config);
 std::vector<Complex> read_right_sides(const Hdf5Reader& file, const Config& config);

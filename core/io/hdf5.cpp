@@ -3,6 +3,7 @@
 #include <fmt/format.h>
 #include <hdf5.h>
 
+#include <algorithm>
 #include <functional>
 #include <numeric>
 
@@ -31,6 +32,8 @@ Hdf5Handle type_of() {
     return Hdf5Handle(type);
   } else if constexpr (std::is_same_v<T, double>) {
     return Hdf5Handle(H5Tcopy(H5T_NATIVE_DOUBLE));
+  } else if constexpr (std::is_same_v<T, std::int8_t>) {
+    return Hdf5Handle(H5Tcopy(H5T_NATIVE_INT8));
   } else {
     return Hdf5Handle(H5Tcopy(std::is_same_v<T, int> ? H5T_NATIVE_INT : H5T_NATIVE_INT64));
   }
@@ -163,6 +166,14 @@ std::vector<T> Hdf5Reader::array(const std::string& path, const Shape& expected)
   return values;
 }
 
+std::vector<Complex> Hdf5Reader::real_or_complex_array(const std::string& path, const Shape& expected) const {
+  if (is_complex_type(Hdf5Handle(H5Dget_type(open(path))))) return array<Complex>(path, expected);
+  const std::vector<double> reals = array<double>(path, expected);
+  std::vector<Complex> values(reals.size());
+  std::ranges::transform(reals, values.begin(), from_real<Complex>);
+  return values;
+}
+
 std::string Hdf5Reader::text(const std::string& path) const {
   char* characters = nullptr;
   if (!shape(path).empty() || H5Dread(open(path), type_of<std::string>(), H5S_ALL, H5S_ALL,
@@ -194,12 +205,14 @@ template void Hdf5Writer::array(const std::string&, const Shape&, const double*)
 template void Hdf5Writer::array(const std::string&, const Shape&, const Complex*);
 template void Hdf5Writer::array(const std::string&, const Shape&, const int*);
 template void Hdf5Writer::array(const std::string&, const Shape&, const std::int64_t*);
+template void Hdf5Writer::array(const std::string&, const Shape&, const std::int8_t*);
 template void Hdf5Writer::attribute(const std::string&, const char*, const int&);
 template void Hdf5Writer::attribute(const std::string&, const char*, const double&);
 template void Hdf5Writer::attribute(const std::string&, const char*, const std::string&);
 template std::vector<double> Hdf5Reader::array(const std::string&, const Shape&) const;
 template std::vector<Complex> Hdf5Reader::array(const std::string&, const Shape&) const;
 template std::vector<std::int64_t> Hdf5Reader::array(const std::string&, const Shape&) const;
+template std::vector<std::int8_t> Hdf5Reader::array(const std::string&, const Shape&) const;
 template int Hdf5Reader::attribute(const char*) const;
 template double Hdf5Reader::attribute(const char*) const;
 template std::string Hdf5Reader::attribute(const char*) const;

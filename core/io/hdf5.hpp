@@ -28,7 +28,7 @@ class Hdf5Handle {
 };
 
 // Builds a file in memory, so that writing it to disk is one step that cannot half succeed.
-// T is double, Complex, int or std::int64_t; attributes may also be std::string.
+// T is double, Complex, or an integer of 8, 32 or 64 bits; attributes may also be std::string.
 class Hdf5Writer {
  public:
   Hdf5Writer();
@@ -65,6 +65,7 @@ class Hdf5Reader {
   [[nodiscard]] T scalar(const std::string& path) const {
     return array<T>(path, {}).front();
   }
+  [[nodiscard]] std::vector<Complex> real_or_complex_array(const std::string& path, const Shape& expected) const;
   [[nodiscard]] std::string text(const std::string& path) const;
   [[nodiscard]] bool has_attribute(const char* name) const;
   // Of the root group.

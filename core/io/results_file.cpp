@@ -6,7 +6,7 @@
 #include <cmath>
 
 #include "core/base/version.hpp"
-#include "core/model/u1_gauge.hpp"
+#include "core/io/lattice_datasets.hpp"
 #include "core/stats/jackknife.hpp"
 
 namespace dqmc {
@@ -18,50 +18,8 @@ Shape with_leading(Index length, Shape shape) {
 }
 
 Shape field_shape(const RunRecord& record) {
-  return {record.walkers(), record.config.time.ltrot, record.config.lattice.bonds()};
-}
-
-void write_axis(Hdf5Writer& file, const std::string& name, int length, double step) {
-  std::vector<double> values(length);
-  for (int k = 0; k < length; ++k) values[k] = k * step;
-  file.list("/axes/" + name, values);
-}
-
-void write_grid(Hdf5Writer& file, Grid grid) {
-  std::vector<double> positions;
-  std::vector<double> momenta;
-  for (int x = 0; x < grid.lx; ++x) {
-    for (int y = 0; y < grid.ly; ++y) {
-      positions.insert(positions.end(), {static_cast<double>(x), static_cast<double>(y)});
-      momenta.insert(momenta.end(), {2 * kPi * x / grid.lx, 2 * kPi * y / grid.ly});
-    }
-  }
-  file.array("/lattice/positions", {grid.cells(), 2}, positions.data());
-  file.array("/lattice/displacements", {grid.lx, grid.ly, 2}, positions.data());
-  file.array("/lattice/momenta", {grid.lx, grid.ly, 2}, momenta.data());
-  for (const auto& [name, side] : {std::pair{"x", grid.lx}, {"y", grid.ly}}) {
-    write_axis(file, name, side, 1);
-    write_axis(file, std::string("r") + name, side, 1);
-    write_axis(file, std::string("q") + name, side, 2 * kPi / side);
-  }
-}
-
-void write_lattice(Hdf5Writer& file, const Lattice& lattice) {
-  std::vector<int> sites;
-  for (const Bond bond : lattice.l_bonds) sites.insert(sites.end(), {bond.i + 1, bond.j + 1});
-  std::vector<int> signed_bonds;
-  signed_bonds.reserve(lattice.plaquette_steps.size());
-  for (const Step step : lattice.plaquette_steps) {
-    signed_bonds.push_back(step.direction * (step.bond + 1));
-  }
-  file.scalar("/lattice/ndim", lattice.ndim);
-  file.scalar("/lattice/nfam", lattice.nfam());
-  file.list("/lattice/lfam", lattice.family_lengths());
-  file.array("/lattice/l_bonds", {lattice.bonds(), 2}, sites.data());
-  file.list("/lattice/sublattice", lattice.sublattice_signs());
-  file.list("/lattice/plaquette_begin", lattice.plaquette_begin);
-  file.list("/lattice/plaquette_bonds", signed_bonds);
-  if (lattice.translations) write_grid(file, lattice.translations->grid);
+  const Config& config = record.config;
+  return {record.walkers(), config.time.ltrot, config.is_gauge() ? config.lattice.bonds() : config.lattice.ndim};
 }
 
 void write_observables(Hdf5Writer& file, const ObservableSet& observables, const Bins& bins) {
@@ -102,22 +60,43 @@ void write_observables(Hdf5Writer& file, const ObservableSet& observables, const
 
 // Calls visit(path, member) for each single number of the state.
 template <class State, class Visit>
-void for_state_numbers(State& state, const Visit& visit) {
+void for_state_numbers(const Config& config, State& state, const Visit& visit) {
   visit("/state/sweeps_done", state.sweeps_done);
+  visit("/diagnostics/largest_wrap_error", state.diagnostics.largest_wrap_error);
+  visit("/diagnostics/wrap_error_sum", state.diagnostics.wrap_error_sum);
+  visit("/diagnostics/wrap_errors", state.diagnostics.wrap_errors);
+  if (!config.is_gauge()) {
+    visit("/state/log_wrap_growth", state.interval_tuner.log_growth);
+    visit("/diagnostics/jacobi_fallbacks", state.diagnostics.jacobi_fallbacks);
+    return;
+  }
   visit("/state/log_step", state.tuner.log_step);
   visit("/state/log_step_sum", state.tuner.log_step_sum);
   visit("/diagnostics/trajectories", state.diagnostics.trajectories);
   visit("/diagnostics/abandoned_trajectories", state.diagnostics.abandoned);
   visit("/diagnostics/negative_determinants", state.diagnostics.negative_determinants);
-  visit("/diagnostics/largest_wrap_error", state.diagnostics.largest_wrap_error);
-  visit("/diagnostics/wrap_error_sum", state.diagnostics.wrap_error_sum);
+}
+
+void read_field(const Hdf5Reader& file, RunRecord& record) {
+  const char* path = "/state/field";
+  RunState& state = record.state;
+  if (record.config.is_gauge()) {
+    state.field = file.array<double>(path, field_shape(record));
+  } else {
+    state.ising = file.array<std::int8_t>(path, field_shape(record));
+  }
+  if (!std::ranges::all_of(state.field, [](double angle) { return std::isfinite(angle); }) ||
+      !std::ranges::all_of(state.ising, [](int value) { return std::abs(value) == 1; })) {
+    file.fail(path, "is damaged");
+  }
 }
 
 Bins read_bins(const Hdf5Reader& file, const RunRecord& record) {
-  const ObservableSet observables = gauge_observables(record.config);
+  const ObservableSet observables = observables_of(record.config);
   const Index measurements = record.sweeps_after_warmup() / record.config.measure.every;
-  const Index count = Bins::count_after(record.walkers(), measurements);
   const Index length = observables.measured_length();
+  const Bins::Resolution resolution = Bins::resolution_for(length);
+  const Index count = Bins::count_after(record.walkers(), resolution, measurements);
   std::vector<double> means(count * length);
   for (const Observable& observable : observables.list()) {
     if (observable.derive) continue;
@@ -128,7 +107,7 @@ Bins read_bins(const Hdf5Reader& file, const RunRecord& record) {
                   &means[bin * length + observable.offset]);
     }
   }
-  return {record.walkers(), length, measurements, std::move(means)};
+  return {record.walkers(), length, resolution, measurements, std::move(means)};
 }
 
 void check_header(const Hdf5Reader& file) {
@@ -159,19 +138,24 @@ std::vector<char> results_image(const RunRecord& record) {
   file.attribute("/", "seconds", record.seconds);
   file.text("/config", to_yaml(settings_of(config)));
   file.text("/state/requested_config", to_yaml(settings_of(record.requested)));
-  write_lattice(file, config.lattice);
-  write_axis(file, "tau", config.time.ltrot + 1, config.time.dtau);
-  write_observables(file, gauge_observables(config), state.bins);
+  write_lattice(file, config);
+  write_observables(file, observables_of(config), state.bins);
 
-  for_state_numbers(state, [&](const char* path, const auto& value) { file.scalar(path, value); });
-  file.array("/state/field", field_shape(record), state.field.data());
-  const Schedule schedule = state.tuner.schedule(config.sampler);
-  file.scalar("/diagnostics/hmc_steps", schedule.steps);
-  file.scalar("/diagnostics/hmc_step", schedule.step);
+  for_state_numbers(config, state, [&](const char* path, const auto& value) { file.scalar(path, value); });
+  if (config.is_gauge()) {
+    file.array("/state/field", field_shape(record), state.field.data());
+    const Schedule schedule = state.tuner.schedule(config.sampler);
+    file.scalar("/diagnostics/hmc_steps", schedule.steps);
+    file.scalar("/diagnostics/hmc_step", schedule.step);
+  } else {
+    file.array("/state/field", field_shape(record), state.ising.data());
+  }
+  file.scalar("/diagnostics/mean_wrap_error", state.diagnostics.mean_wrap_error());
+  file.scalar("/diagnostics/stabilization_interval", record.stabilization_interval());
   file.list("/diagnostics/moves/proposed", state.diagnostics.moves.proposed);
   file.list("/diagnostics/moves/accepted", state.diagnostics.moves.accepted);
   file.attribute("/diagnostics/moves", "names",
-                 fmt::format("{}", fmt::join(U1Gauge::gauge_move_names(config.model), ",")));
+                 fmt::format("{}", fmt::join(move_names(config.model), ",")));
   return file.image();
 }
 
@@ -185,20 +169,15 @@ RunRecord read_results(const std::filesystem::path& path, WithField with_field) 
                    file.attribute<std::string>("device"), file.attribute<double>("seconds"),
                    RunState{.bins = Bins(1, 0)}};
   RunState& state = record.state;
-  for_state_numbers(state, [&]<class T>(const char* name, T& value) {
+  for_state_numbers(record.config, state, [&]<class T>(const char* name, T& value) {
     value = file.scalar<T>(name);
     if (std::is_integral_v<T> ? value < 0 : std::isnan(value)) file.fail(name, "is damaged");
   });
-  const Shape kinds{std::ssize(U1Gauge::gauge_move_names(record.config.model))};
+  const Shape kinds{std::ssize(move_names(record.config.model))};
   state.diagnostics.moves = {file.array<std::int64_t>("/diagnostics/moves/proposed", kinds),
                              file.array<std::int64_t>("/diagnostics/moves/accepted", kinds)};
   state.bins = read_bins(file, record);
-  if (with_field == WithField::kYes) {
-    state.field = file.array<double>("/state/field", field_shape(record));
-    if (!std::ranges::all_of(state.field, [](double angle) { return std::isfinite(angle); })) {
-      file.fail("/state/field", "is damaged");
-    }
-  }
+  if (with_field == WithField::kYes) read_field(file, record);
   return record;
 }
 

@@ -1,10 +1,10 @@
 // A lattice is a table; nothing after the generators knows its shape.
 #pragma once
 
-#include <array>
 #include <optional>
 #include <vector>
 
+#include "core/lattice/crystal.hpp"
 #include "core/model/slice_operator.hpp"
 
 namespace dqmc {
@@ -15,37 +15,29 @@ struct Step {
   int direction = 0;
 };
 
-// The cells of a generated lattice: site = x · ly + y, from 0.
-struct Grid {
-  int lx;
-  int ly;
-
-  [[nodiscard]] DQMC_HOST_DEVICE int cells() const { return lx * ly; }
-  // A displacement is numbered as the site it takes the origin to. Sums wrap round.
-  [[nodiscard]] DQMC_HOST_DEVICE int shift(int site, int displacement) const {
-    return (site / ly + displacement / ly) % lx * ly + (site % ly + displacement % ly) % ly;
-  }
-  [[nodiscard]] DQMC_HOST_DEVICE int parity(int site) const { return (site / ly + site % ly) % 2; }
-};
-
-struct Translations {
-  Grid grid;
-  bool periodic;                  // in every direction that has bonds
-  std::vector<Step> along_x;      // from each site
-  std::vector<int> plaquette_at;  // the one above and to the right of each site, or −1
-};
-
 struct Lattice {
   int ndim = 0;
   std::vector<int> family_begin{0};
   std::vector<Bond> l_bonds;
+  std::vector<Complex> hopping;  // t z of each bond
+  std::vector<bool> is_second;   // whether it is a t2 bond
   std::vector<int> plaquette_begin{0};
   std::vector<Step> plaquette_steps;
-  std::optional<Translations> translations;
+
+  // Of each site, in the Hubbard model.
+  std::vector<double> interaction;
+  std::vector<double> energy;
+
+  // Empty for a bond table.
+  std::optional<Crystal> crystal;
+  std::vector<std::vector<Step>> steps_of_hopping;  // for each of the cell's, from each cell
+  std::vector<int> plaquette_at;  // the square above and to the right of each site, or −1
 
   [[nodiscard]] int nfam() const { return static_cast<int>(family_begin.size()) - 1; }
   [[nodiscard]] int bonds() const { return static_cast<int>(l_bonds.size()); }
   [[nodiscard]] int plaquettes() const { return static_cast<int>(plaquette_begin.size()) - 1; }
+  // Of no cells for a bond table.
+  [[nodiscard]] Grid grid() const { return crystal ? crystal->grid : Grid{0, 0}; }
   [[nodiscard]] std::vector<int> family_lengths() const;
   [[nodiscard]] int longest_family() const;
   [[nodiscard]] int site_before(Step step) const {
@@ -53,10 +45,18 @@ struct Lattice {
   }
   // The steps that leave each site.
   [[nodiscard]] std::vector<std::vector<Step>> stars() const;
-  // ±1 on the two sublattices, +1 on the first site of each connected part; empty if not bipartite.
+  // ±1 on the two sublattices of the t bonds, +1 on the first site of each connected part; empty if
+  // they are not bipartite.
   [[nodiscard]] std::vector<int> sublattice_signs() const;
+  // The largest sum of |t| at one site, which bounds the norm of K.
+  [[nodiscard]] double hopping_bound() const;
+  // Whether a hopping or a boundary needs complex arithmetic.
+  [[nodiscard]] bool is_complex() const;
+  // Those of the cell's hoppings that have bonds and advance along the first lattice vector.
+  [[nodiscard]] std::vector<int> hoppings_along_x() const;
 };
 
-Lattice square_lattice(std::array<int, 2> size, std::array<bool, 2> periodic);
+// The hoppings' amplitudes must already include their scales.
+Lattice tile(const Crystal& crystal);
 
 }  // namespace dqmc

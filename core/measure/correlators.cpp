@@ -10,30 +10,35 @@ std::vector<Complex> roots_of_unity(int n) {
   return roots;
 }
 
-void cosine_transform(Grid grid, double scale, std::span<const double> in, std::span<double> out) {
-  const std::vector<Complex> roots_x = roots_of_unity(grid.lx);
-  const std::vector<Complex> roots_y = roots_of_unity(grid.ly);
-  const Index ly = grid.ly;
-  std::vector<Complex> half(grid.cells());
-  std::ranges::fill(out, 0);
-  for (Index first = 0; first < std::ssize(in); first += grid.cells()) {
-    for (Index x = 0; x < grid.lx; ++x) {
-      for (Index qy = 0; qy < ly; ++qy) {
+void fourier_transform(Grid grid, Vector shift, std::span<Complex> values) {
+  Index stride = grid.cells();
+  for (int axis = 0; axis < 3; ++axis) {
+    const Index side = grid.sides().at(axis);
+    stride /= side;
+    if (side == 1) continue;
+    const std::vector<Complex> roots = roots_of_unity(static_cast<int>(side));
+    std::vector<Complex> twists(side);
+    std::vector<Complex> line(side);
+    for (Index r = 0; r < side; ++r) twists[r] = unit_phase(-shift.at(axis) * static_cast<double>(r));
+    for (Index k = 0; k < std::ssize(values) / side; ++k) {
+      Complex* first = &values[k / stride * stride * side + k % stride];
+      for (Index r = 0; r < side; ++r) line[r] = twists[r] * first[r * stride];
+      for (Index q = 0; q < side; ++q) {
         Complex sum{};
-        for (Index y = 0, turn = 0; y < ly; ++y, turn += turn + qy < ly ? qy : qy - ly) {
-          sum += in[first + x * ly + y] * roots_y[turn];
+        for (Index r = 0, turn = 0; r < side; ++r, turn += turn + q < side ? q : q - side) {
+          sum += roots[turn] * line[r];
         }
-        half[x * ly + qy] = sum;
-      }
-    }
-    for (Index qx = 0; qx < grid.lx; ++qx) {
-      for (Index x = 0; x < grid.lx; ++x) {
-        const Complex root = scale * roots_x[qx * x % grid.lx];
-        for (Index qy = 0; qy < ly; ++qy)
-          out[first + qx * ly + qy] += (root * half[x * ly + qy]).re;
+        first[q * stride] = sum;
       }
     }
   }
+}
+
+void cosine_transform(Grid grid, double scale, std::span<const double> in, std::span<double> out) {
+  std::vector<Complex> values(in.size());
+  std::ranges::transform(in, values.begin(), [&](double value) { return Complex{scale * value, 0}; });
+  fourier_transform(grid, {}, values);
+  std::ranges::transform(values, out.begin(), &Complex::re);
 }
 
 void subtract_disconnected(Grid grid, bool periodic, std::span<const double> full,

@@ -1,4 +1,4 @@
-// Functions of mean correlators, on the host. Arrays end in [lx, ly].
+// Functions of mean correlators, on the host. Arrays end in the cells of a grid.
 #pragma once
 
 #include <span>
@@ -10,6 +10,9 @@ namespace dqmc {
 
 // e^{−2πi k/n} for k = 0 … n − 1.
 std::vector<Complex> roots_of_unity(int n);
+
+// values(q) ← Σ_r e^{−i (q + shift)·r} values(r), for each leading index; r counts cells.
+void fourier_transform(Grid grid, Vector shift, std::span<Complex> values);
 
 // out(q) = scale · Σ_r cos(q·r) in(r), for each leading index.
 void cosine_transform(Grid grid, double scale, std::span<const double> in, std::span<double> out);

@@ -1,37 +1,26 @@
 #include "core/measure/gauge_measurement.hpp"
 
-#include "core/backend/vector_kernels.hpp"
 #include "core/measure/correlators.hpp"
 #include "core/measure/fermion_kernels.hpp"
 #include "core/measure/gauge_kernels.hpp"
 
 namespace dqmc {
 
-GaugeMeasurement::GaugeMeasurement(Backend& backend, const Config& config,
-                                   const ObservableSet& observables, U1Gauge& model,
-                                   GreenFunctions<Complex>& green, int groups)
+GaugeMeasurement::GaugeMeasurement(Backend& backend, const Config& config, WalkerValues& values,
+                                   U1Gauge& model, GreenFunctions<Complex>& green)
     : backend_(backend),
       config_(config),
-      observables_(observables),
+      values_(values),
       model_(model),
       green_(green),
       walkers_(model.op().walkers),
-      translations_(config.lattice.translations.value_or(Translations{})),
+      grid_(config.lattice.grid()),
       sublattice_(backend, config.lattice.sublattice_signs()),
-      along_x_(backend, translations_.along_x),
-      plaquette_at_(backend, translations_.plaquette_at),
-      roots_x_(backend, roots_of_unity(translations_.grid.lx)),
-      roots_y_(backend, roots_of_unity(translations_.grid.ly)),
-      flux_q_(backend,
-              observables.find("flux_q_tau") != nullptr ? walkers_ * model.op().volume() : 0),
-      values_(backend, walkers_ * observables.measured_length()),
-      sums_(backend, groups * observables.measured_length()) {}
-
-Output GaugeMeasurement::output(std::string_view name) {
-  const Observable* observable = observables_.find(name);
-  if (observable == nullptr) return {};
-  return {values_.data() + observable->offset, observables_.measured_length()};
-}
+      along_x_(backend, config.lattice.crystal ? config.lattice.steps_of_hopping[0] : std::vector<Step>{}),
+      plaquette_at_(backend, config.lattice.plaquette_at),
+      roots_x_(backend, roots_of_unity(grid_.lx)),
+      roots_y_(backend, roots_of_unity(grid_.ly)),
+      flux_q_(backend, output("flux_q_tau").wanted() ? walkers_ * model.op().volume() : 0) {}
 
 void GaugeMeasurement::measure_gauge_field(const double* field) {
   const GaugeGeometry& geometry = model_.geometry();
@@ -43,7 +32,7 @@ void GaugeMeasurement::measure_gauge_field(const double* field) {
   const double* flux = model_.plaquette_sines(field);
   backend_.for_teams({walkers_ * (ltrot + 1), Index{ltrot} * geometry.plaquettes / 4},
                      LocalFluxCorrelator{ltrot, geometry.plaquettes, flux, local});
-  const Grid grid = translations_.grid;
+  const Grid grid = grid_;
   backend_.for_elements(flux_q_.size(),
                         FluxToMomentum{grid, geometry.plaquettes, plaquette_at_.data(),
                                        roots_x_.data(), roots_y_.data(), flux, flux_q_.data()});
@@ -60,7 +49,7 @@ void GaugeMeasurement::measure_equal_time(const GreenView<Complex>& view) {
       EqualTimeScalars{slice, config_.model.t, config_.time.beta(), sublattice_.data(),
                        output("density"), output("kinetic_energy"), output("double_occupancy"),
                        output("spin_uniform"), output("spin_af"), output("compressibility")});
-  const Grid grid = translations_.grid;
+  const Grid grid = grid_;
   backend_.for_teams(
       {walkers_ * grid.cells(), ndim},
       EqualTimeCorrelators{slice, grid, along_x_.data(), output("spin_r"), output("density_r"),
@@ -79,25 +68,19 @@ void GaugeMeasurement::measure_displaced(const GreenView<Complex>& view) {
                        output("chi_spin_uniform"), output("chi_spin_af"), output("chi_pair_s")});
   if (const Output spin = output("spin_r_tau"); spin.wanted()) {
     backend_.for_teams({walkers_ * ndim, ndim},
-                       DisplacedSpinCorrelator{slice, translations_.grid, spin});
+                       DisplacedSpinCorrelator{slice, grid_, spin});
   }
 }
 
-GreenFunctions<Complex>::Pass GaugeMeasurement::measure(const double* field) {
-  values_.zero();
+GreenFunctions<Complex>::Reports GaugeMeasurement::measure(const double* field) {
+  values_.rows().zero();
   measure_gauge_field(field);
   model_.set_operator(field);
+  green_.forget_field();
   return green_.visit(config_.measure.time_displaced, [&](const GreenView<Complex>& view) {
-    if (view.equal_time != nullptr) measure_equal_time(view);
+    if (view.sampled) measure_equal_time(view);
     if (view.particle != nullptr) measure_displaced(view);
   });
-}
-
-std::vector<double> GaugeMeasurement::group_sums() {
-  const Index length = observables_.measured_length();
-  backend_.for_elements(sums_.size(), SumWalkerGroups{length, walkers_, sums_.size() / length,
-                                                      values_.data(), sums_.data()});
-  return sums_.download();
 }
 
 }  // namespace dqmc

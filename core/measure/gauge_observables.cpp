@@ -7,13 +7,9 @@
 namespace dqmc {
 namespace {
 
-class Catalogue {
+class GaugeCatalogue : Catalogue {
  public:
-  explicit Catalogue(const Config& config)
-      : config_(config),
-        translations_(config.lattice.translations ? &*config.lattice.translations : nullptr),
-        grid_(translations_ != nullptr ? translations_->grid : Grid{0, 0}),
-        tau_{"tau", config.time.ltrot + 1} {}
+  explicit GaugeCatalogue(const Config& config) : Catalogue(config), grid_(config.lattice.grid()) {}
 
   std::vector<Observable> build() && {
     add("sign", "mean sign of the weight");
@@ -22,14 +18,14 @@ class Catalogue {
     add("hmc_imbalance", "<dH < 0 ? 1 : -exp(-dH)> over HMC trajectories; 0 in equilibrium");
     add("cr_iterations", "CR iterations for each solve of an HMC trajectory");
     add("link_cos", "cos(phi_{l+1} - phi_l), mean over bonds and slices");
-    if (config_.lattice.plaquettes() > 0) {
+    if (config().lattice.plaquettes() > 0) {
       add("flux_cos", "cos(curl phi), mean over plaquettes and slices");
     }
     add("density", "<sum n>/N, all flavours");
     add("kinetic_energy", "<K>/N, all flavours, with the phases of the slice applied last");
     add("double_occupancy", "<sum n_1 n_2>/N, of two flavours");
     if (has("green") && displaced()) {
-      add("green_local_tau", "sum_i <c_i(tau) c+_i(0)>/N, one flavour", {tau_});
+      add("green_local_tau", "sum_i <c_i(tau) c+_i(0)>/N, one flavour", {tau()});
     }
     if (has("spin")) add_spin();
     if (has("density")) add_density();
@@ -37,24 +33,15 @@ class Catalogue {
     if (has("dimer")) add_connected("dimer", "D_i = sum_ab S^a_b(i) S^b_a(i+x)");
     if (has("bond")) add_connected("bond", "B_i = sum_flavours (z c+_i c_{i+x} + h.c.)");
     if (has("flux") && displaced()) add_flux();
-    return std::move(list_);
+    return take();
   }
 
  private:
-  using Derive = decltype(Observable::derive);
-
-  [[nodiscard]] bool has(const char* group) const { return config_.measure.groups.contains(group); }
-  [[nodiscard]] bool displaced() const { return config_.measure.time_displaced; }
   // `kind` is r for displacements, q for momenta and empty for sites.
   [[nodiscard]] std::vector<Axis> plane(const std::string& kind, bool in_tau = false) const {
     std::vector<Axis> axes{{kind + "x", grid_.lx}, {kind + "y", grid_.ly}};
-    if (in_tau) axes.insert(axes.begin(), tau_);
+    if (in_tau) axes.insert(axes.begin(), tau());
     return axes;
-  }
-
-  void add(std::string name, std::string definition, std::vector<Axis> axes = {},
-           Derive derive = {}) {
-    list_.push_back({std::move(name), std::move(definition), std::move(axes), std::move(derive)});
   }
 
   void add_structure_factor(const std::string& stem, bool in_tau = false) {
@@ -83,9 +70,9 @@ class Catalogue {
     if (displaced()) {
       add("chi_spin_uniform", "integral over tau of <O(tau) O(0)>/N, O = sum Sz_i");
       add("chi_spin_af", "integral over tau of <O(tau) O(0)>/N, O = sum eps_i Sz_i");
-      add("spin_local_tau", "sum_i <Sz_i(tau) Sz_i(0)>/N", {tau_});
+      add("spin_local_tau", "sum_i <Sz_i(tau) Sz_i(0)>/N", {tau()});
     }
-    if (translations_ == nullptr) return;
+    if (grid_.cells() == 0) return;
     add("spin_r", "sum_i <Sz_{i+r} Sz_i>/N", plane("r"));
     add_structure_factor("spin");
     add_ratio("ratio_spin_af", "spin_q", true);
@@ -96,7 +83,7 @@ class Catalogue {
 
   void add_density() {
     add("compressibility", "beta (<(sum n)^2> - <sum n>^2)/N");
-    if (translations_ == nullptr) return;
+    if (grid_.cells() == 0) return;
     add("density_r", "sum_i <n_{i+r} n_i>/N, connected", plane("r"));
     add_structure_factor("density");
   }
@@ -116,7 +103,7 @@ class Catalogue {
     add(site, fmt::format("<{}> on each site", definition), plane(""));
     add(full, fmt::format("sum_i <O_{{i+r}} O_i>/N for {}", definition), plane("r"));
     add(stem + "_r", "the connected part of " + full, plane("r"),
-        [=, grid = grid_, periodic = translations_->periodic](const Means& means,
+        [=, grid = grid_, periodic = config().lattice.crystal && config().lattice.crystal->periodic()](const Means& means,
                                                               std::span<double> out) {
           subtract_disconnected(grid, periodic, means[full], means[site], out);
         });
@@ -125,8 +112,8 @@ class Catalogue {
   }
 
   void add_flux() {
-    add("flux_local_tau", "<F_p(tau) F_p(0)>, mean over plaquettes, F = sin curl phi", {tau_});
-    if (translations_ == nullptr) return;
+    add("flux_local_tau", "<F_p(tau) F_p(0)>, mean over plaquettes, F = sin curl phi", {tau()});
+    if (grid_.cells() == 0) return;
     add("flux_q_tau", "sum_r cos(q.r) flux_r_tau", plane("q", true));
     add("flux_r_tau", "sum_p <F_{p+r}(tau) F_p(0)>/N, mean of r and -r, F = sin curl phi",
         plane("r", true), [grid = grid_](const Means& means, std::span<double> out) {
@@ -134,17 +121,13 @@ class Catalogue {
         });
   }
 
-  const Config& config_;
-  const Translations* translations_;
   Grid grid_;
-  Axis tau_;
-  std::vector<Observable> list_;
 };
 
 }  // namespace
 
 ObservableSet gauge_observables(const Config& config) {
-  return ObservableSet(Catalogue(config).build());
+  return ObservableSet(GaugeCatalogue(config).build());
 }
 
 }  // namespace dqmc

@@ -17,12 +17,13 @@ struct Axis {
 };
 
 class Means;
+using Derive = std::function<void(const Means&, std::span<double>)>;
 
 struct Observable {
   std::string name;
   std::string definition;
   std::vector<Axis> axes;
-  std::function<void(const Means&, std::span<double>)> derive;  // empty if measured
+  Derive derive;  // empty if measured
   Index offset = 0;  // measured observables come first, so their offsets also hold within a bin
 
   [[nodiscard]] Index size() const;
@@ -50,6 +51,7 @@ class ObservableSet {
 class Means {
  public:
   Means(const ObservableSet& set, std::span<const double> values) : set_(set), values_(values) {}
+  [[nodiscard]] bool has(std::string_view name) const { return set_.find(name) != nullptr; }
   std::span<const double> operator[](std::string_view name) const;
 
  private:
@@ -60,6 +62,30 @@ class Means {
 // Statistics of the sampler are plain averages; all others are weighted by the sign.
 bool is_sampler_statistic(std::string_view name);
 
+// What each model's list of observables is built with.
+class Catalogue {
+ protected:
+  explicit Catalogue(const Config& config) : config_(config) {}
+
+  [[nodiscard]] const Config& config() const { return config_; }
+  [[nodiscard]] bool has(const char* group) const { return config_.measure.groups.contains(group); }
+  [[nodiscard]] bool displaced() const { return config_.measure.time_displaced; }
+  [[nodiscard]] Axis tau() const { return {"tau", config_.time.ltrot + 1}; }
+
+  void add(std::string name, std::string definition, std::vector<Axis> axes = {}, Derive derive = {}) {
+    list_.push_back({std::move(name), std::move(definition), std::move(axes), std::move(derive)});
+  }
+  std::vector<Observable> take() { return std::move(list_); }
+
+ private:
+  const Config& config_;
+  std::vector<Observable> list_;
+};
+
 ObservableSet gauge_observables(const Config& config);
+ObservableSet hubbard_observables(const Config& config);
+inline ObservableSet observables_of(const Config& config) {
+  return config.is_gauge() ? gauge_observables(config) : hubbard_observables(config);
+}
 
 }  // namespace dqmc

@@ -8,10 +8,13 @@ namespace dqmc {
 struct Output {
   double* first = nullptr;
   Index stride = 0;
+  double* first_imaginary = nullptr;  // null if only the real part is kept
 
   [[nodiscard]] DQMC_HOST_DEVICE bool wanted() const { return first != nullptr; }
-  DQMC_HOST_DEVICE void add(Index walker, Index element, double value) const {
-    if (wanted()) first[walker * stride + element] += value;
+  template <class Scalar>
+  DQMC_HOST_DEVICE void add(Index walker, Index element, Scalar value) const {
+    if (wanted()) first[walker * stride + element] += real(value);
+    if (first_imaginary != nullptr) first_imaginary[walker * stride + element] += imag(value);
   }
 };
 

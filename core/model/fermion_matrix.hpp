@@ -1,6 +1,5 @@
 #pragma once
 
-#include <cmath>
 #include <vector>
 
 #include "core/backend/buffer.hpp"
@@ -8,44 +7,40 @@
 
 namespace dqmc {
 
-enum class SiteFactors : bool { kNone, kStored };
+// Where a model's fields enter B.
+struct Couplings {
+  bool on_bonds;  // a phase for each bond, slice and walker, in place of the hopping's own
+  bool on_sites;
+  bool exact_hopping = false;  // Λ = exp(−dτ K/2), not the product of the families
+};
 
-// Owns the tables and fields behind a SliceOperator, for a batch of walkers.
+// Owns the tables and fields behind a SliceOperator, for a batch of walkers. A real Scalar needs
+// real hoppings.
 template <class Scalar>
 class FermionMatrix {
  public:
-  // `hopping` is t dτ for each bond.
-  FermionMatrix(Backend& backend, const Lattice& lattice, const std::vector<double>& hopping,
-                int ltrot, int walkers, SiteFactors site_factors = SiteFactors::kNone)
-      : family_begin_(backend, lattice.family_begin),
-        l_bonds_(backend, lattice.l_bonds),
-        mixing_(backend, half_steps(hopping)),
-        zep_(backend, Index{walkers} * ltrot * lattice.bonds()),
-        diagonal_(backend,
-                  site_factors == SiteFactors::kStored ? Index{walkers} * ltrot * lattice.ndim : 0),
-        op_{lattice.ndim,   lattice.nfam(), lattice.bonds(),      lattice.longest_family(),
-            ltrot,          walkers,        family_begin_.data(), l_bonds_.data(),
-            mixing_.data(), zep_.data(),    diagonal_.data()} {}
+  FermionMatrix(Backend& backend, const Lattice& lattice, double dtau, int ltrot, int walkers,
+                Couplings couplings);
 
   [[nodiscard]] const SliceOperator<Scalar>& op() const { return op_; }
   Buffer<Scalar>& zep() { return zep_; }
   Buffer<Scalar>& diagonal() { return diagonal_; }
 
- private:
-  static std::vector<Mixing> half_steps(const std::vector<double>& hopping) {
-    std::vector<Mixing> result;
-    result.reserve(hopping.size());
-    for (const double t_dtau : hopping) {
-      result.push_back({std::cosh(t_dtau / 2), std::sinh(t_dtau / 2)});
-    }
-    return result;
+  [[nodiscard]] bool is_exact() const { return exponentials_.size() > 0; }
+  // Λ to the power ±1 or ±2, for every walker.
+  Matrices<Scalar> exact_hopping(int power) {
+    const Index place = power < 0 ? power + 2 : power + 1;
+    return {exponentials_.data() + place * op_.ndim * op_.ndim, op_.walkers, op_.ndim, op_.ndim,
+            op_.ndim, 0};
   }
 
+ private:
   Buffer<int> family_begin_;
   Buffer<Bond> l_bonds_;
   Buffer<Mixing> mixing_;
   Buffer<Scalar> zep_;
   Buffer<Scalar> diagonal_;
+  Buffer<Scalar> exponentials_;
   SliceOperator<Scalar> op_;
 };
 

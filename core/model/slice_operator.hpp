@@ -6,7 +6,7 @@
 namespace dqmc {
 
 // 0-based sites.
-struct Bond {
+struct alignas(8) Bond {
   int i;
   int j;
 
@@ -14,7 +14,7 @@ struct Bond {
 };
 
 // cosh and sinh of t dτ/2.
-struct Mixing {
+struct alignas(16) Mixing {
   double c;
   double s;
 };
@@ -41,6 +41,7 @@ struct SliceOperator {
   int longest_family;
   int ltrot;
   int walkers;
+  int zep_stride;  // bonds, or 0 if all walkers and slices share their phases
   const int* family_begin;  // [nfam + 1]
   const Bond* l_bonds;      // [bonds]
   const Mixing* mixing;     // [bonds]
@@ -53,7 +54,7 @@ struct SliceOperator {
   // (Mψ)_{l+1} = ψ_{l+1} − corner(l) B_l ψ_l
   [[nodiscard]] DQMC_HOST_DEVICE double corner(int l) const { return l + 1 == ltrot ? -1 : 1; }
   [[nodiscard]] DQMC_HOST_DEVICE const Scalar* zep_of(Index walker, int l) const {
-    return zep + (walker * ltrot + l) * bonds;
+    return zep + (walker * ltrot + l) * zep_stride;
   }
   [[nodiscard]] DQMC_HOST_DEVICE const Scalar* diagonal_of(Index walker, int l) const {
     return diagonal + (walker * ltrot + l) * ndim;

@@ -16,14 +16,18 @@ int pick(double uniform, int count) { return static_cast<int>(uniform * count); 
 }  // namespace
 
 FermionMatrix<Complex> gauge_fermion_matrix(Backend& backend, const Config& config, int walkers) {
-  return {backend, config.lattice,
-          std::vector(config.lattice.bonds(), config.model.t * config.time.dtau), config.time.ltrot,
-          walkers};
+  return {backend, config.lattice, config.time.dtau, config.time.ltrot, walkers, {.on_bonds = true, .on_sites = false}};
 }
 
-int stabilization_interval(const Config& config) {
-  const double growth = config.lattice.nfam() * std::abs(config.model.t) * config.time.dtau;
-  return config.stabilization_interval.value_or(safe_interval(growth, config.time.ltrot));
+// The field has no effect on how far a slice can stretch a vector, so the accuracy is known ahead.
+StabilizationConfig gauge_stabilization(const Config& config) {
+  constexpr double kAimedLogCondition = 9.7;
+  constexpr double kLogConditionOfQr = 14;
+  const int ltrot = config.time.ltrot;
+  const int interval = config.stabilization.interval.value_or(
+      safe_interval(config.growth(), ltrot, kAimedLogCondition));
+  const bool qr_holds = 2 * config.growth() * std::min(interval, ltrot) <= kLogConditionOfQr;
+  return {config.stabilization.method.value_or(qr_holds ? Stabilization::kQr : Stabilization::kJacobiSvd), interval};
 }
 
 U1Gauge::Memberships U1Gauge::memberships_of(const Lattice& lattice) {
@@ -117,11 +121,6 @@ void U1Gauge::fermion_gradient(const Complex* x, double* gradient) {
   backend_.for_teams(kernel.launch(), kernel);
   backend_.for_elements(phase_gradient_.size(),
                         PhaseChainRule{op().zep, phase_gradient_.data(), gradient});
-}
-
-std::vector<std::string> U1Gauge::gauge_move_names(const ModelConfig& model) {
-  if (!model.compact) return {"reflection"};
-  return {"reflection", "bond_winding", "site_winding"};
 }
 
 void U1Gauge::propose(int kind, RandomStream random, int attempt, const double* field,

@@ -24,13 +24,10 @@ class U1Gauge final : public HmcModel {
   void action_gradient(const double* field, double* gradient) override;
   void fermion_gradient(const Complex* x, double* gradient) override;
 
-  [[nodiscard]] std::vector<std::string> move_names() const override {
-    return gauge_move_names(model_);
-  }
-  static std::vector<std::string> gauge_move_names(const ModelConfig& model);
   void propose(int kind, RandomStream random, int attempt, const double* field,
                double* proposal) override;
 
+  FermionMatrix<Complex>& matrix() { return matrix_; }
   [[nodiscard]] const GaugeGeometry& geometry() const { return geometry_; }
   // sin curl φ as [walkers, ltrot, plaquettes], valid until the next call or gradient.
   const double* plaquette_sines(const double* field);
@@ -63,7 +60,7 @@ class U1Gauge final : public HmcModel {
 // M of the gauge model, with all phases still zero.
 FermionMatrix<Complex> gauge_fermion_matrix(Backend& backend, const Config& config, int walkers);
 
-// The config's interval, or for `auto` one that is safe for every gauge field.
-int stabilization_interval(const Config& config);
+// With each `auto` resolved to what is safe for every gauge field.
+StabilizationConfig gauge_stabilization(const Config& config);
 
 }  // namespace dqmc

@@ -7,7 +7,7 @@
 
 #include "core/base/error.hpp"
 #include "core/io/field_file.hpp"
-#include "core/model/u1_gauge.hpp"
+#include "core/model/hubbard.hpp"
 #include "core/run/memory_plan.hpp"
 #include "core/solver/cr_solver.hpp"
 #include "core/stabilize/green_functions.hpp"
@@ -37,21 +37,49 @@ std::vector<int> binary_exponents(const std::vector<Complex>& systems, Index cou
   return exponents;
 }
 
+std::vector<Complex> read_field(const Hdf5Reader& file, const Config& config) {
+  return config.is_gauge() ? read_phases(file, config) : read_site_factors(file, config);
+}
+
+FermionMatrix<Complex> matrix_of_field(Backend& backend, const Config& config, std::vector<Complex> zep) {
+  const bool gauge = config.is_gauge();
+  FermionMatrix<Complex> matrix(backend, config.lattice, config.time.dtau, config.time.ltrot, 1,
+                                {gauge, !gauge, config.model.exact_kinetic});
+  for (Index k = 0; !gauge && k < std::ssize(zep); ++k) {
+    zep[k] = std::exp(log_fugacity(config, static_cast<int>(k % config.lattice.ndim))) * zep[k];
+  }
+  (gauge ? matrix.zep() : matrix.diagonal()).upload(zep);
+  return matrix;
+}
+
+// The field need not be the model's own, so the interval follows from what is in it.
+int interval_for_field(const Config& config, const std::vector<Complex>& zep) {
+  constexpr double kLogCondition = 9.7;
+  double largest = 0;
+  for (const Complex z : zep) largest = std::max(largest, std::abs(std::log(magnitude(z))));
+  Config without_field = config;
+  std::ranges::fill(without_field.lattice.interaction, 0);
+  return config.stabilization.interval.value_or(
+      safe_interval(without_field.growth() + largest, config.time.ltrot, kLogCondition));
+}
+
 }  // namespace
 
 std::string solve_field(Backend& backend, const Config& config, const std::filesystem::path& input,
                         const std::filesystem::path& output) {
+  if (config.model.exact_kinetic) {
+    throw InputError(config.source + ": model.kinetic: solve needs checkerboard");
+  }
   const Hdf5Reader reader(input);
   const Shape shape = right_side_shape(reader, config);
   const Shape systems(shape.begin(), shape.end() - 2);
   const Index count = systems.empty() ? 1 : systems[0];
   require_memory(backend, memory_for_solve(config, count), config, "solve fewer systems at once");
-  const std::vector<Complex> zep = read_phases(reader, config);
+  const std::vector<Complex> zep = read_field(reader, config);
   std::vector<Complex> values = read_right_sides(reader, config);
   FieldOutput result(output, "solve", config, backend.description(), {zep, values});
 
-  FermionMatrix<Complex> matrix = gauge_fermion_matrix(backend, config, 1);
-  matrix.zep().upload(zep);
+  FermionMatrix<Complex> matrix = matrix_of_field(backend, config, zep);
   const std::vector<int> exponents = binary_exponents(values, count);
   rescale(values, exponents, -1);
   const Buffer<Complex> b(backend, values);
@@ -89,16 +117,17 @@ std::string green_of_field(Backend& backend, const Config& config,
                            const std::filesystem::path& input,
                            const std::filesystem::path& output) {
   require_memory(backend, memory_for_green(config), config, "use a smaller lattice");
-  const std::vector<Complex> zep = read_phases(Hdf5Reader(input), config);
+  const std::vector<Complex> zep = read_field(Hdf5Reader(input), config);
   FieldOutput result(output, "green", config, backend.description(), {zep});
 
-  FermionMatrix<Complex> matrix = gauge_fermion_matrix(backend, config, 1);
-  matrix.zep().upload(zep);
+  FermionMatrix<Complex> matrix = matrix_of_field(backend, config, zep);
   Profile profile(backend);
-  auto [determinants, green] =
-      GreenFunctions<Complex>(backend, profile, matrix.op(), stabilization_interval(config))
-          .at_time_zero();
-  const auto [log_abs, phase] = determinants.front();
+  // Nothing would show if QR lost its accuracy here, so `auto` is the Jacobi SVD.
+  GreenFunctions<Complex> functions(backend, profile, matrix,
+                                    config.stabilization.method.value_or(Stabilization::kJacobiSvd),
+                                    interval_for_field(config, zep));
+  const auto [log_abs, phase] = functions.determinants().front();
+  std::vector<Complex> green = functions.at_time_zero();
   if (!std::isfinite(log_abs)) throw RunError("det M is 0 for this field, so G does not exist");
   // From column-major to C order.
   const Index n = config.lattice.ndim;

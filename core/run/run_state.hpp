@@ -5,6 +5,7 @@
 
 #include "core/sampler/global_moves.hpp"
 #include "core/sampler/step_tuner.hpp"
+#include "core/stabilize/interval_tuner.hpp"
 #include "core/stats/bins.hpp"
 
 namespace dqmc {
@@ -17,13 +18,27 @@ struct Diagnostics {
   std::int64_t negative_determinants = 0;  // among the measured fields
   double largest_wrap_error = 0;
   double wrap_error_sum = 0;
+  std::int64_t wrap_errors = 0;       // one for each walker and pass
+  std::int64_t jacobi_fallbacks = 0;  // sweeps of one walker, in warm-up too
+
+  void add_wrap_error(double error) {
+    largest_wrap_error = std::max(largest_wrap_error, error);
+    wrap_error_sum += error;
+    ++wrap_errors;
+  }
+  [[nodiscard]] double mean_wrap_error() const {
+    return wrap_error_sum / static_cast<double>(std::max<std::int64_t>(wrap_errors, 1));
+  }
 };
 
 // All that a run carries from sweep to sweep; everything else is recomputed from it.
 struct RunState {
   Index sweeps_done = 0;      // warm-up included
-  std::vector<double> field;  // [walkers, ltrot, bonds]; empty before the start is drawn
+  // The model has one of the two, which is empty before the start is drawn.
+  std::vector<double> field;       // [walkers, ltrot, bonds]
+  std::vector<std::int8_t> ising;  // [walkers, ltrot, ndim]
   StepTuner tuner;
+  IntervalTuner interval_tuner;
   Diagnostics diagnostics;
   Bins bins;
 };
@@ -31,12 +46,16 @@ struct RunState {
 // What a results file holds.
 struct RunRecord {
   Config requested;
-  Config config;  // with each `auto` resolved
+  Config config;  // with each `auto` resolved, but for what warm-up tunes
   std::string device;
   double seconds = 0;
   RunState state;
 
   [[nodiscard]] int walkers() const { return config.run.walkers.value_or(1); }
+  [[nodiscard]] int stabilization_interval() const {
+    return config.stabilization.interval.value_or(
+        state.interval_tuner.interval(config.growth(), config.time.ltrot));
+  }
   [[nodiscard]] Index planned_sweeps() const { return config.run.warmup + config.run.sweeps; }
   [[nodiscard]] Index sweeps_after_warmup() const {
     return std::max<Index>(state.sweeps_done - config.run.warmup, 0);

@@ -61,13 +61,16 @@ void take_earlier_fields(RunRecord& record) {
     throw InputError(fmt::format("{}: run.start_from: {}", config.source, cause));
   };
   std::vector<std::string> changed;
-  std::vector<double> fields;
+  RunState& state = record.state;
   try {
     RunRecord earlier = read_results(config.run.start_from, WithField::kYes);
-    changed =
+    if (earlier.config.lattice.ndim != config.lattice.ndim) changed.emplace_back("the number of sites");
+    const auto keys =
         differences(physics_of(config), {physics_of(earlier.config)},
-                    {"model.t", "model.flavors", "model.J", "model.K", "time.beta", "time.dtau"});
-    fields = std::move(earlier.state.field);
+                    {"model.t", "model.flavors", "model.J", "model.K", "model.t2", "model.t_perp", "model.U", "model.mu", "model.kinetic", "lattice.orbitals", "lattice.amplitudes", "time.beta", "time.dtau"});
+    changed.insert(changed.end(), keys.begin(), keys.end());
+    state.field = std::move(earlier.state.field);
+    state.ising = std::move(earlier.state.ising);
   } catch (const InputError& error) {
     refuse(error.what());
   }
@@ -75,9 +78,12 @@ void take_earlier_fields(RunRecord& record) {
     refuse(fmt::format("the fields of {} don't fit: {}", config.run.start_from,
                        fmt::join(changed, ", ")));
   }
-  std::vector<double>& field = record.state.field;
-  field.resize(Index{record.walkers()} * config.time.ltrot * config.lattice.bonds());
-  for (std::size_t k = 0; k < field.size(); ++k) field[k] = fields[k % fields.size()];
+  const auto repeat = [&](auto& field, Index components) {
+    const auto earlier = field;
+    field.resize(components * record.walkers() * config.time.ltrot);
+    for (std::size_t k = 0; k < field.size(); ++k) field[k] = earlier[k % earlier.size()];
+  };
+  config.is_gauge() ? repeat(state.field, config.lattice.bonds()) : repeat(state.ising, config.lattice.ndim);
 }
 
 void announce(const RunRecord& record, const OutputFile& output) {
@@ -93,12 +99,12 @@ void announce(const RunRecord& record, const OutputFile& output) {
 void advance(Backend& backend, RunRecord& record, const OutputFile& output,
              const Stopwatch& started) {
   const RunConfig& run = record.config.run;
-  Simulation simulation(backend, record);
+  const auto simulation = make_simulation(backend, record);
   Stopwatch since_checkpoint;
   double checkpoint_seconds = 0;
   const auto checkpoint = [&] {
     const Stopwatch writing;
-    simulation.store();
+    simulation->store();
     output.replace(results_image(record));
     checkpoint_seconds = writing.seconds();
     since_checkpoint = {};
@@ -111,7 +117,7 @@ void advance(Backend& backend, RunRecord& record, const OutputFile& output,
     const Stopwatch sweeping;
     double acceptance = 0;
     try {
-      acceptance = simulation.sweep();
+      acceptance = simulation->sweep();
     } catch (const SolveError& error) {
       checkpoint();
       throw RunError(fmt::format("{} The {} sweeps before this one are saved in {}.", error.what(),

@@ -1,6 +1,8 @@
 #pragma once
 
-#include "core/measure/gauge_measurement.hpp"
+#include <memory>
+
+#include "core/measure/walker_values.hpp"
 #include "core/run/run_state.hpp"
 
 namespace dqmc {
@@ -13,27 +15,40 @@ RunRecord plan_run(const Backend& backend, const Config& requested);
 class Simulation {
  public:
   Simulation(Backend& backend, RunRecord& record);
+  virtual ~Simulation() = default;
 
-  // A trajectory, the global moves and, when one is due, a measurement. Returns the fraction of
-  // trajectories accepted. After a SolveError the state is as it was before the call.
+  // The updates, the global moves and, when one is due, a measurement. Returns the fraction of
+  // updates accepted. After a SolveError the state is as it was before the call.
   double sweep();
   // Brings the record's field and device up to date.
   void store();
   Profile& profile() { return profile_; }
 
- private:
-  void measure(const std::vector<Trajectory>& trajectories);
+ protected:
+  struct Turn {
+    RandomStream random;
+    bool warming;
+    bool measuring;
+  };
+  // Statistics that the sampler keeps on the host, by name and walker.
+  using Statistics = std::vector<std::pair<const char*, std::function<double(int)>>>;
+
+  // Puts values_ and the statistics into the bins.
+  void add_to_bins(const Statistics& statistics);
 
   Backend& backend_;
   RunRecord& record_;
   Profile profile_;
   ObservableSet observables_;
-  U1Gauge model_;
-  GreenFunctions<Complex> green_;
-  Hmc hmc_;
-  GlobalMoves moves_;
-  GaugeMeasurement measurement_;
-  Buffer<double> field_;
+  WalkerValues values_;
+
+ private:
+  virtual double advance(Turn turn) = 0;
+  virtual void store_field() = 0;
 };
+
+std::unique_ptr<Simulation> make_simulation(Backend& backend, RunRecord& record);
+std::unique_ptr<Simulation> make_gauge_simulation(Backend& backend, RunRecord& record);
+std::unique_ptr<Simulation> make_hubbard_simulation(Backend& backend, RunRecord& record);
 
 }  // namespace dqmc

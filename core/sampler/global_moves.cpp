@@ -6,6 +6,16 @@
 
 namespace dqmc {
 
+std::vector<std::string> move_names(const ModelConfig& model) {
+  if (model.type == Model::kHubbard) return {"world_line"};
+  if (!model.compact) return {"reflection"};
+  return {"reflection", "bond_winding", "site_winding"};
+}
+
+bool accepts_move(RandomStream random, Index walker, int attempt, double log_ratio) {
+  return std::log(random.uniform(Purpose::kMoveTest, walker, attempt).first) < log_ratio;
+}
+
 GlobalMoves::GlobalMoves(Backend& backend, HmcModel& model, GreenFunctions<Complex>& green)
     : backend_(backend),
       model_(model),
@@ -34,8 +44,7 @@ void GlobalMoves::update(RandomStream random, int attempts, Buffer<double>& fiel
     std::vector<int> accepted(current.size());
     for (Index w = 0; w < std::ssize(current); ++w) {
       ++counts.proposed[kind];
-      if (std::log(random.uniform(Purpose::kMoveTest, w, attempt).first) <
-          proposed[w] - current[w]) {
+      if (accepts_move(random, w, attempt, proposed[w] - current[w])) {
         accepted[w] = 1;
         current[w] = proposed[w];
         ++counts.accepted[kind];

@@ -14,6 +14,12 @@ struct MoveCounts {
   std::vector<std::int64_t> accepted;
 };
 
+// The kinds of global move that a model has.
+std::vector<std::string> move_names(const ModelConfig& model);
+
+// The Metropolis test of a global move.
+bool accepts_move(RandomStream random, Index walker, int attempt, double log_ratio);
+
 // Metropolis steps with the model's proposals and exact determinants. They cross what HMC cannot:
 // the zeros of det M and a compact angle's winding round τ.
 class GlobalMoves {

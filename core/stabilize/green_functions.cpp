@@ -1,180 +1,206 @@
-// With B(τ, 0) = U_R s_R V_R† and B(β, τ)† = U_L s_L V_L†, and each s split into big · small, all
-// three Green's functions come from one well-scaled matrix (the splitting is Loh and Gubernatis's):
+// With B(τ, 0) = A_R C_R⁻¹ and B(β, τ)† = A_L C_L⁻¹, everything comes from one well-scaled matrix:
 //
-//   C        = big_R⁻¹ U_R† U_L big_L⁻¹ + small_R V_R† V_L small_L
-//   G(τ, τ)  = U_L big_L⁻¹ C⁻¹ big_R⁻¹ U_R†
-//   G(τ, 0)  = U_L big_L⁻¹ C⁻¹ small_R V_R†
-//   −G(0, τ) = V_L small_L C⁻¹ big_R⁻¹ U_R†
+//   K        = A_L† A_R + C_L† C_R        det M = det K / (conj(det C_L) det C_R)
+//   G(τ, τ)  = 1 − A_R K⁻¹ A_L†
+//   G(τ, 0)  = A_R K⁻¹ C_L†
+//   −G(0, τ) = C_R K⁻¹ A_L†
 #include "core/stabilize/green_functions.hpp"
 
 #include <algorithm>
 
-#include "core/stabilize/svd_kernels.hpp"
+#include "core/backend/matrix_kernels.hpp"
 
 namespace dqmc {
 
-int safe_interval(double growth, int ltrot) {
-  constexpr double kLogCondition = 9.7;
-  const double longest = std::clamp(kLogCondition / (2 * growth), 1.0, static_cast<double>(ltrot));
-  // Equal segments are shorter at no extra cost.
-  return static_cast<int>(ceil_div(ltrot, ceil_div(ltrot, static_cast<Index>(longest))));
+int safe_interval(double growth, int ltrot, double log_condition) {
+  const double longest = std::clamp(log_condition / (2 * growth), 1.0, static_cast<double>(ltrot));
+  return evened_interval(static_cast<Index>(longest), ltrot);
 }
 
 template <class Scalar>
 GreenFunctions<Scalar>::GreenFunctions(Backend& backend, Profile& profile,
-                                       const SliceOperator<Scalar>& op, int interval)
+                                       FermionMatrix<Scalar>& matrix, Stabilization method,
+                                       int interval)
     : backend_(backend),
       profile_(profile),
-      dense_(backend.dense<Scalar>()),
-      op_(op),
+      ltrot_(matrix.op().ltrot),
+      method_(method),
       interval_(interval),
-      batch_{op.ndim, op.walkers},
-      svd_(backend, batch_),
-      identity_(backend, batch_),
-      right_(backend, batch_),
+      batch_{matrix.op().ndim, matrix.op().walkers},
+      propagator_(backend, profile, matrix),
+      products_(backend, profile, propagator_, batch_),
+      moving_(backend, batch_),
+      spare_(backend, batch_),
       core_(backend, batch_.elements()),
       inverse_(backend, batch_.elements()),
       work_(backend, batch_.elements()),
       equal_time_(backend, batch_.elements()),
       particle_(backend, batch_.elements()),
       hole_(backend, batch_.elements()),
-      pivots_(backend, batch_.columns()),
-      determinants_(backend, op.walkers),
-      wrap_errors_(backend, op.walkers) {
-  svd_.set_identity(identity_);
+      determinants_(backend, batch_.count),
+      wrap_errors_(backend, batch_.count),
+      spreads_(backend, batch_.count) {}
+
+template <class Scalar>
+void GreenFunctions<Scalar>::configure(Stabilization method, int interval) {
+  if (method != method_ || interval != interval_) forget_field();
+  method_ = method;
+  interval_ = interval;
 }
 
 template <class Scalar>
-void GreenFunctions<Scalar>::multiply_slices(SliceForm form, int first, int count, int step,
-                                             Buffer<Scalar>& matrices) {
-  const MultiplySlices<Scalar> kernel{op_, form, first, count, step, matrices.data()};
-  backend_.for_teams(kernel.launch(), kernel);
-}
-
-template <class Scalar>
-void GreenFunctions<Scalar>::extend_right(int segment) {
-  multiply_slices({}, boundary(segment), boundary(segment + 1) - boundary(segment), 1, right_.u);
-  profile_.time("Jacobi SVD", [&] { svd_.decompose(right_); });
-}
-
-template <class Scalar>
-void GreenFunctions<Scalar>::build_left_stack() {
-  while (std::ssize(left_) < segments()) left_.emplace_back(backend_, batch_);
-  for (int k = segments() - 1; k >= 0; --k) {
-    left_[k].copy_from(k + 1 == segments() ? identity_ : left_[k + 1]);
-    multiply_slices({.adjoint = true}, boundary(k + 1) - 1, boundary(k + 1) - boundary(k), -1,
-                    left_[k].u);
-    profile_.time("Jacobi SVD", [&] { svd_.decompose(left_[k]); });
+void GreenFunctions<Scalar>::build_stack(Direction direction) {
+  while (std::ssize(stack_) <= segments()) stack_.emplace_back(backend_, batch_);
+  products_.set_identity(stack_[in_order(direction, segments())]);
+  for (int step = segments(); step > 0; --step) {
+    const int from = in_order(direction, step);
+    const int to = in_order(direction, step - 1);
+    products_.extend(method_, stack_[from], boundary(from), boundary(to), stack_[to]);
   }
+  green_is_ready_ = false;
 }
 
 template <class Scalar>
-void GreenFunctions<Scalar>::factorize_core(const Factors<Scalar>& left) {
-  dense_.multiply(batch_, Form::kAdjoint, right_.u.data(), Form::kPlain, left.u.data(),
-                  core_.data());
-  dense_.multiply(batch_, Form::kAdjoint, right_.v.data(), Form::kPlain, left.v.data(),
-                  work_.data());
-  backend_.for_elements(
-      batch_.elements(),
-      CombineScales<Scalar>{
-          {batch_, right_.log_s.data(), left.log_s.data()}, work_.data(), core_.data()});
-  profile_.time("LU", [&] { dense_.factorize(batch_, core_.data(), pivots_.data()); });
+void GreenFunctions<Scalar>::invert_core(Product<Scalar>& left, Product<Scalar>& right) {
+  DenseAlgebra<Scalar>& dense = backend_.dense<Scalar>();
+  profile_.time("Green's functions", cost_of<Scalar>(batch_, 4.0 * batch_.n, 5), [&] {
+    dense.multiply(left.basis().adjoint(), right.basis(), batch_.at(core_.data()), 1, 0);
+  });
+  profile_.time("inverses", cost_of<Scalar>(batch_, 2.0 * batch_.n, 2), [&] {
+    dense.invert(batch_, core_.data(), inverse_.data(), determinants_.data());
+  });
+  backend_.for_elements(batch_.count, IncludeScales<Scalar>{left.scale.data(), right.scale.data(),
+                                                            determinants_.data(), spreads_.data()});
 }
 
+// Each function is formed in core_, and then changes places with the propagated one.
 template <class Scalar>
-void GreenFunctions<Scalar>::invert_core() {
-  inverse_.copy_from(identity_.u.data());
-  profile_.time("LU", [&] { dense_.solve(batch_, core_.data(), pivots_.data(), inverse_.data()); });
-}
-
-// `out` is also the scratch for the first step. With Form::kAdjoint it gets the formula's adjoint.
-template <class Scalar>
-void GreenFunctions<Scalar>::assemble(const Factors<Scalar>& left, ScalePart left_part,
-                                      ScalePart right_part, Form form, Buffer<Scalar>& out) {
-  const Scalar* before = (left_part == ScalePart::kSmall ? left.v : left.u).data();
-  const Scalar* after = (right_part == ScalePart::kSmall ? right_.v : right_.u).data();
-  backend_.for_elements(batch_.elements(),
-                        ScaleInverse<Scalar>{{batch_, left.log_s.data(), right_.log_s.data()},
-                                             left_part,
-                                             right_part,
-                                             inverse_.data(),
-                                             out.data()});
-  dense_.multiply(batch_, Form::kPlain, before, Form::kPlain, out.data(), work_.data());
-  const Scalar* first = work_.data();
-  if (form == Form::kAdjoint) std::swap(first, after);
-  dense_.multiply(batch_, Form::kPlain, first, Form::kAdjoint, after, out.data());
-}
-
-// At τ = β, where the left factors are the identity, det M = det U_R · det big_R · det C.
-template <class Scalar>
-std::vector<LogDeterminant<Scalar>> GreenFunctions<Scalar>::determinants_of_core() {
-  determinants_.upload(std::vector(op_.walkers, LogDeterminant<Scalar>{0, from_real<Scalar>(1)}));
-  const auto add = [&](const double* log_s) {
-    backend_.for_teams({op_.walkers, 1},
-                       AddLogDeterminant<Scalar>{batch_, core_.data(), pivots_.data(), log_s,
-                                                 determinants_.data()});
+void GreenFunctions<Scalar>::assemble(Product<Scalar>& left, Product<Scalar>& right,
+                                      bool time_displaced, bool compare) {
+  DenseAlgebra<Scalar>& dense = backend_.dense<Scalar>();
+  const Matrices<Scalar> work = batch_.at(work_.data());
+  const auto replace = [&](Buffer<Scalar>& propagated) {
+    backend_.for_teams({compare ? batch_.count : 0, batch_.area() / 4},
+                       LargestDifference<Scalar>{batch_.area(), propagated.data(), core_.data(),
+                                                 wrap_errors_.data()});
+    std::swap(propagated, core_);
   };
-  add(right_.log_s.data());
-  core_.copy_from(right_.u.data());
-  profile_.time("LU", [&] { dense_.factorize(batch_, core_.data(), pivots_.data()); });
-  add(nullptr);
-  return determinants_.download();
+  const double products = time_displaced ? 5 : 2;
+  const Cost cost = cost_of<Scalar>(batch_, 2 * products * batch_.n, 4 * products);
+  profile_.time("Green's functions", cost, [&] {
+    dense.multiply(right.a(), batch_.at(inverse_.data()), work, 1, 0);
+    dense.multiply(work, left.a().adjoint(), batch_.at(core_.data()), -1, 0);
+    add_identity(backend_, batch_.at(core_.data()));
+    replace(equal_time_);
+    if (!time_displaced) return;
+    dense.multiply(work, left.c().adjoint(), batch_.at(core_.data()), 1, 0);
+    replace(particle_);
+    dense.multiply(right.c(), batch_.at(inverse_.data()), work, 1, 0);
+    dense.multiply(left.a(), work.adjoint(), batch_.at(core_.data()), 1, 0);
+    replace(hole_);
+  });
 }
 
 template <class Scalar>
 std::vector<LogDeterminant<Scalar>> GreenFunctions<Scalar>::determinants() {
-  right_.copy_from(identity_);
-  for (int k = 0; k < segments(); ++k) extend_right(k);
-  factorize_core(identity_);
-  return determinants_of_core();
-}
-
-template <class Scalar>
-typename GreenFunctions<Scalar>::AtTimeZero GreenFunctions<Scalar>::at_time_zero() {
-  std::vector<LogDeterminant<Scalar>> dets = determinants();
-  factorize_core(identity_);
-  invert_core();
-  assemble(identity_, ScalePart::kInverseBig, ScalePart::kInverseBig, Form::kPlain, equal_time_);
-  return {std::move(dets), equal_time_.download()};
-}
-
-template <class Scalar>
-typename GreenFunctions<Scalar>::Pass GreenFunctions<Scalar>::visit(
-    bool time_displaced, const std::function<void(const GreenView<Scalar>&)>& visitor) {
-  constexpr ScalePart kBig = ScalePart::kInverseBig;
-  const Scalar* particle = time_displaced ? particle_.data() : nullptr;
-  const Scalar* hole = time_displaced ? hole_.data() : nullptr;
-  build_left_stack();
-  right_.copy_from(identity_);
-  wrap_errors_.zero();
-  for (int k = 0;; ++k) {
-    const bool last = k == segments();
-    const Factors<Scalar>& left = last ? identity_ : left_[k];
-    factorize_core(left);
-    invert_core();
-    // Also formed for equal-time passes: it is how the accuracy is known.
-    assemble(left, kBig, ScalePart::kSmall, Form::kPlain, equal_time_);
-    if (k > 0) {
-      backend_.for_teams({op_.walkers, batch_.area()},
-                         LargestDifference<Scalar>{batch_.area(), particle_.data(),
-                                                   equal_time_.data(), wrap_errors_.data()});
-    }
-    particle_.copy_from(equal_time_.data());
-    if (time_displaced) assemble(left, ScalePart::kSmall, kBig, Form::kAdjoint, hole_);
-    if (last) break;
-    assemble(left, kBig, kBig, Form::kPlain, equal_time_);
-    visitor({boundary(k), equal_time_.data(), particle, hole});
-
-    for (int l = boundary(k); l < boundary(k + 1); ++l) {
-      multiply_slices({}, l, 1, 1, particle_);
-      if (!time_displaced || l + 1 == boundary(k + 1)) continue;
-      multiply_slices({.adjoint = true, .inverse = true}, l, 1, 1, hole_);
-      visitor({l + 1, nullptr, particle, hole});
-    }
-    extend_right(k);
+  green_is_ready_ = false;
+  products_.set_identity(moving_);
+  for (int k = 0; k < segments(); ++k) {
+    products_.extend(method_, moving_, boundary(k), boundary(k + 1), spare_);
+    std::swap(moving_, spare_);
   }
-  if (time_displaced) visitor({op_.ltrot, nullptr, particle, hole});
-  return {determinants_of_core(), wrap_errors_.download()};
+  products_.set_identity(spare_);
+  invert_core(spare_, moving_);
+  return determinants_.download();
+}
+
+template <class Scalar>
+std::vector<Scalar> GreenFunctions<Scalar>::at_time_zero() {
+  assemble(spare_, moving_, false, false);
+  return equal_time_.download();
+}
+
+template <class Scalar>
+GreenView<Scalar> GreenFunctions<Scalar>::view(int l, bool sampled, bool time_displaced) const {
+  return {l,
+          sampled,
+          equal_time_.data(),
+          time_displaced ? particle_.data() : nullptr,
+          time_displaced ? hole_.data() : nullptr,
+          determinants_.data()};
+}
+
+template <class Scalar>
+typename GreenFunctions<Scalar>::Reports GreenFunctions<Scalar>::run(const Pass& pass) {
+  const bool up = pass.direction == Direction::kUp;
+  if (ready_for_ != pass.direction) build_stack(pass.direction);
+  ready_for_.reset();
+  wrap_errors_.zero();
+  products_.set_identity(moving_);
+  std::vector<double> first_spreads;
+  for (int step = 0;; ++step) {
+    const int k = in_order(pass.direction, step);
+    if (step > 0 || !green_is_ready_ || pass.time_displaced) {
+      Product<Scalar>& left = up ? stack_[k] : moving_;
+      Product<Scalar>& right = up ? moving_ : stack_[k];
+      invert_core(left, right);
+      assemble(left, right, pass.time_displaced, step > 0);
+    }
+    // The two ends hold a whole product each.
+    if (step == 0) first_spreads = spreads_.download();
+    std::swap(stack_[k], moving_);
+    pass.visitor(view(boundary(k), step < segments(), pass.time_displaced));
+    if (step == segments()) break;
+    const int next = boundary(in_order(pass.direction, step + 1));
+    pass.cross(boundary(k), next);
+    products_.extend(method_, stack_[k], boundary(k), next, moving_);
+  }
+  ready_for_ = up ? Direction::kDown : Direction::kUp;
+  green_is_ready_ = true;
+
+  const auto determinants = determinants_.download();
+  const std::vector<double> errors = wrap_errors_.download();
+  const std::vector<double> spreads = spreads_.download();
+  Reports reports(batch_.count);
+  for (int m = 0; m < batch_.count; ++m) {
+    reports[m] = {determinants[m], errors[m], std::max(first_spreads[m], spreads[m])};
+  }
+  return reports;
+}
+
+template <class Scalar>
+typename GreenFunctions<Scalar>::Reports GreenFunctions<Scalar>::visit(bool time_displaced,
+                                                                       const Visitor& visitor) {
+  const auto cross = [&](int from, int to) {
+    const Matrices<Scalar> green = batch_.at(equal_time_.data());
+    if (!time_displaced) return propagator_.wrap({from}, {to}, green);
+    const Matrices<Scalar> particle = batch_.at(particle_.data());
+    const Matrices<Scalar> hole = batch_.at(hole_.data());
+    for (int l = from; l < to; ++l) {
+      if (l > from) visitor(view(l, false, true));
+      propagator_.wrap({l}, {l + 1}, green);
+      propagator_.multiply({l}, {l + 1}, false, particle, particle);
+      propagator_.multiply({l}, {l + 1}, true, hole, hole);
+    }
+  };
+  return run({Direction::kUp, time_displaced, visitor, cross});
+}
+
+template <class Scalar>
+typename GreenFunctions<Scalar>::Reports GreenFunctions<Scalar>::sweep(Direction direction,
+                                                                       const Update& update,
+                                                                       const Visitor& visitor) {
+  const auto cross = [&](int from, int to) {
+    const Matrices<Scalar> green = batch_.at(equal_time_.data());
+    Cut cut{from};
+    for (int k = 0; k < std::abs(to - from); ++k) {
+      const Cut next{to > from ? from + k : from - 1 - k, true};
+      propagator_.wrap(std::exchange(cut, next), next, green);
+      update(next.l, green);
+    }
+    propagator_.wrap(cut, {to}, green);
+  };
+  return run({direction, false, visitor, cross});
 }
 
 template class GreenFunctions<double>;

@@ -3,9 +3,7 @@
 #include <functional>
 #include <vector>
 
-#include "core/backend/profile.hpp"
-#include "core/stabilize/green_kernels.hpp"
-#include "core/stabilize/jacobi_svd.hpp"
+#include "core/stabilize/stable_products.hpp"
 
 namespace dqmc {
 
@@ -13,79 +11,112 @@ namespace dqmc {
 template <class Scalar>
 struct GreenView {
   int l;
-  const Scalar* equal_time;  // ⟨c_i(τ) c†_j(τ)⟩; null except where it is recomputed, below ltrot
+  // Whether this is one of the segments() places of a pass where equal-time averages are taken.
+  bool sampled;
+  const Scalar* equal_time;  // ⟨c_i(τ) c†_j(τ)⟩
   const Scalar* particle;    // ⟨c_i(τ) c†_j(0)⟩; null unless time-displaced
   const Scalar* hole;        // conj ⟨c†_i(τ) c_j(0)⟩; likewise
+  const LogDeterminant<Scalar>* determinants;
 };
 
-// Determinants and Green's functions of the operator's current field. Products of slices are kept
-// as SVDs, renewed every `interval` slices.
+enum class Direction : bool { kUp, kDown };
+
+// One walker's pass through τ.
+template <class Scalar>
+struct PassReport {
+  LogDeterminant<Scalar> determinant;
+  // The largest difference between a propagated Green's function and the recomputed one.
+  double wrap_error;
+  double qr_spread;
+};
+
+// Determinants and Green's functions of the operator's field. Products of slices are renewed every
+// `interval` slices and kept on a stack, which one pass leaves ready for a pass the other way.
 template <class Scalar>
 class GreenFunctions {
  public:
-  GreenFunctions(Backend& backend, Profile& profile, const SliceOperator<Scalar>& op, int interval);
+  using Visitor = std::function<void(const GreenView<Scalar>&)>;
+  // Changes D_l, and G at the cut inside slice l to match.
+  using Update = std::function<void(int l, Matrices<Scalar> green)>;
+  using Reports = std::vector<PassReport<Scalar>>;
+
+  GreenFunctions(Backend& backend, Profile& profile, FermionMatrix<Scalar>& matrix,
+                 Stabilization method, int interval);
+
+  void configure(Stabilization method, int interval);
+  // To be called after any change to the operator but an Update.
+  void forget_field() { ready_for_.reset(); }
 
   // det M = det(1 + B_ltrot ⋯ B_1)
   std::vector<LogDeterminant<Scalar>> determinants();
+  // G(0, 0), on the host, just after determinants().
+  std::vector<Scalar> at_time_zero();
 
-  struct AtTimeZero {
-    std::vector<LogDeterminant<Scalar>> determinants;
-    std::vector<Scalar> green;
-  };
-  AtTimeZero at_time_zero();
+  // Visits the ends of the segments, or, if time-displaced, every l = 0 … ltrot.
+  Reports visit(bool time_displaced, const Visitor& visitor);
+  // Updates every slice in turn, and visits the ends of the segments.
+  Reports sweep(Direction direction, const Update& update, const Visitor& visitor);
 
-  struct Pass {
-    std::vector<LogDeterminant<Scalar>> determinants;
-    // The largest difference between a propagated G(τ, 0) and the recomputed one.
-    std::vector<double> wrap_errors;
-  };
-  // Visits l = 0, interval, 2 interval, …, or, if time-displaced, every l = 0 … ltrot.
-  Pass visit(bool time_displaced, const std::function<void(const GreenView<Scalar>&)>& visitor);
-
-  [[nodiscard]] int segments() const { return static_cast<int>(ceil_div(op_.ltrot, interval_)); }
-  // How many ndim × ndim matrices a walker needs for determinants alone, and for visit().
-  static constexpr Index kWorkMatrices = 12;
-  static Index matrices_for_visit(int ltrot, int interval) {
-    return kWorkMatrices + 2 * ceil_div(ltrot, interval);
+  [[nodiscard]] int segments() const { return static_cast<int>(ceil_div(ltrot_, interval_)); }
+  // How many ndim × ndim matrices a walker needs for determinants alone, and for passes.
+  static constexpr Index kWorkMatrices = StableProducts<Scalar>::kWorkMatrices + 12;
+  static Index matrices_for_passes(int ltrot, int interval) {
+    return kWorkMatrices + 2 * ceil_div(ltrot, interval) + 2;
   }
 
  private:
-  [[nodiscard]] int boundary(int k) const { return std::min(k * interval_, op_.ltrot); }
-  void multiply_slices(SliceForm form, int first, int count, int step, Buffer<Scalar>& matrices);
-  void extend_right(int segment);
-  void build_left_stack();
-  void factorize_core(const Factors<Scalar>& left);
-  void invert_core();
-  void assemble(const Factors<Scalar>& left, ScalePart left_part, ScalePart right_part, Form form,
-                Buffer<Scalar>& out);
-  std::vector<LogDeterminant<Scalar>> determinants_of_core();
+  // What a pass does besides recomputing G at each boundary.
+  struct Pass {
+    Direction direction;
+    bool time_displaced;
+    const Visitor& visitor;
+    // Takes the Green's functions from one boundary to the next.
+    std::function<void(int from, int to)> cross;
+  };
+
+  [[nodiscard]] int boundary(int k) const { return std::min(k * interval_, ltrot_); }
+  // Boundaries in the order of a pass.
+  [[nodiscard]] int in_order(Direction direction, int step) const {
+    return direction == Direction::kUp ? step : segments() - step;
+  }
+  void build_stack(Direction direction);
+  void invert_core(Product<Scalar>& left, Product<Scalar>& right);
+  void assemble(Product<Scalar>& left, Product<Scalar>& right, bool time_displaced, bool compare);
+  Reports run(const Pass& pass);
+  GreenView<Scalar> view(int l, bool sampled, bool time_displaced) const;
 
   Backend& backend_;
   Profile& profile_;
-  DenseAlgebra<Scalar>& dense_;
-  SliceOperator<Scalar> op_;
+  int ltrot_;
+  Stabilization method_;
   int interval_;
   MatrixBatch batch_;
-  JacobiSvd<Scalar> svd_;
-  Factors<Scalar> identity_;
-  Factors<Scalar> right_;              // B(τ, 0)
-  std::vector<Factors<Scalar>> left_;  // B(β, τ)† at the start of each segment; made by visit()
+  Propagator<Scalar> propagator_;
+  StableProducts<Scalar> products_;
+  // Ahead of a pass, B(β, τ)† going up and B(τ, 0) going down; behind it, the other.
+  std::vector<Product<Scalar>> stack_;
+  std::optional<Direction> ready_for_;
+  bool green_is_ready_ = false;  // for the start of that pass
+  Product<Scalar> moving_;
+  Product<Scalar> spare_;
   Buffer<Scalar> core_;
   Buffer<Scalar> inverse_;
   Buffer<Scalar> work_;
   Buffer<Scalar> equal_time_;
   Buffer<Scalar> particle_;
   Buffer<Scalar> hole_;
-  Buffer<int> pivots_;
   Buffer<LogDeterminant<Scalar>> determinants_;
   Buffer<double> wrap_errors_;
+  Buffer<double> spreads_;
 };
 
-extern template class GreenFunctions<double>;
-extern template class GreenFunctions<Complex>;
+// The most slices whose product keeps its condition number under e^log_condition, if one slice
+// stretches no vector by more than e^growth.
+int safe_interval(double growth, int ltrot, double log_condition);
 
-// The most slices whose product keeps its condition number under about 10⁴, if one slice stretches
-// no vector by more than e^growth.
-int safe_interval(double growth, int ltrot);
+// The shortest interval that makes no more segments than this one.
+inline int evened_interval(Index interval, int ltrot) {
+  return static_cast<int>(ceil_div(ltrot, ceil_div(ltrot, interval)));
+}
 
 }  // namespace dqmc

@@ -1,5 +1,6 @@
 #include "core/stabilize/jacobi_svd.hpp"
 
+#include "core/backend/matrix_kernels.hpp"
 #include "core/base/error.hpp"
 #include "core/stabilize/jacobi_rotation.hpp"
 #include "core/stabilize/svd_kernels.hpp"
@@ -15,7 +16,7 @@ JacobiSvd<Scalar>::JacobiSvd(Backend& backend, MatrixBatch batch)
 
 template <class Scalar>
 void JacobiSvd<Scalar>::set_identity(Factors<Scalar>& factors) {
-  backend_.for_elements(batch_.elements(), SetIdentity<Scalar>{batch_, factors.u.data()});
+  dqmc::set_identity(backend_, batch_.at(factors.u.data()));
   factors.log_s.zero();
   factors.v.copy_from(factors.u.data());
 }

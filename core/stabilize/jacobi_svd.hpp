@@ -12,12 +12,6 @@ struct Factors {
         log_s(backend, batch.columns()),
         v(backend, batch.elements()) {}
 
-  void copy_from(const Factors& other) {
-    u.copy_from(other.u.data());
-    log_s.copy_from(other.log_s.data());
-    v.copy_from(other.v.data());
-  }
-
   Buffer<Scalar> u;
   Buffer<double> log_s;
   Buffer<Scalar> v;

@@ -5,16 +5,6 @@
 
 namespace dqmc {
 
-template <class Scalar>
-struct SetIdentity {
-  MatrixBatch batch;
-  Scalar* out;
-
-  DQMC_KERNEL void operator()(Index k) const {
-    out[k] = from_real<Scalar>(k % batch.area() % (batch.n + 1) == 0 ? 1 : 0);
-  }
-};
-
 // Normalizes each column of x in place. Its old norm and scale go into log_norm; the scale is
 // either e^log_scale or 2^exponent.
 template <class Scalar>

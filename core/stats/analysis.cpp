@@ -6,7 +6,6 @@
 #include <cmath>
 
 #include "core/base/error.hpp"
-#include "core/model/u1_gauge.hpp"
 
 namespace dqmc {
 namespace {
@@ -35,11 +34,11 @@ ObservableSet shared_observables(const std::vector<RunRecord>& runs) {
     std::erase_if(config.measure.groups,
                   [&](const std::string& group) { return !measure.groups.contains(group); });
   }
-  return gauge_observables(config);
+  return observables_of(config);
 }
 
 Bins bins_of(const RunRecord& run, const ObservableSet& wanted) {
-  const ObservableSet own = gauge_observables(run.config);
+  const ObservableSet own = observables_of(run.config);
   const Bins& bins = run.state.bins;
   std::vector<double> means;
   for (Index bin = 0; bin < bins.count(); ++bin) {
@@ -49,22 +48,24 @@ Bins bins_of(const RunRecord& run, const ObservableSet& wanted) {
       means.insert(means.end(), values.begin(), values.end());
     }
   }
-  return {run.walkers(), wanted.measured_length(), bins.measurements(), std::move(means)};
+  return {run.walkers(), wanted.measured_length(), bins.resolution(), bins.measurements(), std::move(means)};
 }
 
 void warn_of_run(const RunRecord& run, const std::string& name,
                  std::vector<std::string>& warnings) {
-  constexpr double kLargeWrapError = 1e-6;
+  // G is large next to a zero of the determinant, so a rare error may be far above the mean.
+  constexpr double kLargeWrapError = 1e-3;
+  constexpr double kLargeMeanWrapError = 1e-6;
   constexpr std::int64_t kRare = 1000;
   const Diagnostics& diagnostics = run.state.diagnostics;
   if (run.state.sweeps_done < run.planned_sweeps()) {
     warnings.push_back(fmt::format("{} is not finished: it has {} of {} sweeps, warm-up included",
                                    name, run.state.sweeps_done, run.planned_sweeps()));
   }
-  if (diagnostics.largest_wrap_error > kLargeWrapError) {
-    warnings.push_back(
-        fmt::format("{}: the wrap error reached {:.1e}; lower stabilization.interval", name,
-                    diagnostics.largest_wrap_error));
+  if (diagnostics.largest_wrap_error > kLargeWrapError || diagnostics.mean_wrap_error() > kLargeMeanWrapError) {
+    warnings.push_back(fmt::format(
+        "{}: the wrap error reached {:.1e}, with a mean of {:.1e}; set stabilization.interval below {}", name,
+        diagnostics.largest_wrap_error, diagnostics.mean_wrap_error(), run.stabilization_interval()));
   }
   if (diagnostics.abandoned * kRare > diagnostics.trajectories) {
     warnings.push_back(fmt::format(
@@ -72,7 +73,7 @@ void warn_of_run(const RunRecord& run, const std::string& name,
         "solver.max_iterations or loosen solver.tolerance",
         name, diagnostics.abandoned, diagnostics.trajectories));
   }
-  if (run.config.sampler.global_moves == 0) {
+  if (run.config.is_gauge() && run.config.sampler.global_moves == 0) {
     warnings.push_back(fmt::format(
         "{}: global moves are off, so the sign of det M and the windings round tau may be stuck",
         name));
@@ -82,7 +83,6 @@ void warn_of_run(const RunRecord& run, const std::string& name,
 void warn_of_estimates(Analysis& analysis) {
   constexpr Index kFewBlocks = 16;
   constexpr Index kShortBlock = 10;
-  constexpr double kLowAcceptance = 0.4;
   const Estimates& estimates = analysis.estimates;
   auto& warnings = analysis.warnings;
   if (estimates.blocks < kFewBlocks ||
@@ -90,6 +90,20 @@ void warn_of_estimates(Analysis& analysis) {
     warnings.push_back(fmt::format(
         "{} samples are too few for reliable error bars; raise run.sweeps", analysis.samples));
   }
+  const double sign = Means(analysis.observables, estimates.mean)["sign"][0];
+  const double error = Means(analysis.observables, estimates.error)["sign"][0];
+  if (sign <= 0 || sign <= 3 * error) {
+    warnings.insert(warnings.begin(),
+                    fmt::format("THE SIGN IS ZERO WITHIN ITS ERROR ({:.2g} +- {:.2g}), so no other mean "
+                                "or error can be trusted; lower time.beta, or raise run.sweeps",
+                                sign, error));
+  }
+}
+
+void warn_of_hmc(Analysis& analysis) {
+  constexpr double kLowAcceptance = 0.4;
+  const Estimates& estimates = analysis.estimates;
+  auto& warnings = analysis.warnings;
   const Means mean(analysis.observables, estimates.mean);
   if (const double acceptance = mean["hmc_acceptance"][0]; acceptance < kLowAcceptance) {
     warnings.push_back(fmt::format(
@@ -111,7 +125,7 @@ void warn_of_estimates(Analysis& analysis) {
 Analysis analyze(const std::vector<RunRecord>& runs, const std::vector<std::string>& names) {
   check_mergeable(runs, names);
   Analysis analysis{.observables = shared_observables(runs)};
-  for (const std::string& name : U1Gauge::gauge_move_names(runs.front().config.model)) {
+  for (const std::string& name : move_names(runs.front().config.model)) {
     analysis.moves.push_back({name, 0, 0});
   }
   std::vector<Bins> bins;
@@ -138,6 +152,7 @@ Analysis analyze(const std::vector<RunRecord>& runs, const std::vector<std::stri
   }
   analysis.estimates = estimate(analysis.observables, bins);
   warn_of_estimates(analysis);
+  if (runs.front().config.is_gauge()) warn_of_hmc(analysis);
   return analysis;
 }
 

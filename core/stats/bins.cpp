@@ -9,21 +9,28 @@ constexpr int kMostGroups = 32;
 
 }  // namespace
 
-Bins::Bins(int walkers, Index length)
-    : walkers_(walkers), groups_(std::min(walkers, kMostGroups)), length_(length) {}
+Bins::Resolution Bins::resolution_for(Index length) {
+  constexpr Index kLongestFine = 40000;
+  return length <= kLongestFine ? Resolution::kFine : Resolution::kCoarse;
+}
 
-Bins::Bins(int walkers, Index length, Index measurements, std::vector<double> means)
-    : Bins(walkers, length) {
+Bins::Bins(int walkers, Index length, Resolution resolution)
+    : walkers_(walkers), groups_(std::min(walkers, kMostGroups)), length_(length), resolution_(resolution) {}
+
+Bins::Bins(int walkers, Index length, Resolution resolution, Index measurements, std::vector<double> means)
+    : Bins(walkers, length, resolution) {
   measurements_ = measurements;
   means_ = std::move(means);
   while (rows() > most_rows()) width_ *= 2;
 }
 
-Index Bins::count_after(int walkers, Index measurements) {
-  return Bins(walkers, 0, measurements, {}).count();
+Index Bins::count_after(int walkers, Resolution resolution, Index measurements) {
+  return Bins(walkers, 0, resolution, measurements, {}).count();
 }
 
-Index Bins::most_rows() const { return Index{2} * std::max(4, 64 / groups_); }
+Index Bins::most_rows() const {
+  return 2 * (resolution_ == Resolution::kFine ? std::max(4, 64 / groups_) : ceil_div(32, groups_));
+}
 
 Index Bins::samples(Index bin) const {
   return walkers_in(bin % groups_) * std::min(width_, measurements_ - bin / groups_ * width_);

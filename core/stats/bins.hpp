@@ -12,15 +12,21 @@ namespace dqmc {
 // and the layout depends on the number of measurements alone.
 class Bins {
  public:
-  Bins(int walkers, Index length);
+  // How many stretches of time are kept.
+  enum class Resolution : bool { kFine, kCoarse };
+  // Coarse where the bins would otherwise fill the memory.
+  static Resolution resolution_for(Index length);
+
+  Bins(int walkers, Index length, Resolution resolution = Resolution::kFine);
   // Continues from stored means.
-  Bins(int walkers, Index length, Index measurements, std::vector<double> means);
+  Bins(int walkers, Index length, Resolution resolution, Index measurements, std::vector<double> means);
 
   // One measurement of all walkers, summed within groups.
   void add(std::span<const double> group_sums);
 
   [[nodiscard]] int groups() const { return groups_; }
   [[nodiscard]] Index length() const { return length_; }
+  [[nodiscard]] Resolution resolution() const { return resolution_; }
   [[nodiscard]] Index measurements() const { return measurements_; }
   // Measurements in a full row.
   [[nodiscard]] Index width() const { return width_; }
@@ -35,7 +41,7 @@ class Bins {
   }
 
   // How many bins there are after this many measurements.
-  static Index count_after(int walkers, Index measurements);
+  static Index count_after(int walkers, Resolution resolution, Index measurements);
 
  private:
   [[nodiscard]] Index most_rows() const;
@@ -45,6 +51,7 @@ class Bins {
   int walkers_;
   int groups_;
   Index length_;
+  Resolution resolution_;
   Index measurements_ = 0;
   Index width_ = 1;
   std::vector<double> means_;

@@ -4,6 +4,7 @@ import json
 import pathlib
 import subprocess
 
+import numpy as np
 import pytest
 
 ROOT = pathlib.Path(__file__).resolve().parents[2]
@@ -13,6 +14,13 @@ SMALL = """\
 lattice: {type: square, size: [4, 2]}
 model: {type: u1_gauge, J: 2.5, K: 0.5}
 time: {beta: 1.2, dtau: 0.2}
+run: {walkers: 3, warmup: 4, sweeps: 7}
+"""
+# Complex, doped, rectangular and with two orbitals.
+HUBBARD = """\
+lattice: {type: honeycomb, size: [3, 2], boundary: [0.7, periodic]}
+model: {type: hubbard, U: 6, mu: 0.8, t2: 0.2}
+time: {beta: 2, dtau: 0.125}
 run: {walkers: 3, warmup: 4, sweeps: 7}
 """
 
@@ -58,6 +66,13 @@ class Program:
     def run(self, output, *settings, config="small.yaml", **options):
         return self("run", config, "-o", output, settings=settings, **options)
 
+    def hubbard(self, *settings, output="out.h5", **options):
+        return self.run(output, *settings, config="hubbard.yaml", **options)
+
+    def means(self, *files):
+        observables = self.analyze(*files)["observables"]
+        return {name: np.array(values["mean"], float) for name, values in observables.items()}
+
     def analyze(self, *files):
         return json.loads(self("analyze", *files, "--format", "json").stdout)
 
@@ -69,8 +84,9 @@ def data():
 
 @pytest.fixture
 def dqmc(request, tmp_path, monkeypatch):
-    """The program, in an empty folder that holds small.yaml."""
+    """The program, in an empty folder that holds small.yaml and hubbard.yaml."""
     program = Program(request.config.getoption("dqmc"), request.config.getoption("device"))
     monkeypatch.chdir(tmp_path)
     pathlib.Path("small.yaml").write_text(SMALL)
+    pathlib.Path("hubbard.yaml").write_text(HUBBARD)
     return program

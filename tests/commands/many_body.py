@@ -1,4 +1,4 @@
-"""Expectation values in one gauge field from Fock-space traces, with no use of Wick's theorem.
+"""Expectation values in one field from Fock-space traces, with no use of Wick's theorem.
 
 An operator is a list of (coefficient, string), and a string a tuple of (flavour, site, dagger).
 """
@@ -11,21 +11,28 @@ import scipy.linalg
 import scipy.sparse
 
 
-class FockSpace:
-    def __init__(self, sites, families, bonds, angles, t_dtau):
-        lower, parity = np.array([[0, 1], [0, 0]]), np.diag([1, -1])
-        factors = ([parity] * i + [lower] + [np.eye(2)] * (sites - i - 1) for i in range(sites))
-        self.c = [scipy.sparse.csr_matrix(functools.reduce(np.kron, f)) for f in factors]
-        self.slices = []
-        for phases in np.exp(1j * angles):
-            half = np.eye(2**sites)
-            for family in families:
-                hop = sum(phases[b] * self.c[bonds[b][0]].T @ self.c[bonds[b][1]] for b in family)
-                half = scipy.linalg.expm(t_dtau / 2 * (hop + hop.conj().T).toarray()) @ half
-            self.slices.append(half.conj().T @ half)
-        self.partition = np.trace(self.evolve(0, len(angles)))
+def annihilators(sites):
+    lower, parity = np.array([[0, 1], [0, 0]]), np.diag([1, -1])
+    factors = ([parity] * i + [lower] + [np.eye(2)] * (sites - i - 1) for i in range(sites))
+    return [scipy.sparse.csr_matrix(functools.reduce(np.kron, f)) for f in factors]
+
+
+def half_step(c, families, dtau):
+    """One flavour's; each family is a list of (i, j, hopping)."""
+    half = np.eye(c[0].shape[0])
+    for family in families:
+        hop = sum(t * c[i].T @ c[j] for i, j, t in family)
+        half = scipy.linalg.expm(dtau / 2 * (hop + hop.conj().T).toarray()) @ half
+    return half
+
+
+class Flavour:
+    def __init__(self, c, slices):
+        self.c, self.slices = c, slices
         self.evolve = functools.cache(self.evolve)
         self.trace = functools.cache(self.trace)
+        self.partition = np.trace(self.evolve(0, len(slices)))
+        self.string = functools.cache(self.string)
 
     def evolve(self, first, last):
         product = np.eye(len(self.slices[0]))
@@ -33,19 +40,25 @@ class FockSpace:
             product = self.slices[step % len(self.slices)] @ product
         return product
 
+    def string(self, operators):
+        product = scipy.sparse.identity(len(self.slices[0]), format="csr")
+        for site, dagger in operators:
+            product = product @ (self.c[site].T if dagger else self.c[site])
+        return product.tocoo()
+
     def trace(self, later, earlier, time, start):
-        """One flavour's <later(time) earlier(start)>."""
+        """<later(time) earlier(start)>"""
         left, right = self.evolve(time, len(self.slices) + start), self.evolve(start, time)
         if time == start:
-            product = scipy.sparse.identity(len(left), format="csr")
-            for site, dagger in later + earlier:
-                product = product @ (self.c[site].T if dagger else self.c[site])
-            return product.multiply(left.T).sum() / self.partition
-        for site, dagger in later:
-            left = left @ (self.c[site].T if dagger else self.c[site])
-        for site, dagger in earlier:
-            right = right @ (self.c[site].T if dagger else self.c[site])
-        return np.sum(left * right.T) / self.partition
+            later, earlier = later + earlier, ()
+        first, second = self.string(later), self.string(earlier)
+        inner = right[np.ix_(first.col, second.row)] * left[np.ix_(second.col, first.row)].T
+        return first.data @ inner @ second.data / self.partition
+
+
+class FockSpace:
+    def __init__(self, flavours):
+        self.flavours = flavours
 
     def mean(self, later, earlier=((1, ()),), time=0, start=0):
         """<later(time) earlier(start)>; the flavours are independent in a fixed field."""
@@ -55,7 +68,7 @@ class FockSpace:
             value = a * b * (-1) ** sum(f > g for f, g in itertools.combinations(flavours, 2))
             for flavour in set(flavours):
                 own = (tuple(op[1:] for op in part if op[0] == flavour) for part in (first, second))
-                value *= self.trace(*own, time, start)
+                value *= self.flavours[flavour].trace(*own, time, start)
             total += value
         return total
 
@@ -82,6 +95,10 @@ def spin_z(i):
 
 def hopping(flavors, i, j, z):
     return total(bilinear(a, i, a, j, z) + bilinear(a, j, a, i, z.conj()) for a in range(flavors))
+
+
+def adjoint(operator):
+    return [(np.conj(a), tuple((f, i, not d) for f, i, d in reversed(s))) for a, s in operator]
 
 
 def dimer(flavors, i, j):

@@ -180,3 +180,68 @@ def test_untidy_table_beside_its_config(dqmc, table):
     dqmc("run", "inline.yaml")
     dqmc("run", "elsewhere/file.yaml")
     assert_same_bits("inline.h5", "file.h5")
+
+
+CELL = """\
+lattice:
+  type: custom
+  size: [3, 2]
+  vectors: [[1, 0], [0, 1]]
+  orbitals:
+    - {name: copper, position: [0, 0], U: 6}
+    - {name: oxygen, position: [0.5, 0], energy: 1}
+  hoppings:
+    - {from: copper, to: oxygen, amplitude: [1, 0.5]}
+    - {from: oxygen, to: copper, offset: [1, 0]}
+model: {type: hubbard, U: 2}
+time: {beta: 1, dtau: 0.1}
+run: {walkers: 1, warmup: 0, sweeps: 2}
+"""
+CHAIN = "lattice: {type: chain, size: 4}\n" + CELL[CELL.index("model") :]
+RING = CHAIN.replace("type: chain, size: 4", "ndim: 4, nfam: 1, lfam: 2, l_bonds: [1,2, 3,4]")
+BACK = "offset: [1, 0]}"
+
+
+@pytest.mark.parametrize(
+    ("text", "old", "new", "place", "cause"),
+    [
+        (CELL, "to: oxygen", "to: oxigen", "9: lattice.hoppings.to", "did you mean 'oxygen'"),
+        (CELL, BACK, "amplitude: [1, 0.5]}", "10: lattice.hoppings", "amplitude [1, -0.5]"),
+        (CELL, "oxygen, to: copper, " + BACK, "copper, to: oxygen}", "10: lattice.hop", "twice"),
+        (CELL, "to: oxygen", "to: copper", "9: lattice.hoppings", "to itself"),
+        (CELL, "copper, " + BACK, "oxygen, offset: [3, 0]}", "3: lattice.size", "larger size"),
+        (CELL, BACK, "offset: [1]}", "10: lattice.hoppings.offset", "2 directions, not 1"),
+        (CELL, "[1, 0.5]", "[1, 0.5, 2]", "9: lattice.hoppings.amplitude", "imaginary part"),
+        (CELL, "name: oxygen", "name: copper", "7: lattice.orbitals.name", "two orbitals"),
+        (CELL, "[0, 1]]", "[2, 0]]", "4: lattice.vectors", "independent"),
+        (CELL, "custom", "square", "4: lattice.vectors", "type: custom"),
+        (CELL, ", U: 2", "", "11: model.U", "missing"),
+        (CELL, "U: 2", "U: 2, t2: 1", "11: model.t2", "scale: t2"),
+        (CHAIN, "U: 2", "u: 2", "2: model.u", "did you mean 'U'"),
+        (CHAIN, "U: 2", "U: 2, J: 1", "2: model.J", "unknown key"),
+        (CHAIN, "U: 2", "U: 2, t_perp: 1", "2: model.t_perp", "bilayer"),
+        (CHAIN, "U: 2", "U: 900", "3: time", "too large"),
+        (CHAIN, "size: 4", "size: [4, 4]", "1: lattice.size", "1 direction, not 2"),
+        (CHAIN, "chain", "kagom", "1: lattice.type", "did you mean 'kagome'"),
+        (CHAIN, "run:", "sampler: {steps: 3}\nrun:", "4: sampler.steps", "hmc"),
+        (CHAIN, "run:", "measure: {groups: [flux]}\nrun:", "4: measure.groups", "u1_gauge"),
+        (CHAIN, "run:", "measure: {groups: current}\nrun:", "4: measure.groups", "time_displaced"),
+        (RING, "run:", "measure: {groups: current}\nrun:", "4: measure.groups", "generated lattice"),
+        (RING, "U: 2", "U: 2, t2: 1", "2: model.t2", "lattice.amplitudes"),
+        (RING, "3,4]", "3,4], amplitudes: [1]", "1: lattice.amplitudes", "there are 2 bonds"),
+    ],
+    ids=lambda value: value[:20],
+)
+def test_bad_hubbard_config(dqmc, text, old, new, place, cause):
+    message = refusal(dqmc, text.replace(old, new, 1))
+    assert f"bad.yaml:{place}" in message
+    assert cause in message
+
+
+def test_a_hopping_written_both_ways_counts_once(dqmc):
+    conjugate = "    - {from: oxygen, to: copper, amplitude: [1, -0.5]}\nmodel:"
+    pathlib.Path("once.yaml").write_text(CELL)
+    pathlib.Path("twice.yaml").write_text(CELL.replace("model:", conjugate))
+    dqmc("run", "once.yaml")
+    dqmc("run", "twice.yaml")
+    assert_same_bits("once.h5", "twice.h5")

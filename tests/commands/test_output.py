@@ -108,12 +108,15 @@ def test_progress_is_a_bar_on_a_terminal_and_lines_in_a_log(dqmc):
 def test_every_example_runs(dqmc, config):
     settings = "run={walkers: 1, warmup: 1, sweeps: 1}", "time={dtau: 0.1, ltrot: 4}"
     dqmc.run("out.h5", *settings, config=config)
-    assert dqmc.analyze("out.h5")["observables"]["density"]["mean"] >= 1 - 1e-12
+    assert dqmc.analyze("out.h5")["observables"]["density"]["mean"] > 0.1
 
 
 def test_bench_agrees_with_its_baselines(dqmc):
     arguments = "small.yaml", "--format", "json", "--warmup", "1", "--sweeps", "2"
     report = json.loads(dqmc("bench", *arguments).stdout)
-    assert len(report["timings"]) == 4
+    assert len(report["timings"]) == 6
     assert all(timing["difference"] < 1e-8 for timing in report["timings"])
-    assert {"CR", "Jacobi SVD", "measurements"} <= report["run"]["phase_seconds"].keys()
+    assert {"CR", "QR", "measurements"} <= report["run"]["phases"].keys()
+    report = json.loads(dqmc("bench", "hubbard.yaml", *arguments[1:], "--only", "run").stdout)
+    assert {"decisions", "wraps", "inverses"} <= report["run"]["phases"].keys()
+    assert 0 < report["run"]["largest_wrap_error"] < 1e-8

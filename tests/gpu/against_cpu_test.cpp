@@ -7,33 +7,21 @@ namespace {
 
 RunRecord short_run(Backend& backend, const Config& config) {
   RunRecord record = plan_run(backend, config);
-  Simulation simulation(backend, record);
-  while (record.state.sweeps_done < record.planned_sweeps()) simulation.sweep();
-  simulation.store();
+  const auto simulation = make_simulation(backend, record);
+  while (record.state.sweeps_done < record.planned_sweeps()) simulation->sweep();
+  simulation->store();
   return record;
 }
 
-}  // namespace
-
-// Hidden unless asked for by its tag, because it needs --device gpu.
-TEST_CASE("the GPU makes the same moves and measurements as the CPU", "[.][against_cpu]") {
+void compare_devices(const Config& config) {
   REQUIRE_FALSE(device().uses_host_memory());
-  using Overrides = std::vector<std::string>;
-  Overrides overrides =
-      GENERATE(Overrides{"model.flavors=4"},
-               Overrides{"lattice.size=[3, 4]", "lattice.boundary=[open, periodic]"},
-               Overrides{"lattice.size=[10, 12]", "time.ltrot=21", "model.compact=false"});
-  CAPTURE(overrides);
-  overrides.insert(overrides.end(),
-                   {"run={walkers: 3, warmup: 1, sweeps: 1}", "sampler.global_moves=3",
-                    "solver={tolerance: 1e-12, force_tolerance: 1e-12}"});
-  const Config config = gauge_config(overrides);
   const RunState gpu = short_run(device(), config).state;
   const RunState cpu = short_run(*make_cpu_backend(), config).state;
 
   CHECK(largest_difference(gpu.field, cpu.field) < 1e-8);
+  CHECK(gpu.ising == cpu.ising);
   CHECK(gpu.diagnostics.moves.accepted == cpu.diagnostics.moves.accepted);
-  const ObservableSet observables = gauge_observables(config);
+  const ObservableSet observables = observables_of(config);
   for (const Observable& observable : observables.list()) {
     if (observable.derive) continue;
     CAPTURE(observable.name);
@@ -47,6 +35,35 @@ TEST_CASE("the GPU makes the same moves and measurements as the CPU", "[.][again
             (observable.name == "cr_iterations" ? 3 : 1e-7));
     }
   }
+}
+
+}  // namespace
+
+// Hidden unless asked for by its tag, because it needs --device gpu.
+TEST_CASE("the GPU makes the same moves and measurements as the CPU", "[.][against_cpu]") {
+  Overrides overrides =
+      GENERATE(Overrides{"model.flavors=4"},
+               Overrides{"lattice.size=[3, 4]", "lattice.boundary=[open, periodic]"},
+               Overrides{"lattice.size=[10, 12]", "time.ltrot=21", "model.compact=false"});
+  CAPTURE(overrides);
+  overrides.insert(overrides.end(),
+                   {"run={walkers: 3, warmup: 1, sweeps: 1}", "sampler.global_moves=3",
+                    "solver={tolerance: 1e-12, force_tolerance: 1e-12}"});
+  const Config config = gauge_config(overrides);
+  compare_devices(config);
+}
+
+TEST_CASE("the GPU makes the same Hubbard sweeps as the CPU", "[.][against_cpu]") {
+  Overrides overrides = GENERATE(
+      Overrides{"lattice.size=8", "model.kinetic=exact"},
+      Overrides{"lattice.size=[14, 10]", "stabilization.method=jacobi_svd"},
+      Overrides{"lattice.size=[9, 8]", "model={type: hubbard, U: -3, mu: 0.4, kinetic: exact}", "lattice.boundary=[0.3, 1]"},
+      Overrides{"lattice={type: kagome, size: [5, 5], boundary: [0.3, open]}", "model.t2=0.2"},
+      Overrides{"lattice={type: cubic, size: [5, 4, 4]}", "model.mu=-1"});
+  CAPTURE(overrides);
+  overrides.insert(overrides.end(), {"run={walkers: 2, warmup: 1, sweeps: 1}", "sampler.global_moves=1",
+                                     "stabilization.interval=4", "measure.time_displaced=true"});
+  compare_devices(hubbard_config(overrides));
 }
 
 }  // namespace dqmc::test

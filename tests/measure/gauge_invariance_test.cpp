@@ -10,8 +10,9 @@ TEST_CASE("a time-independent gauge transformation changes no observable", "[mea
   const ObservableSet observables = gauge_observables(config);
   U1Gauge model(device(), config, 2);
   Profile profile(device());
-  GreenFunctions<Complex> green(device(), profile, model.op(), 4);
-  GaugeMeasurement measurement(device(), config, observables, model, green, 2);
+  GreenFunctions<Complex> green(device(), profile, model.matrix(), Stabilization::kJacobiSvd, 4);
+  WalkerValues values(device(), observables, 2, 2);
+  GaugeMeasurement measurement(device(), config, values, model, green);
 
   // The second walker is the first, transformed.
   Random random(11);
@@ -23,7 +24,7 @@ TEST_CASE("a time-independent gauge transformation changes no observable", "[mea
   }
   const Buffer<double> field(device(), angles);
   measurement.measure(field.data());
-  const std::vector<double> sums = measurement.group_sums();
+  const std::vector<double> sums = values.group_sums();
   const auto middle = sums.begin() + observables.measured_length();
   const std::vector<double> plain = observables.completed({sums.begin(), middle});
   const std::vector<double> transformed = observables.completed({middle, sums.end()});

@@ -1,23 +1,11 @@
 #include "core/model/fermion_matrix.hpp"
 #include "core/stabilize/green_functions.hpp"
-#include "tests/support.hpp"
+#include "tests/wide_matrix.hpp"
 
 namespace dqmc::test {
 namespace {
 
 constexpr double kHopping = 0.1;
-using Matrix = std::vector<Wide>;  // column-major
-
-template <class Scalar>
-double difference(const Scalar* on_device, const Matrix& expected) {
-  std::vector<Scalar> values(expected.size());
-  device().copy(values.data(), on_device, values.size() * sizeof(Scalar));
-  double worst = 0;
-  for (std::size_t k = 0; k < values.size(); ++k)
-    keep_worst(worst, std::abs(wide(values[k]) - expected[k]));
-  return worst;
-}
-
 // With the phase π/4 on the x families and −π/4 on the y families, every plaquette holds π, and B
 // is a 2 × 2 matrix between the sublattices at each momentum, with the eigenvalues e^±ε.
 class PiFlux {
@@ -82,35 +70,9 @@ class PiFlux {
   int ltrot_;
 };
 
-// Replaces the matrix by its inverse, by Gauss–Jordan elimination; returns its determinant.
-Wide invert(Index n, Matrix& a) {
-  Matrix inverse(n * n);
-  for (Index i = 0; i < n; ++i) inverse[i * n + i] = 1;
-  Wide determinant = 1;
-  for (Index k = 0; k < n; ++k) {
-    Index pivot = k;
-    for (Index i = k; i < n; ++i)
-      pivot = std::abs(a[k * n + i]) > std::abs(a[k * n + pivot]) ? i : pivot;
-    const Wide value = a[k * n + pivot];
-    determinant *= pivot == k ? value : -value;
-    Matrix factors(a.begin() + k * n, a.begin() + (k + 1) * n);
-    std::swap(factors[k], factors[pivot]);
-    for (Matrix* m : {&a, &inverse}) {
-      for (Index j = 0; j < n; ++j) {
-        Wide* column = m->data() + j * n;
-        std::swap(column[k], column[pivot]);
-        column[k] /= value;
-        for (Index i = 0; i < n; ++i) column[i] -= i == k ? 0 : factors[i] * column[k];
-      }
-    }
-  }
-  a = inverse;
-  return determinant;
-}
-
 // Random site factors break every symmetry, and give the determinant a sign or a phase.
 template <class Scalar>
-void check_against_plain_products(int interval) {
+void check_against_plain_products(Stabilization method, int interval) {
   constexpr int kSlices = 11;
   const Lattice lattice = square_lattice({3, 4}, {true, true});
   const Index n = lattice.ndim;
@@ -120,8 +82,7 @@ void check_against_plain_products(int interval) {
   auto diagonal = random.values<Scalar>(kSlices * n, 0.5);
   for (Scalar& d : diagonal) d += from_real<Scalar>(1);
   diagonal[0] = -4 * diagonal[0];
-  FermionMatrix<Scalar> matrix(device(), lattice, std::vector(lattice.bonds(), kHopping), kSlices,
-                               1, SiteFactors::kStored);
+  FermionMatrix<Scalar> matrix(device(), lattice, kHopping, kSlices, 1, {true, true});
   matrix.zep().upload(zep);
   matrix.diagonal().upload(diagonal);
 
@@ -134,8 +95,7 @@ void check_against_plain_products(int interval) {
     }
     return m;
   };
-  Matrix identity(n * n);
-  for (Index i = 0; i < n; ++i) identity[i * n + i] = 1;
+  const Matrix identity = identity_matrix(n);
   Wide determinant;
   const auto green_at = [&](int l) {
     Matrix m = product(l, kSlices, identity);
@@ -145,11 +105,11 @@ void check_against_plain_products(int interval) {
   };
 
   Profile profile(device());
-  GreenFunctions<Scalar> green(device(), profile, matrix.op(), interval);
+  GreenFunctions<Scalar> green(device(), profile, matrix, method, interval);
   int visits = 0;
   const auto pass = green.visit(true, [&](const GreenView<Scalar>& view) {
     CHECK(view.l == visits++);
-    if (view.equal_time != nullptr) CHECK(difference(view.equal_time, green_at(view.l)) < 1e-12);
+    CHECK(difference(view.equal_time, green_at(view.l)) < 1e-12);
     CHECK(difference(view.particle, product(0, view.l, green_at(0))) < 1e-12);
     // ⟨c†_i(τ) c_j(0)⟩ = [G B(β, τ)]_ji
     const Matrix rest = product(view.l, kSlices - view.l, identity);
@@ -161,7 +121,7 @@ void check_against_plain_products(int interval) {
     CHECK(difference(view.hole, hole) < 1e-12);
   });
   CHECK(visits == kSlices + 1);
-  for (const auto& [log_abs, phase] : {pass.determinants[0], green.determinants()[0]}) {
+  for (const auto& [log_abs, phase] : {pass[0].determinant, green.determinants()[0]}) {
     CHECK(std::abs(std::exp(wide(log_abs)) * wide(phase) / determinant - 1.0L) < 1e-12);
   }
 }
@@ -170,11 +130,11 @@ void check_against_plain_products(int interval) {
 
 TEST_CASE("free π-flux fermions at β = 50 match the analytic result", "[green]") {
   constexpr int kSlices = 500;
+  const auto method = GENERATE(Stabilization::kJacobiSvd, Stabilization::kQr);
   // The second has zero modes, and neither interval divides ltrot.
   const auto [lx, ly, interval] = GENERATE(table<int, int, int>({{6, 4, 12}, {4, 8, 7}}));
   const Lattice lattice = square_lattice({lx, ly}, {true, true});
-  FermionMatrix<Complex> matrix(device(), lattice, std::vector(lattice.bonds(), kHopping), kSlices,
-                                1);
+  FermionMatrix<Complex> matrix(device(), lattice, kHopping, kSlices, 1, {true, false});
   std::vector<Complex> zep(matrix.zep().size());
   for (Index k = 0; k < std::ssize(zep); ++k) {
     zep[k] = unit_phase(PiFlux::angle(static_cast<int>(k / lattice.longest_family() % 4)));
@@ -186,26 +146,26 @@ TEST_CASE("free π-flux fermions at β = 50 match the analytic result", "[green]
   Profile profile(device());
   double worst = 0;
   int visits = 0;
-  const auto pass = GreenFunctions<Complex>(device(), profile, matrix.op(), interval)
+  const auto pass = GreenFunctions<Complex>(device(), profile, matrix, method, interval)
                         .visit(true, [&](const GreenView<Complex>& view) {
                           ++visits;
-                          if (view.equal_time != nullptr)
-                            keep_worst(worst, difference(view.equal_time, equal_time));
+                          keep_worst(worst, difference(view.equal_time, equal_time));
                           if (view.l % 25 != 0) return;
                           keep_worst(worst, difference(view.particle, exact.green(view.l)));
                           keep_worst(worst, difference(view.hole, exact.green(kSlices - view.l)));
                         });
   CHECK(visits == kSlices + 1);
   CHECK(worst < 1e-12);
-  CHECK(pass.wrap_errors[0] < 1e-12);
-  CHECK(std::abs(pass.determinants[0].log_abs - exact.log_determinant()) < 1e-10);
-  CHECK(magnitude(pass.determinants[0].phase - Complex{1, 0}) < 1e-12);
+  CHECK(pass[0].wrap_error < 1e-12);
+  CHECK(std::abs(pass[0].determinant.log_abs - exact.log_determinant()) < 1e-10);
+  CHECK(magnitude(pass[0].determinant.phase - Complex{1, 0}) < 1e-12);
 }
 
 TEST_CASE("Green's functions and determinants match plain products, at any interval", "[green]") {
+  const auto method = GENERATE(Stabilization::kJacobiSvd, Stabilization::kQr);
   const int interval = GENERATE(1, 4, 11, 50);
-  check_against_plain_products<double>(interval);
-  check_against_plain_products<Complex>(interval);
+  check_against_plain_products<double>(method, interval);
+  check_against_plain_products<Complex>(method, interval);
 }
 
 }  // namespace dqmc::test

@@ -35,13 +35,14 @@ Bins correlated_chains(Random& random, int walkers, int sweeps) {
 
 TEST_CASE("bins stay bounded and lose nothing", "[stats]") {
   const int walkers = GENERATE(1, 3, 45);
-  Bins bins(walkers, 1);
+  const auto resolution = GENERATE(Bins::Resolution::kFine, Bins::Resolution::kCoarse);
+  Bins bins(walkers, 1, resolution);
   for (int sweep = 1; sweep <= 1100; ++sweep) {
     std::vector<double> sums(bins.groups());
     for (int w = 0; w < walkers; ++w) sums[w % bins.groups()] += sweep + w;
     bins.add(sums);
     REQUIRE(bins.count() <= bins.most_bins());
-    REQUIRE(bins.count() == Bins::count_after(walkers, sweep));
+    REQUIRE(bins.count() == Bins::count_after(walkers, resolution, sweep));
   }
   double total = 0;
   Index samples = 0;
@@ -80,7 +81,7 @@ TEST_CASE("a derived observable's stored bins give its mean and error", "[stats]
   const Estimates direct = estimate(sign_x_and_square(), {&bins, 1});
   const ObservableSet as_measured(
       {{"sign", "", {}, {}}, {"x", "", {}, {}}, {"square", "", {}, {}}});
-  const Bins stored(20, 3, 203, completed_bins(sign_x_and_square(), bins));
+  const Bins stored(20, 3, bins.resolution(), 203, completed_bins(sign_x_and_square(), bins));
   const Estimates from_bins = estimate(as_measured, {&stored, 1});
   CHECK(std::abs(from_bins.mean[2] - direct.mean[2]) < 1e-12);
   CHECK(std::abs(from_bins.error[2] / direct.error[2] - 1) < 0.02);

@@ -10,30 +10,12 @@
 #include "core/backend/cpu/cpu_cr.hpp"
 #include "core/backend/cpu/cpu_dense.hpp"
 #include "core/backend/cpu/parallel.hpp"
+#include "core/backend/cpu/serial_team.hpp"
 #include "core/backend/kernel_definitions.hpp"
 #include "core/base/host_memory.hpp"
 
 namespace dqmc {
 namespace {
-
-// A team of one. On a GPU, `each` spreads the calls over the team's threads, the same index always
-// to the same thread, and the reductions are collective.
-struct SerialTeam {
-  template <class Body>
-  void each(Index count, const Body& body) const {
-    for (Index k = 0; k < count; ++k) body(k);
-  }
-  template <class Body>
-  void each(int outer, int inner, const Body& body) const {
-    for (int a = 0; a < outer; ++a) {
-      for (int b = 0; b < inner; ++b) body(a, b);
-    }
-  }
-  static void sync() {}
-  static bool leads() { return true; }
-  static double sum(double value) { return value; }
-  static double max(double value) { return value; }
-};
 
 class CpuBackend final : public Backend {
  public:
@@ -43,9 +25,11 @@ class CpuBackend final : public Backend {
   }
   [[nodiscard]] bool uses_host_memory() const override { return true; }
   [[nodiscard]] double free_bytes() const override { return free_host_bytes(); }
-  [[nodiscard]] int saturating_walkers(Index /*volume*/) const override {
+  [[nodiscard]] int saturating_systems(Index /*volume*/) const override {
     return omp_get_max_threads();
   }
+  [[nodiscard]] int saturating_matrices(int /*n*/) const override { return omp_get_max_threads(); }
+  [[nodiscard]] int square_size() const override { return StackSquare<double>::kSize; }
 
   void* allocate(std::size_t bytes) override { return ::operator new(bytes, kAlignment); }
   void release(void* memory) noexcept override { ::operator delete(memory, kAlignment); }

@@ -49,25 +49,25 @@ class TiledSystem {
   }
 
  private:
-  void pack(const Complex* from, Index width, Tiles& to) const {
+  void pack(const Complex* from, Index width, Index stride, Tiles& to) const {
     std::ranges::fill(to, ComplexLanes{});
     for (Index l = 0; l < op_.ltrot; ++l) {
       for (Index i = 0; i < width; ++i) {
-        set_lane(to[l / kLanes * width + i], l % kLanes, from[l * width + i]);
+        set_lane(to[l / kLanes * width + i], l % kLanes, from[l * stride + i]);
       }
     }
   }
 
   void load(Index walker, const Complex* residual, const Complex* x) {
-    pack(op_.zep_of(walker, 0), op_.bonds, hop_);
+    pack(op_.zep_of(walker, 0), op_.bonds, op_.zep_stride, hop_);
     for (Index t = 0; t < tiles_; ++t) {
       for (Index b = 0; b < op_.bonds; ++b) {
         hop_[t * op_.bonds + b] = op_.mixing[b].s * hop_[t * op_.bonds + b];
       }
     }
-    if (!diagonal_.empty()) pack(op_.diagonal_of(walker, 0), op_.ndim, diagonal_);
-    pack(residual, op_.ndim, r_);
-    pack(x, op_.ndim, x_);
+    if (!diagonal_.empty()) pack(op_.diagonal_of(walker, 0), op_.ndim, op_.ndim, diagonal_);
+    pack(residual, op_.ndim, op_.ndim, r_);
+    pack(x, op_.ndim, op_.ndim, x_);
     for (Tiles* vector : {&ar_, &ap_, &p_}) std::ranges::fill(*vector, ComplexLanes{});
   }
 

@@ -6,6 +6,7 @@
 #include "core/backend/cpu/cpu_jacobi.hpp"
 #include "core/backend/cpu/lapack.hpp"
 #include "core/backend/cpu/parallel.hpp"
+#include "core/backend/matrix_kernels.hpp"
 
 namespace dqmc {
 namespace {
@@ -22,37 +23,33 @@ const char* letter(Form form) { return form == Form::kAdjoint ? "C" : "N"; }
 }  // namespace
 
 template <class Scalar>
-void CpuDense<Scalar>::multiply(MatrixBatch batch, Form form_a, const Scalar* a, Form form_b,
-                                const Scalar* b, Scalar* product) {
+void CpuDense<Scalar>::multiply(Matrices<Scalar> a, Matrices<Scalar> b, Matrices<Scalar> c,
+                                double alpha, double beta) {
   const auto gemm = routine_for<Scalar>(lapack::dgemm_, lapack::zgemm_);
-  const auto one = from_real<Scalar>(1);
-  const Scalar zero{};
-  const int* n = &batch.n;
-  for_matrices(batch, [&](Index m) {
-    const Index at = m * batch.area();
-    gemm(letter(form_a), letter(form_b), n, n, n, &one, a + at, n, b + at, n, &zero, product + at,
-         n, 1, 1);
+  const auto of_product = from_real<Scalar>(alpha);
+  const auto of_c = from_real<Scalar>(beta);
+  const int depth = a.depth();
+  for_matrices({std::max(c.rows, depth), c.count}, [&](Index m) {
+    gemm(letter(a.form), letter(b.form), &c.rows, &c.columns, &depth, &of_product, &a(m, 0, 0),
+         &a.pitch, &b(m, 0, 0), &b.pitch, &of_c, &c(m, 0, 0), &c.pitch, 1, 1);
   });
 }
 
 template <class Scalar>
-void CpuDense<Scalar>::factorize(MatrixBatch batch, Scalar* a, int* pivots) {
+void CpuDense<Scalar>::invert(MatrixBatch batch, Scalar* a, Scalar* inverse,
+                              LogDeterminant<Scalar>* determinants) {
   const auto getrf = routine_for<Scalar>(lapack::dgetrf_, lapack::zgetrf_);
-  for_matrices(batch, [&](Index m) {
-    int zero_pivot = 0;  // shows as log|det| = −∞
-    getrf(&batch.n, &batch.n, a + m * batch.area(), &batch.n, pivots + m * batch.n, &zero_pivot);
-  });
-}
-
-template <class Scalar>
-void CpuDense<Scalar>::solve(MatrixBatch batch, const Scalar* lu, const int* pivots,
-                             Scalar* right) {
   const auto getrs = routine_for<Scalar>(lapack::dgetrs_, lapack::zgetrs_);
   const int* n = &batch.n;
+  std::vector<int> pivots(batch.columns());
   for_matrices(batch, [&](Index m) {
     const Index at = m * batch.area();
-    int bad_argument = 0;
-    getrs("N", n, n, lu + at, n, pivots + m * batch.n, right + at, n, &bad_argument, 1);
+    int status = 0;  // a zero pivot shows as log|det| = −∞
+    getrf(n, n, a + at, n, &pivots[m * batch.n], &status);
+    DeterminantOfLu<Scalar>{batch, a, pivots.data(), determinants}(m);
+    std::fill_n(inverse + at, batch.area(), Scalar{});
+    for (Index i = 0; i < batch.n; ++i) inverse[at + i * (batch.n + 1)] = from_real<Scalar>(1);
+    getrs("N", n, n, a + at, n, &pivots[m * batch.n], inverse + at, n, &status, 1);
   });
 }
 

@@ -7,10 +7,10 @@ namespace dqmc {
 template <class Scalar>
 class CpuDense final : public DenseAlgebra<Scalar> {
  public:
-  void multiply(MatrixBatch batch, Form form_a, const Scalar* a, Form form_b, const Scalar* b,
-                Scalar* product) override;
-  void factorize(MatrixBatch batch, Scalar* a, int* pivots) override;
-  void solve(MatrixBatch batch, const Scalar* lu, const int* pivots, Scalar* right) override;
+  void multiply(Matrices<Scalar> a, Matrices<Scalar> b, Matrices<Scalar> c, double alpha,
+                double beta) override;
+  void invert(MatrixBatch batch, Scalar* a, Scalar* inverse,
+              LogDeterminant<Scalar>* determinants) override;
   int orthogonalize(MatrixBatch batch, Scalar* x, const int* exponents, Scalar* v) override;
 };
 

@@ -15,7 +15,12 @@ class Expected:
         self.bonds = [tuple(pair) for pair in file["lattice/l_bonds"][()] - 1]
         self.angles = file["state/field"][0]
         families = np.split(np.arange(len(self.bonds)), np.cumsum(file["lattice/lfam"][()])[:-1])
-        self.fock = mb.FockSpace(self.n, families, self.bonds, self.angles, T * DTAU)
+        c = mb.annihilators(self.n)
+        halves = [
+            mb.half_step(c, [[(*self.bonds[b], T * z[b]) for b in f] for f in families], DTAU)
+            for z in np.exp(1j * self.angles)
+        ]
+        self.fock = mb.FockSpace([mb.Flavour(c, [h.conj().T @ h for h in halves])] * flavors)
         self.xy = [divmod(i, size[1]) for i in range(self.n)]
         self.sign = np.array([(-1) ** (x + y) for x, y in self.xy])
         self.values = {}

@@ -1,0 +1,202 @@
+// A built-in lattice, or a user's unit cell.
+#include <fmt/format.h>
+
+#include <algorithm>
+#include <cmath>
+
+#include "core/config/lattice_section.hpp"
+#include "core/config/words.hpp"
+
+namespace dqmc {
+namespace {
+
+constexpr int kMostOrbitals = 256;
+// The colouring then needs at most 63 families.
+constexpr int kMostNeighbours = 32;
+constexpr int kLongestOffset = 100;
+
+const std::vector<Value>& items_for_directions(const Value& value, int dimensions) {
+  if (std::ssize(value.items()) != dimensions) {
+    value.fail(fmt::format("the lattice has {} direction{}, not {}", dimensions,
+                           dimensions == 1 ? "" : "s", value.items().size()));
+  }
+  return value.items();
+}
+
+// One value for all directions, or one for each.
+std::vector<Value> for_each_direction(const Value& value, int dimensions) {
+  return value.is_list() ? items_for_directions(value, dimensions) : std::vector(dimensions, value);
+}
+
+Vector read_vector(const Value& value, int dimensions) {
+  Vector vector{};
+  std::ranges::transform(items_for_directions(value, dimensions), vector.begin(),
+                         [](const Value& item) { return item.number(-1e6, 1e6); });
+  return vector;
+}
+
+Boundary read_boundary(const Value& value, const Config& config) {
+  if (value.is("antiperiodic") || parse_number(value.text())) {
+    if (config.is_gauge()) value.fail("the gauge field absorbs any twist; use periodic or open");
+    return {.twist = value.is("antiperiodic") ? kPi : value.number(-1e3, 1e3)};
+  }
+  return {.open = value.choice({"periodic", "antiperiodic", "open"}) == "open"};
+}
+
+void read_orbitals(const Value& list, int dimensions, UnitCell& cell) {
+  if (list.items().empty() || std::ssize(list.items()) > kMostOrbitals) {
+    list.fail(fmt::format("there must be 1 to {} orbitals", kMostOrbitals));
+  }
+  for (const Value& entry : list.items()) {
+    entry.allow_keys({"name", "position", "U", "energy"});
+    Orbital orbital{entry.at("name").text(), read_vector(entry.at("position"), dimensions)};
+    if (std::ranges::count(cell.orbitals, orbital.name, &Orbital::name) > 0) {
+      entry.at("name").fail(fmt::format("two orbitals are named '{:.60}'", orbital.name));
+    }
+    if (const Value* u = entry.find("U")) orbital.u = u->number(-kLargestEnergy, kLargestEnergy);
+    if (const Value* energy = entry.find("energy")) {
+      orbital.energy = energy->number(-kLargestEnergy, kLargestEnergy);
+    }
+    cell.orbitals.push_back(orbital);
+  }
+}
+
+int find_orbital(const Value& name, const UnitCell& cell) {
+  std::vector<std::string_view> names;
+  for (const Orbital& orbital : cell.orbitals) {
+    if (orbital.name == name.text()) return static_cast<int>(names.size());
+    names.emplace_back(orbital.name);
+  }
+  name.fail(fmt::format("there is no orbital '{:.60}'{} The orbitals are {}.", name.text(),
+                        suggestion(name.text().substr(0, 60), names), fmt::join(names, ", ")));
+}
+
+Hopping read_hopping(const Value& entry, const UnitCell& cell) {
+  entry.allow_keys({"from", "to", "offset", "amplitude", "phase", "scale"});
+  Hopping hopping{find_orbital(entry.at("from"), cell), find_orbital(entry.at("to"), cell), {}};
+  if (const Value* offset = entry.find("offset")) {
+    std::ranges::transform(
+        items_for_directions(*offset, static_cast<int>(cell.vectors.size())), hopping.offset.begin(),
+        [](const Value& item) { return item.integer(-kLongestOffset, kLongestOffset); });
+  }
+  if (hopping.from == hopping.to && hopping.offset == Offset{}) {
+    entry.fail("joins an orbital to itself; give the orbital an energy instead");
+  }
+  if (const Value* value = entry.find("amplitude")) {
+    if (value->is_list() && value->items().empty()) value->fail("expected a number or [re, im]");
+    hopping.amplitude = read_amplitude(value->is_list() ? value->items() : std::vector{*value});
+  }
+  if (const Value* phase = entry.find("phase")) {
+    hopping.amplitude = hopping.amplitude * Boundary{.twist = phase->number(-1e3, 1e3)}.phase();
+  }
+  if (const Value* scale = entry.find("scale"); scale != nullptr && scale->choice({"t", "t2"}) == "t2") {
+    hopping.scale = HoppingScale::kT2;
+  }
+  return hopping;
+}
+
+// Each hopping brings its conjugate along, so one that is also written out counts once.
+void read_hoppings(const Value& list, UnitCell& cell) {
+  std::vector<int> neighbours(cell.orbitals.size());
+  for (const Value& entry : list.items()) {
+    const Hopping own = read_hopping(entry, cell);
+    const auto find = [&](int from, int to, Offset offset) {
+      return std::ranges::find_if(cell.hoppings, [&](const Hopping& other) {
+        return other.from == from && other.to == to && other.offset == offset;
+      });
+    };
+    if (find(own.from, own.to, own.offset) != cell.hoppings.end()) entry.fail("is given twice");
+    const auto back = find(own.to, own.from, {-own.offset[0], -own.offset[1], -own.offset[2]});
+    if (back == cell.hoppings.end()) {
+      cell.hoppings.push_back(own);
+    } else if (back->scale == own.scale &&
+               magnitude(conj(back->amplitude) - own.amplitude) <= 1e-12 * magnitude(own.amplitude)) {
+      continue;
+    } else {
+      entry.fail(fmt::format(
+          "contradicts its own conjugate: the hopping the other way makes this one's amplitude "
+          "[{}, {}], with the same scale. One of the two is enough.",
+          back->amplitude.re, 0 - back->amplitude.im));
+    }
+    for (const int end : {own.from, own.to}) {
+      if (++neighbours[end] <= kMostNeighbours) continue;
+      entry.fail(fmt::format("gives an orbital more than {} neighbours", kMostNeighbours));
+    }
+  }
+}
+
+UnitCell read_unit_cell(const Value& section) {
+  UnitCell cell;
+  const Value& vectors = section.at("vectors");
+  const int dimensions = static_cast<int>(vectors.items().size());
+  if (dimensions < 1 || dimensions > 3) vectors.fail("there must be 1 to 3 lattice vectors");
+  double lengths = 1;
+  for (const Value& item : vectors.items()) {
+    const Vector& vector = cell.vectors.emplace_back(read_vector(item, dimensions));
+    lengths *= std::sqrt(dot(vector, vector));
+  }
+  if (!(std::abs(Crystal{cell}.volume()) > 1e-9 * lengths)) {
+    vectors.fail("they are not linearly independent");
+  }
+  read_orbitals(section.at("orbitals"), dimensions, cell);
+  read_hoppings(section.at("hoppings"), cell);
+  return cell;
+}
+
+UnitCell read_cell(const Value& section, Config& config) {
+  std::vector<std::string_view> types = built_in_lattices();
+  types.emplace_back("custom");
+  const Value& type = section.at("type");
+  config.given.type = type.choice(types);
+  if (config.is_gauge() && config.given.type != "square") {
+    type.fail("u1_gauge takes the square lattice or a bond table");
+  }
+  if (config.given.type == "custom") return read_unit_cell(section);
+  for (const char* key : {"vectors", "orbitals", "hoppings"}) {
+    if (const Value* value = section.find(key)) value->fail("needs lattice.type: custom");
+  }
+  return built_in_cell(config.given.type);
+}
+
+Grid read_size(const Value& size, const Crystal& crystal) {
+  Offset sides{1, 1, 1};
+  std::ranges::transform(for_each_direction(size, crystal.dimensions()), sides.begin(),
+                         [](const Value& side) { return side.integer(1, kMostSites); });
+  const Index sites = Index{sides[0]} * sides[1] * sides[2] * crystal.orbitals();
+  if (sites < 2 || sites > kMostSites) {
+    size.fail(fmt::format("{} is out of range: there must be 2 to {} sites", sites, kMostSites));
+  }
+  return {sides[0], sides[1], sides[2]};
+}
+
+void apply_scales(const ModelConfig& model, std::vector<Hopping>& hoppings) {
+  std::erase_if(hoppings, [&](const Hopping& hopping) {
+    return hopping.scale == HoppingScale::kT2 && model.t2 == 0;
+  });
+  const std::array scales{model.t, model.t2, model.t_perp};
+  for (Hopping& hopping : hoppings) {
+    hopping.amplitude = scales.at(static_cast<int>(hopping.scale)) * hopping.amplitude;
+  }
+}
+
+}  // namespace
+
+void read_crystal(const Value& section, Config& config) {
+  config.given.cell = read_cell(section, config);
+  Crystal crystal{.cell = config.given.cell, .square = config.given.type == "square"};
+  const Value& size = section.at("size");
+  crystal.grid = read_size(size, crystal);
+  if (const Value* boundary = section.find("boundary")) {
+    std::ranges::transform(for_each_direction(*boundary, crystal.dimensions()),
+                           crystal.boundaries.begin(),
+                           [&](const Value& value) { return read_boundary(value, config); });
+  }
+  apply_scales(config.model, crystal.cell.hoppings);
+  config.lattice = tile(crystal);
+  if (config.lattice.bonds() == 0) size.fail("the lattice has no bonds at this size");
+  if (std::ranges::any_of(config.lattice.l_bonds, [](Bond bond) { return bond.i == bond.j; })) {
+    size.fail("a hopping reaches round the lattice to the site it starts from; use a larger size");
+  }
+}
+
+}  // namespace dqmc

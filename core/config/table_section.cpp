@@ -1,0 +1,171 @@
+// A lattice given as a bond table.
+#include <fmt/format.h>
+
+#include <algorithm>
+#include <climits>
+#include <numeric>
+#include <sstream>
+
+#include "core/base/error.hpp"
+#include "core/config/lattice_section.hpp"
+#include "core/config/words.hpp"
+
+namespace dqmc {
+namespace {
+
+constexpr int kMostFamilies = 64;
+constexpr std::size_t kLargestTable = 8U << 20U;
+
+using Rows = std::vector<std::vector<Value>>;
+
+// Numbers apart by commas, semicolons or blanks. Comments start with # or !, and a first row
+// without any number is a header.
+Rows read_table_file(const Value& file, const std::filesystem::path& folder, const char* key) {
+  const auto source = std::make_shared<const std::string>((folder / file.text()).string());
+  std::string text;
+  try {
+    text = read_text(*source, kLargestTable);
+  } catch (const InputError& error) {
+    file.fail(error.what());
+  }
+  if (text.find('\0') != std::string::npos) file.fail(*source + " is not UTF-8 text");
+  if (text.starts_with("\xEF\xBB\xBF")) text.erase(0, 3);
+
+  Rows rows;
+  std::istringstream lines(text);
+  bool first = true;
+  int number = 1;
+  for (std::string line; std::getline(lines, line); ++number) {
+    const auto words = split(line.substr(0, line.find_first_of("#!")), ",; \t\r\"");
+    if (words.empty()) continue;
+    const auto is_number = [](const std::string& word) { return parse_number(word).has_value(); };
+    if (std::exchange(first, false) && std::ranges::none_of(words, is_number)) continue;
+    auto& row = rows.emplace_back();
+    for (const std::string& word : words) row.push_back(Value::word(word, source, number, key));
+  }
+  return rows;
+}
+
+// {file: NAME}, or a list whose items are rows or single numbers.
+Rows read_rows(const Value& table, const std::filesystem::path& folder, const char* key) {
+  if (table.is_map()) {
+    table.allow_keys({"file"});
+    return read_table_file(table.at("file"), folder, key);
+  }
+  Rows rows;
+  for (const Value& item : table.items()) {
+    rows.push_back(item.is_list() ? item.items() : std::vector{item});
+  }
+  return rows;
+}
+
+int read_site(const Value& value, int ndim) {
+  const int site = value.integer(-INT_MAX, INT_MAX);
+  if (site < 1 || site > ndim) {
+    value.fail(fmt::format("site {} is outside 1…{} (ndim){}", site, ndim,
+                           site == 0 ? "; the table looks 0-based, so add 1 to every site" : ""));
+  }
+  return site - 1;
+}
+
+std::vector<int> read_family_lengths(const Value& section, int ndim) {
+  const int nfam = section.at("nfam").integer(1, kMostFamilies);
+  const Value& lfam = section.at("lfam");
+  if (lfam.is_list() && std::ssize(lfam.items()) != nfam) {
+    lfam.fail(fmt::format("has {} lengths, but nfam is {}", lfam.items().size(), nfam));
+  }
+  std::vector<int> lengths(nfam);
+  for (int f = 0; f < nfam; ++f) {
+    lengths[f] = (lfam.is_list() ? lfam.items()[f] : lfam).integer(1, ndim);
+  }
+  return lengths;
+}
+
+void read_bonds(const Value& section, const std::filesystem::path& folder, Lattice& lattice) {
+  const std::vector<int> lengths = read_family_lengths(section, lattice.ndim);
+  const Value& table = section.at("l_bonds");
+  std::vector<Value> sites;
+  for (auto& row : read_rows(table, folder, "lattice.l_bonds")) {
+    std::ranges::move(row, std::back_inserter(sites));
+  }
+  const int expected = 2 * std::accumulate(lengths.begin(), lengths.end(), 0);
+  if (std::ssize(sites) != expected) {
+    for (const Value& site : sites) read_site(site, lattice.ndim);
+    table.fail(fmt::format("has {} numbers, but 2·nfam·lfam is {}", sites.size(), expected));
+  }
+
+  std::vector<int> last_family(lattice.ndim, -1);
+  auto next = sites.cbegin();
+  for (int f = 0; f < std::ssize(lengths); ++f) {
+    const auto take_site = [&] {
+      const int site = read_site(*next, lattice.ndim);
+      if (std::exchange(last_family[site], f) == f) {
+        next->fail(fmt::format("site {} appears twice in family {}", site + 1, f + 1));
+      }
+      ++next;
+      return site;
+    };
+    for (int k = 0; k < lengths[f]; ++k) lattice.l_bonds.push_back({take_site(), take_site()});
+    lattice.family_begin.push_back(lattice.bonds());
+  }
+}
+
+void read_plaquettes(const Value& table, const std::filesystem::path& folder, Lattice& lattice) {
+  const auto stars = lattice.stars();
+  for (const auto& loop : read_rows(table, folder, "lattice.plaquettes")) {
+    if (loop.size() < 3) {
+      (loop.empty() ? table : loop[0])
+          .fail("a plaquette is a loop of at least 3 sites, as in [[1, 2, 3, 4]]");
+    }
+    for (std::size_t k = 0; k < loop.size(); ++k) {
+      const int from = read_site(loop[k], lattice.ndim);
+      const int to = read_site(loop[(k + 1) % loop.size()], lattice.ndim);
+      const auto arrives = [&](Step step) {
+        return lattice.site_before({step.bond, -step.direction}) == to;
+      };
+      const auto count = std::ranges::count_if(stars[from], arrives);
+      if (count != 1) {
+        loop[k].fail(fmt::format("exactly one bond must join sites {} and {}, but {} do", from + 1,
+                                 to + 1, count));
+      }
+      lattice.plaquette_steps.push_back(*std::ranges::find_if(stars[from], arrives));
+    }
+    lattice.plaquette_begin.push_back(static_cast<int>(lattice.plaquette_steps.size()));
+  }
+}
+
+std::vector<Complex> read_amplitudes(const Value& table, const Config& config) {
+  if (config.is_gauge()) table.fail("only the Hubbard model takes them");
+  const Rows rows = read_rows(table, config.folder, "lattice.amplitudes");
+  if (std::ssize(rows) != config.lattice.bonds()) {
+    table.fail(fmt::format("has {} entries, but there are {} bonds{}", rows.size(), config.lattice.bonds(),
+                           table.is_map() ? "; each takes one line" : ""));
+  }
+  std::vector<Complex> amplitudes;
+  for (const auto& row : rows) {
+    if (row.empty()) table.fail("an amplitude is one number, or its real and imaginary part");
+    amplitudes.push_back(read_amplitude(row));
+  }
+  return amplitudes;
+}
+
+}  // namespace
+
+void read_table(const Value& section, Config& config) {
+  Lattice& lattice = config.lattice;
+  lattice.ndim = section.at("ndim").integer(2, kMostSites);
+  read_bonds(section, config.folder, lattice);
+  lattice.is_second.assign(lattice.bonds(), false);
+  lattice.hopping.assign(lattice.bonds(), {config.model.t, 0});
+  if (const Value* table = section.find("amplitudes")) {
+    config.given.amplitudes = read_amplitudes(*table, config);
+    std::ranges::transform(config.given.amplitudes, lattice.hopping.begin(),
+                           [&](Complex amplitude) { return config.model.t * amplitude; });
+  }
+  if (const Value* table = section.find("plaquettes")) {
+    if (!config.is_gauge()) table->fail("only u1_gauge has them");
+    read_plaquettes(*table, config.folder, lattice);
+  }
+}
+
+}  // namespace dqmc

@@ -1,0 +1,85 @@
+#include "core/lattice/crystal.hpp"
+
+namespace dqmc {
+namespace {
+
+Vector cross(const Vector& a, const Vector& b) {
+  return {a[1] * b[2] - a[2] * b[1], a[2] * b[0] - a[0] * b[2], a[0] * b[1] - a[1] * b[0]};
+}
+
+std::array<Vector, 3> completed_basis(const UnitCell& cell) {
+  std::array<Vector, 3> basis{{{1, 0, 0}, {0, 1, 0}, {0, 0, 1}}};
+  std::copy(cell.vectors.begin(), cell.vectors.end(), basis.begin());
+  return basis;
+}
+
+void add_scaled(double factor, const Vector& in, Vector& out) {
+  for (int k = 0; k < 3; ++k) out[k] += factor * in[k];
+}
+
+}  // namespace
+
+bool Crystal::periodic() const {
+  for (int axis = 0; axis < 3; ++axis) {
+    if (boundaries[axis].open && grid.sides()[axis] > 1) return false;
+  }
+  return true;
+}
+
+std::optional<Crystal::Image> Crystal::image(int from, Offset offset) const {
+  Image result{0, {1, 0}};
+  for (int axis = 0; axis < 3; ++axis) {
+    const int side = grid.sides()[axis];
+    const Boundary boundary = boundaries[axis];
+    int place = grid.coordinates(from)[axis] + offset[axis];
+    if ((place < 0 || place >= side) && (boundary.open || side == 1)) return std::nullopt;
+    for (; place >= side; place -= side) result.phase = result.phase * boundary.phase();
+    for (; place < 0; place += side) result.phase = result.phase * conj(boundary.phase());
+    result.cell = result.cell * side + place;
+  }
+  return result;
+}
+
+Vector Crystal::displacement(Offset offset) const {
+  Vector sum{};
+  for (int axis = 0; axis < dimensions(); ++axis) add_scaled(offset[axis], cell.vectors[axis], sum);
+  return sum;
+}
+
+Vector Crystal::position(Offset offset, int orbital) const {
+  Vector sum = displacement(offset);
+  add_scaled(1, cell.orbitals[orbital].position, sum);
+  return sum;
+}
+
+double Crystal::reach_along_x(const Hopping& hopping) const {
+  const Vector& x = cell.vectors[0];
+  return (dot(x, position(hopping.offset, hopping.to)) - dot(x, position({}, hopping.from))) /
+         std::sqrt(dot(x, x));
+}
+
+double Crystal::volume() const {
+  const auto basis = completed_basis(cell);
+  return dot(basis[0], cross(basis[1], basis[2]));
+}
+
+Vector Crystal::momentum(Vector angles) const {
+  const auto basis = completed_basis(cell);
+  Vector sum{};
+  for (int axis = 0; axis < dimensions(); ++axis) {
+    add_scaled(angles[axis] / volume(), cross(basis[(axis + 1) % 3], basis[(axis + 2) % 3]), sum);
+  }
+  return sum;
+}
+
+Vector Crystal::angles(int index, bool twisted) const {
+  Vector result{};
+  for (int axis = 0; axis < 3; ++axis) {
+    const int side = grid.sides()[axis];
+    const double twist = twisted && side > 1 ? boundaries[axis].twist : 0;
+    result[axis] = (2 * kPi * grid.coordinates(index)[axis] + twist) / side;
+  }
+  return result;
+}
+
+}  // namespace dqmc

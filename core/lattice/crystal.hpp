@@ -1,0 +1,115 @@
+// A unit cell, repeated. Vectors have three components, the unused ones 0.
+#pragma once
+
+#include <array>
+#include <cstdint>
+#include <optional>
+#include <string>
+#include <string_view>
+#include <vector>
+
+#include "core/base/scalar.hpp"
+
+namespace dqmc {
+
+using Vector = std::array<double, 3>;
+using Offset = std::array<int, 3>;
+
+inline double dot(const Vector& a, const Vector& b) {
+  return a[0] * b[0] + a[1] * b[1] + a[2] * b[2];
+}
+
+// Cells, numbered (x · ly + y) · lz + z from 0.
+struct Grid {
+  int lx;
+  int ly;
+  int lz = 1;
+
+  [[nodiscard]] DQMC_HOST_DEVICE int cells() const { return lx * ly * lz; }
+  // A displacement is numbered as the cell it takes the origin to. Sums wrap round.
+  [[nodiscard]] DQMC_HOST_DEVICE int shift(int cell, int displacement) const {
+    const int plane = ly * lz;
+    return (cell / plane + displacement / plane) % lx * plane +
+           (cell / lz + displacement / lz) % ly * lz + (cell + displacement) % lz;
+  }
+  [[nodiscard]] DQMC_HOST_DEVICE int parity(int cell) const {
+    return (cell / (ly * lz) + cell / lz % ly + cell % lz) % 2;
+  }
+  [[nodiscard]] Offset sides() const { return {lx, ly, lz}; }
+  [[nodiscard]] Offset coordinates(int cell) const {
+    return {cell / (ly * lz), cell / lz % ly, cell % lz};
+  }
+};
+
+struct Boundary {
+  bool open = false;
+  double twist = 0;
+
+  // Of a hop across it in the + direction; real where it can be.
+  [[nodiscard]] Complex phase() const {
+    return std::abs(twist) == kPi ? Complex{-1, 0} : unit_phase(twist);
+  }
+};
+
+struct Orbital {
+  std::string name;
+  Vector position{};
+  std::optional<double> u;  // empty for the model's
+  double energy = 0;
+};
+
+// The model's parameter that multiplies an amplitude.
+enum class HoppingScale : std::uint8_t { kT, kT2, kTPerp };
+
+// −amplitude · c†_from c_to + h.c., where `to` lies `offset` cells further on.
+struct Hopping {
+  int from;
+  int to;
+  Offset offset;
+  Complex amplitude{1, 0};
+  HoppingScale scale = HoppingScale::kT;
+};
+
+struct UnitCell {
+  std::vector<Vector> vectors;
+  std::vector<Orbital> orbitals;
+  std::vector<Hopping> hoppings;
+};
+
+const std::vector<std::string_view>& built_in_lattices();
+// With unit amplitudes on first and second neighbours.
+UnitCell built_in_cell(std::string_view name);
+
+// Site = cell · orbitals + orbital.
+struct Crystal {
+  UnitCell cell;
+  Grid grid{1, 1};
+  std::array<Boundary, 3> boundaries{};
+  bool square = false;
+
+  // A cell inside the lattice, and the phase that the boundaries give a hop to it.
+  struct Image {
+    int cell;
+    Complex phase;
+  };
+
+  [[nodiscard]] int dimensions() const { return static_cast<int>(cell.vectors.size()); }
+  [[nodiscard]] int orbitals() const { return static_cast<int>(cell.orbitals.size()); }
+  // In every direction that has bonds.
+  [[nodiscard]] bool periodic() const;
+  // Empty past an open edge, and along a direction one cell wide.
+  [[nodiscard]] std::optional<Image> image(int from, Offset offset) const;
+
+  [[nodiscard]] Vector position(Offset offset, int orbital) const;
+  [[nodiscard]] Vector displacement(Offset offset) const;
+  // The length of a hop along the first lattice vector.
+  [[nodiscard]] double reach_along_x(const Hopping& hopping) const;
+  // The q with q · a_k = angles[k].
+  [[nodiscard]] Vector momentum(Vector angles) const;
+  // Those angles for the momentum numbered as this cell; a fermion's are shifted by the twists.
+  [[nodiscard]] Vector angles(int index, bool twisted) const;
+  // Of the lattice vectors; 0 if they are dependent.
+  [[nodiscard]] double volume() const;
+};
+
+}  // namespace dqmc

@@ -1,0 +1,101 @@
+// From a crystal to bond families.
+#include <algorithm>
+#include <bit>
+#include <tuple>
+
+#include "core/lattice/lattice.hpp"
+
+namespace dqmc {
+namespace {
+
+struct Edge {
+  Bond bond;
+  Complex hopping;
+  int kind;
+  int cell;
+  int family = -1;
+  int direction = 1;
+};
+
+std::vector<Edge> edges_of(const Crystal& crystal) {
+  std::vector<Edge> edges;
+  for (int kind = 0; kind < std::ssize(crystal.cell.hoppings); ++kind) {
+    const Hopping& hopping = crystal.cell.hoppings[kind];
+    for (int cell = 0; cell < crystal.grid.cells(); ++cell) {
+      const auto image = crystal.image(cell, hopping.offset);
+      if (!image) continue;
+      const Bond bond{cell * crystal.orbitals() + hopping.from,
+                      image->cell * crystal.orbitals() + hopping.to};
+      edges.push_back({bond, hopping.amplitude * image->phase, kind, cell});
+    }
+  }
+  return edges;
+}
+
+// Each bond takes the first family that is free at both ends. On the square lattice the t bonds
+// first start on sites with x + y even, in the families +x, +y, −x and −y, wherever the seam of an
+// odd side allows it.
+void colour(const Crystal& crystal, std::vector<Edge>& edges) {
+  std::vector<std::uint64_t> taken(Index{crystal.grid.cells()} * crystal.orbitals());
+  const auto place = [&](Edge& edge, int family) {
+    edge.family = family;
+    for (const int site : {edge.bond.i, edge.bond.j}) taken[site] |= std::uint64_t{1} << family;
+  };
+  const auto blocked = [&](const Edge& edge) { return taken[edge.bond.i] | taken[edge.bond.j]; };
+  for (Edge& edge : edges) {
+    if (!crystal.square || edge.kind > 1) break;
+    const int parity = crystal.grid.parity(edge.cell);
+    if (parity == 1) edge = {{edge.bond.j, edge.bond.i}, conj(edge.hopping), edge.kind, edge.cell, -1, -1};
+    const int family = edge.kind + 2 * parity;
+    if ((blocked(edge) >> family & 1U) == 0) place(edge, family);
+  }
+  for (Edge& edge : edges) {
+    if (edge.family < 0) place(edge, std::countr_one(blocked(edge)));
+  }
+}
+
+Step reversed(Step step) { return {step.bond, -step.direction}; }
+
+void add_plaquettes(const Crystal& crystal, Lattice& lattice) {
+  const Grid grid = crystal.grid;
+  const std::vector<Step>& along_x = lattice.steps_of_hopping[0];
+  const std::vector<Step>& along_y = lattice.steps_of_hopping[1];
+  lattice.plaquette_at.assign(grid.cells(), -1);
+  for (int site = 0; site < grid.cells(); ++site) {
+    if (along_x[site].direction == 0 || along_y[site].direction == 0) continue;
+    lattice.plaquette_at[site] = lattice.plaquettes();
+    lattice.plaquette_steps.insert(
+        lattice.plaquette_steps.end(),
+        {along_x[site], along_y[grid.shift(site, grid.ly)], reversed(along_x[grid.shift(site, 1)]),
+         reversed(along_y[site])});
+    lattice.plaquette_begin.push_back(static_cast<int>(lattice.plaquette_steps.size()));
+  }
+}
+
+}  // namespace
+
+Lattice tile(const Crystal& crystal) {
+  std::vector<Edge> edges = edges_of(crystal);
+  colour(crystal, edges);
+  std::ranges::sort(edges, {}, [](const Edge& edge) { return std::tuple(edge.family, edge.bond.i); });
+
+  Lattice lattice;
+  lattice.ndim = crystal.grid.cells() * crystal.orbitals();
+  lattice.steps_of_hopping.assign(crystal.cell.hoppings.size(),
+                                  std::vector<Step>(crystal.grid.cells()));
+  for (int b = 0; b < std::ssize(edges); ++b) {
+    const Edge& edge = edges[b];
+    lattice.l_bonds.push_back(edge.bond);
+    lattice.hopping.push_back(edge.hopping);
+    lattice.is_second.push_back(crystal.cell.hoppings[edge.kind].scale == HoppingScale::kT2);
+    lattice.steps_of_hopping[edge.kind][edge.cell] = {b, edge.direction};
+    if (b + 1 == std::ssize(edges) || edges[b + 1].family != edge.family) {
+      lattice.family_begin.push_back(b + 1);
+    }
+  }
+  if (crystal.square) add_plaquettes(crystal, lattice);
+  lattice.crystal = crystal;
+  return lattice;
+}
+
+}  // namespace dqmc

@@ -1,0 +1,94 @@
+// Hirsch's field: s = ±1 on each site and slice, as [walkers, ltrot, ndim].
+#pragma once
+
+#include <cstdint>
+
+#include "core/base/random.hpp"
+
+namespace dqmc {
+
+// How the down spin's Green's function follows from the up spin's.
+enum class SpinSymmetry : std::uint8_t { kNone, kEqual, kParticleHole };
+
+// Matrices for each walker; spin σ of walker w is number w · spins + σ.
+DQMC_HOST_DEVICE int spins_of(SpinSymmetry symmetry) { return symmetry == SpinSymmetry::kNone ? 2 : 1; }
+
+struct SiteCoupling {
+  double lambda;
+  // D = e^{dτ(μ − energy)} e^{±λ}, and the change of e^{±λ} in a flip, relative to itself.
+  double factor[2];
+  double change[2];
+  bool attractive;
+
+  // 0 where the spin sees e^{+λ}.
+  [[nodiscard]] DQMC_HOST_DEVICE int side(int spin, int value) const {
+    return (value > 0) == (spin == 0 || attractive) ? 0 : 1;
+  }
+};
+
+template <class Scalar>
+struct IsingField {
+  int ndim;
+  int ltrot;
+  SpinSymmetry symmetry;
+  const SiteCoupling* sites;
+  std::int8_t* values;
+  Scalar* diagonal;  // [walkers, spins, ltrot, ndim]
+
+  [[nodiscard]] DQMC_HOST_DEVICE int at(Index walker, int l, int site) const {
+    return values[(walker * ltrot + l) * ndim + site];
+  }
+  DQMC_HOST_DEVICE void set(Index walker, int l, int site, int value) const {
+    const SiteCoupling& coupling = sites[site];
+    const int spins = spins_of(symmetry);
+    values[(walker * ltrot + l) * ndim + site] = static_cast<std::int8_t>(value);
+    for (int spin = 0; spin < spins; ++spin) {
+      diagonal[((walker * spins + spin) * ltrot + l) * ndim + site] =
+          from_real<Scalar>(coupling.factor[coupling.side(spin, value)]);
+    }
+  }
+  // Whether the weight has a factor e^{−λs} here besides the computed determinants: that of the
+  // attractive decoupling, or the ratio of the two spins' determinants.
+  [[nodiscard]] DQMC_HOST_DEVICE bool has_own_weight(int site) const {
+    return sites[site].attractive || symmetry == SpinSymmetry::kParticleHole;
+  }
+};
+
+// Brings D into line with the field, after drawing the field if asked. One element for each value.
+template <class Scalar>
+struct SetSiteFactors {
+  IsingField<Scalar> field;
+  bool draw;
+  RandomStream random;
+
+  DQMC_KERNEL void operator()(Index k) const {
+    const Index volume = Index{field.ltrot} * field.ndim;
+    int value = field.values[k] > 0 ? 1 : -1;
+    if (draw) value = random.uniform(Purpose::kInitialField, k / volume, k % volume).first < 0.5 ? 1 : -1;
+    field.set(k / volume, static_cast<int>(k % volume / field.ndim), static_cast<int>(k % field.ndim),
+              value);
+  }
+};
+
+// Flips one site on every slice, and gives the logarithm of the change of its own weight. One
+// element for each walker; site −1 leaves it alone.
+template <class Scalar>
+struct FlipWorldLine {
+  IsingField<Scalar> field;
+  const int* site_of;
+  double* log_change;
+
+  DQMC_KERNEL void operator()(Index walker) const {
+    const int site = site_of[walker];
+    if (site < 0) return;
+    int sum = 0;
+    for (int l = 0; l < field.ltrot; ++l) {
+      const int value = field.at(walker, l, site);
+      field.set(walker, l, site, -value);
+      sum += value;
+    }
+    log_change[walker] = field.has_own_weight(site) ? 2 * field.sites[site].lambda * sum : 0;
+  }
+};
+
+}  // namespace dqmc

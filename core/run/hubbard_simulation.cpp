@@ -1,0 +1,161 @@
+// A sweep of the Hubbard model is the global moves, and then one proposal for each field.
+#include <algorithm>
+
+#include "core/measure/hubbard_measurement.hpp"
+#include "core/run/simulation.hpp"
+#include "core/sampler/local_sampler.hpp"
+
+namespace dqmc {
+namespace {
+
+// One walker's sweep.
+struct Outcome {
+  int moves = 0;
+  int flips = 0;
+  double wrap_error = 0;
+  double qr_spread = 0;
+
+  // Cholesky QR squares the spread. A large wrap error alone may be the interval's fault, which no
+  // other method would mend.
+  [[nodiscard]] bool qr_failed() const { return qr_spread > 1e7 && wrap_error > 1e-6; }
+};
+
+// Takes the chosen walkers' stretches of `source` into `kept`, and then all of `kept` back.
+template <class T>
+void merge(Backend& backend, const std::vector<Index>& chosen, Index walkers, Buffer<T>& kept,
+           Buffer<T>& source) {
+  const Index length = kept.size() / walkers;
+  for (const Index w : chosen) {
+    backend.copy(kept.data() + w * length, source.data() + w * length, length * sizeof(T));
+  }
+  source.copy_from(kept.data());
+}
+
+template <class Scalar>
+class HubbardSimulation final : public Simulation {
+ public:
+  HubbardSimulation(Backend& backend, RunRecord& record)
+      : Simulation(backend, record),
+        model_(backend, record.config, record.walkers()),
+        green_(backend, profile_, model_.matrix(), Stabilization::kQr, record.stabilization_interval()),
+        sampler_(backend, profile_, model_, green_),
+        measurement_(backend, record.config, record.walkers(), values_),
+        start_(backend, model_.values().size()) {
+    if (record.state.ising.empty()) {
+      model_.draw_start(record.config.run.seed);
+    } else {
+      model_.values().upload(record.state.ising);
+      model_.set_operator();
+    }
+  }
+
+ private:
+  void store_field() override { record_.state.ising = model_.values().download(); }
+
+  double advance(Turn turn) override {
+    const std::optional<Stabilization> method = record_.config.stabilization.method;
+    if (!method) start_.copy_from(model_.values().data());
+    std::vector<Outcome> outcomes = attempt(turn, method.value_or(Stabilization::kQr));
+    if (!method) repeat_failures(turn, outcomes);
+    keep_statistics(turn, outcomes);
+
+    const auto fields = static_cast<double>(model_.matrix().op().volume());
+    const auto acceptance = [&](int w) { return outcomes[w].flips / fields; };
+    if (turn.measuring) add_to_bins({{"local_acceptance", acceptance}});
+    double sum = 0;
+    for (int w = 0; w < record_.walkers(); ++w) sum += acceptance(w);
+    return sum / record_.walkers();
+  }
+
+  std::vector<Outcome> attempt(Turn turn, Stabilization method) {
+    const Config& config = record_.config;
+    green_.configure(method, record_.stabilization_interval());
+    std::vector<int> moves;
+    profile_.time("global moves", [&] {
+      moves = sampler_.move_world_lines(turn.random, config.sampler.global_moves.value_or(0));
+    });
+
+    // A time-displaced pass goes up, so the sweep before it goes down. That pass then measures
+    // everything, which keeps one sign for all.
+    const bool displaced = turn.measuring && config.measure.time_displaced;
+    const Direction direction = displaced || turn.random.sweep % 2 == 1 ? Direction::kDown : Direction::kUp;
+    const auto measure = [&](const GreenView<Scalar>& view) {
+      profile_.time("measurements", [&] { measurement_.add(view, green_.segments()); });
+    };
+    if (turn.measuring) values_.rows().zero();
+    std::vector<Outcome> outcomes(record_.walkers());
+    const auto include = [&](const std::vector<PassReport<Scalar>>& reports) {
+      for (std::size_t m = 0; m < reports.size(); ++m) {
+        Outcome& outcome = outcomes[m / model_.spins()];
+        outcome.wrap_error = std::max(outcome.wrap_error, reports[m].wrap_error);
+        outcome.qr_spread = std::max(outcome.qr_spread, reports[m].qr_spread);
+      }
+    };
+    include(sampler_.sweep(turn.random, direction, [&](const GreenView<Scalar>& view) {
+      if (turn.measuring && !displaced) measure(view);
+    }));
+    if (displaced) include(green_.visit(true, measure));
+
+    const std::vector<int> flips = sampler_.flips();
+    for (std::size_t w = 0; w < outcomes.size(); ++w) {
+      outcomes[w].moves = moves[w];
+      outcomes[w].flips = flips[w];
+    }
+    return outcomes;
+  }
+
+  // The same random numbers make it the same sweep, so the choice biases nothing.
+  void repeat_failures(Turn turn, std::vector<Outcome>& outcomes) {
+    std::vector<Index> failed;
+    for (Index w = 0; w < std::ssize(outcomes); ++w) {
+      if (outcomes[w].qr_failed()) failed.push_back(w);
+    }
+    if (failed.empty()) return;
+    Buffer<std::int8_t> fields(backend_, start_.size());
+    Buffer<double> rows(backend_, values_.rows().size());
+    fields.copy_from(model_.values().data());
+    rows.copy_from(values_.rows().data());
+    model_.values().copy_from(start_.data());
+    model_.set_operator();
+
+    const std::vector<Outcome> repeated = attempt(turn, Stabilization::kJacobiSvd);
+    for (const Index w : failed) outcomes[w] = repeated[w];
+    merge(backend_, failed, record_.walkers(), fields, model_.values());
+    merge(backend_, failed, record_.walkers(), rows, values_.rows());
+    model_.set_operator();
+    green_.forget_field();
+    record_.state.diagnostics.jacobi_fallbacks += std::ssize(failed);
+  }
+
+  void keep_statistics(Turn turn, const std::vector<Outcome>& outcomes) {
+    RunState& state = record_.state;
+    if (turn.warming) {
+      double excess = 0;
+      for (const Outcome& outcome : outcomes) excess += IntervalTuner::log_excess(outcome.wrap_error);
+      state.interval_tuner.learn(excess / record_.walkers(), record_.stabilization_interval());
+      return;
+    }
+    for (const Outcome& outcome : outcomes) {
+      state.diagnostics.add_wrap_error(outcome.wrap_error);
+      state.diagnostics.moves.proposed[0] += record_.config.sampler.global_moves.value_or(0);
+      state.diagnostics.moves.accepted[0] += outcome.moves;
+    }
+  }
+
+  Hubbard<Scalar> model_;
+  GreenFunctions<Scalar> green_;
+  LocalSampler<Scalar> sampler_;
+  HubbardMeasurement<Scalar> measurement_;
+  Buffer<std::int8_t> start_;  // the field before the sweep in hand
+};
+
+}  // namespace
+
+std::unique_ptr<Simulation> make_hubbard_simulation(Backend& backend, RunRecord& record) {
+  if (record.config.lattice.is_complex()) {
+    return std::make_unique<HubbardSimulation<Complex>>(backend, record);
+  }
+  return std::make_unique<HubbardSimulation<double>>(backend, record);
+}
+
+}  // namespace dqmc

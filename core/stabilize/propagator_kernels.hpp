@@ -1,0 +1,195 @@
+// Products of slices with matrices; propagator.hpp has the notation.
+#pragma once
+
+#include "core/backend/backend.hpp"
+
+namespace dqmc {
+
+enum class Side : bool { kLeft, kRight };
+
+// Takes a matrix through the stages between two positions. A slice has 2 nfam + 1 stages, D among
+// them. On the right it works on the conjugate rows. One team for a few columns or rows, which lie
+// side by side in its scratch, so that a bond's two ends are contiguous whatever the lattice.
+template <class Scalar>
+struct ApplyStages {
+  static constexpr int kMostLanes = 1024;
+  static constexpr int kRowBytes = 128;
+  static constexpr int kVectors = kRowBytes / sizeof(Scalar);
+  // The padding keeps consecutive sites in different banks.
+  static constexpr int kPitchBytes = kRowBytes + 16;
+
+  SliceOperator<Scalar> op;
+  int from;
+  int to;
+  bool dual;
+  Side side;
+  Matrices<Scalar> in;
+  Matrices<Scalar> out;
+
+  [[nodiscard]] DQMC_HOST_DEVICE int teams_per_matrix() const {
+    return (op.ndim + kVectors - 1) / kVectors;
+  }
+  [[nodiscard]] TeamLaunch launch() const {
+    return {Index{op.walkers} * teams_per_matrix(), op.ndim < 64 ? 4 * op.ndim : std::max(op.ndim, 128),
+            Index{op.ndim} * kPitchBytes};
+  }
+
+  template <class Team>
+  DQMC_KERNEL void operator()(const Team& team, Index item, void* scratch) const {
+    const Tile<Team> tile{static_cast<char*>(scratch), item / teams_per_matrix(),
+                          static_cast<int>(item % teams_per_matrix()) * kVectors};
+    load(team, tile);
+    const int stages = 2 * op.nfam + 1;
+    const int step = to > from ? 1 : -1;
+    for (int position = from; position != to; position += step) {
+      const int stage = step > 0 ? position : position - 1;
+      const int l = stage / stages;
+      const int within = stage - l * stages;
+      team.sync();
+      if (within == op.nfam) {
+        scale(team, tile, l);
+        continue;
+      }
+      // With fixed phases, one slice's last family is the next one's first.
+      const bool twice = op.zep_stride == 0 && within == (step > 0 ? stages - 1 : 0) &&
+                         position + step != to;
+      hop(team, tile, l, within < op.nfam ? within : stages - 1 - within, twice);
+      if (twice) position += step;
+    }
+    team.sync();
+    store(team, tile);
+  }
+
+ private:
+  template <class Team>
+  struct Tile {
+    static constexpr int kPacks = kRowBytes / Team::kPackBytes;
+    static constexpr int kWidth = kVectors / kPacks;
+    struct alignas(16) Pack {
+      Scalar values[kWidth];
+    };
+
+    char* memory;
+    Index matrix;
+    int first;
+
+    [[nodiscard]] DQMC_KERNEL Pack& at(int site, int pack) const {
+      return reinterpret_cast<Pack*>(memory + site * kPitchBytes)[pack];
+    }
+  };
+
+  [[nodiscard]] DQMC_KERNEL bool inverts() const { return (to < from) != dual; }
+
+  // Calls body(site, pack) with neighbouring lanes on neighbouring elements of the matrix.
+  template <class Team, class Body>
+  DQMC_KERNEL void each_in_order(const Team& team, int sites, const Body& body) const {
+    if (side == Side::kRight) {
+      team.each(sites, Tile<Team>::kPacks, body);
+    } else {
+      team.each(Tile<Team>::kPacks, sites, [&](int pack, int site) { body(site, pack); });
+    }
+  }
+
+  template <class Team>
+  DQMC_KERNEL void load(const Team& team, const Tile<Team>& tile) const {
+    constexpr int kInFlight = 4;
+    constexpr int kWidth = Tile<Team>::kWidth;
+    const int part = (op.ndim + kInFlight - 1) / kInFlight;
+    each_in_order(team, part, [&](int lowest, int pack) {
+      typename Tile<Team>::Pack packs[kInFlight];
+      for (int n = 0; n < kInFlight; ++n) {
+        const int site = lowest + n * part;
+        for (int k = 0; k < kWidth; ++k) {
+          const int vector = tile.first + pack * kWidth + k;
+          packs[n].values[k] = {};
+          if (site >= op.ndim || vector >= op.ndim) continue;
+          packs[n].values[k] = side == Side::kRight ? conj(in(tile.matrix, vector, site))
+                                                    : in(tile.matrix, site, vector);
+        }
+      }
+      for (int n = 0; n < kInFlight; ++n) {
+        if (lowest + n * part < op.ndim) tile.at(lowest + n * part, pack) = packs[n];
+      }
+    });
+  }
+
+  template <class Team>
+  DQMC_KERNEL void store(const Team& team, const Tile<Team>& tile) const {
+    each_in_order(team, op.ndim, [&](int site, int pack) {
+      const auto own = tile.at(site, pack);
+      for (int k = 0; k < Tile<Team>::kWidth; ++k) {
+        const int vector = tile.first + pack * Tile<Team>::kWidth + k;
+        if (vector >= op.ndim) continue;
+        if (side == Side::kRight) {
+          out(tile.matrix, vector, site) = conj(own.values[k]);
+        } else {
+          out(tile.matrix, site, vector) = own.values[k];
+        }
+      }
+    });
+  }
+
+  // A lane takes a whole site here, so that it inverts the factor only once.
+  template <class Team>
+  DQMC_KERNEL void scale(const Team& team, const Tile<Team>& tile, int l) const {
+    if (op.diagonal == nullptr) return;
+    const Scalar* diagonal = op.diagonal_of(tile.matrix, l);
+    team.each(op.ndim, [&](Index site) {
+      Scalar factor = dual ? conj(diagonal[site]) : diagonal[site];
+      if (inverts()) factor = reciprocal(factor);
+      for (int pack = 0; pack < Tile<Team>::kPacks; ++pack) {
+        auto own = tile.at(static_cast<int>(site), pack);
+        for (Scalar& value : own.values) value = factor * value;
+        tile.at(static_cast<int>(site), pack) = own;
+      }
+    });
+  }
+
+  template <class Team>
+  DQMC_KERNEL void hop(const Team& team, const Tile<Team>& tile, int l, int family,
+                       bool twice) const {
+    const int begin = op.family_begin[family];
+    const Scalar* zep = op.zep_of(tile.matrix, l);
+    const double direction = inverts() ? -1 : 1;
+    team.each(op.family_begin[family + 1] - begin, Tile<Team>::kPacks, [&](int member, int pack) {
+      const Bond bond = op.l_bonds[begin + member];
+      Mixing mixing = op.mixing[begin + member];
+      if (twice) mixing = {1 + 2 * mixing.s * mixing.s, 2 * mixing.c * mixing.s};
+      const Scalar amplitude = (direction * mixing.s) * zep[begin + member];
+      auto at_i = tile.at(bond.i, pack);
+      auto at_j = tile.at(bond.j, pack);
+      for (int k = 0; k < Tile<Team>::kWidth; ++k) {
+        mix(mixing.c, amplitude, at_i.values[k], at_j.values[k]);
+      }
+      tile.at(bond.i, pack) = at_i;
+      tile.at(bond.j, pack) = at_j;
+    });
+  }
+};
+
+// Scales the rows, or on the right the columns, by D_l or a function of it. One team a column.
+template <class Scalar>
+struct ApplyDiagonal {
+  SliceOperator<Scalar> op;
+  int l;
+  SliceForm form;
+  Side side;
+  Matrices<Scalar> in;
+  Matrices<Scalar> out;
+
+  template <class Team>
+  DQMC_KERNEL void operator()(const Team& team, Index item, void* /*scratch*/) const {
+    const Index matrix = item / op.ndim;
+    const int column = static_cast<int>(item % op.ndim);
+    const Scalar* diagonal = op.diagonal_of(matrix, l);
+    team.each(op.ndim, [&](Index k) {
+      const int row = static_cast<int>(k);
+      Scalar factor = diagonal[side == Side::kRight ? column : row];
+      if (form.adjoint) factor = conj(factor);
+      if (form.inverse) factor = reciprocal(factor);
+      out(matrix, row, column) = factor * in(matrix, row, column);
+    });
+  }
+};
+
+}  // namespace dqmc

@@ -1,0 +1,24 @@
+#pragma once
+
+#include "gpu/runtime.hpp"
+
+namespace dqmc::gpu {
+
+// DenseAlgebra::invert by blocked Gauss–Jordan elimination with partial pivoting.
+template <class Scalar>
+class GaussJordan {
+ public:
+  // A block has a thread for each column.
+  static constexpr int kLargest = 1024;
+
+  explicit GaussJordan(Backend& backend) : backend_(backend), factors_(backend), order_(backend) {}
+
+  void invert(MatrixBatch batch, Scalar* a, Scalar* inverse, LogDeterminant<Scalar>* determinants);
+
+ private:
+  Backend& backend_;
+  Scratch<Scalar> factors_;
+  Scratch<int> order_;
+};
+
+}  // namespace dqmc::gpu
