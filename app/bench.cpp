@@ -28,7 +28,8 @@ ExitStatus bench_command(const Arguments& arguments) {
   const Config config = arguments.config.empty()
                             ? default_problem(arguments, on_cpu && arguments.field.empty())
                             : load_config(arguments.config, arguments.overrides);
-  if (!config.is_gauge() && (!arguments.field.empty() || std::ranges::count(arguments.parts, "cr") > 0)) {
+  if (!config.is_gauge() &&
+      (!arguments.field.empty() || std::ranges::count(arguments.parts, "cr") > 0)) {
     throw InputError(config.source + ": model.type: CR is timed for u1_gauge alone");
   }
   const auto baselines = on_cpu ? make_cpu_baselines(*backend) : make_gpu_baselines(*backend);

@@ -75,11 +75,15 @@ class GpuBaselines final : public Baselines {
     gpu::check(cublasZdscal(blas_.get(), length, &factor, native(values), 1));
   }
 
-  [[nodiscard]] std::string inverse_name() const override { return "cuBLAS batched getrf and getrs"; }
-  void invert(MatrixBatch batch, double* a, double* inverse, LogDeterminant<double>* determinants) override {
+  [[nodiscard]] std::string inverse_name() const override {
+    return "cuBLAS batched getrf and getrs";
+  }
+  void invert(MatrixBatch batch, double* a, double* inverse,
+              LogDeterminant<double>* determinants) override {
     real_lu_.invert(batch, a, inverse, determinants);
   }
-  void invert(MatrixBatch batch, Complex* a, Complex* inverse, LogDeterminant<Complex>* determinants) override {
+  void invert(MatrixBatch batch, Complex* a, Complex* inverse,
+              LogDeterminant<Complex>* determinants) override {
     complex_lu_.invert(batch, a, inverse, determinants);
   }
 

@@ -29,8 +29,8 @@ __device__ __forceinline__ T* dynamic_shared_memory() {
 // A thread block of whole warps, as the team of a portable kernel.
 struct BlockTeam {
   static constexpr int kPackBytes = 16;
-  template <class Scalar>
-  using Square = RegisterSquare<Scalar>;
+  template <class Scalar, int kLanes, Elimination kElimination>
+  using Square = RegisterSquare<Scalar, kLanes, kElimination>;
 
   template <class Body>
   __device__ __forceinline__ void each(Index count, const Body& body) const {

@@ -54,7 +54,8 @@ struct PanelState {
   }
 };
 
-// Moves the pivot columns into `left`, with the identity for the panel's rows, and clears both in a.
+// Moves the pivot columns into `left`, with the identity for the panel's rows, and clears both in
+// a.
 template <class Scalar, int kRows>
 __device__ __forceinline__ void take_pivot_columns(const Elimination<Scalar>& work, int first,
                                                    const PanelState<Scalar, kRows>& state) {
@@ -145,8 +146,9 @@ __global__ void __launch_bounds__(kThreads) eliminate_panel(Elimination<Scalar> 
   part.log_abs = warp_sum(part.log_abs);
   if (own > 0) return;
   LogDeterminant<Scalar>& whole = work.determinants[matrix];
-  whole = first == 0 ? part : LogDeterminant<Scalar>{whole.log_abs + part.log_abs,
-                                                     whole.phase * part.phase};
+  whole = first == 0
+              ? part
+              : LogDeterminant<Scalar>{whole.log_abs + part.log_abs, whole.phase * part.phase};
 }
 
 // A block for a few columns of one matrix.
@@ -156,8 +158,8 @@ __global__ void put_in_order(Elimination<Scalar> work, Matrices<Scalar> inverse,
   const Index matrix = blockIdx.x;
   const int first = static_cast<int>(blockIdx.y) * columns;
   BlockTeam{}.each(min(columns, n - first), n, [&](int k, int row) {
-    inverse(matrix, row, first + k) = work.a(matrix, work.pivot_row[matrix * n + row],
-                                             work.pivot_column[matrix * n + first + k]);
+    inverse(matrix, row, first + k) =
+        work.a(matrix, work.pivot_row[matrix * n + row], work.pivot_column[matrix * n + first + k]);
   });
 }
 

@@ -6,14 +6,15 @@ namespace dqmc::gpu {
 namespace {
 
 constexpr int kElementThreads = 128;
-constexpr Index kMostBlocks = 1 << 30;
+constexpr int kUsualTeamThreads = 256;
+constexpr Index kMostBlocks = (Index{1} << 31) - 1;
 
 template <class Kernel>
 constexpr int most_lanes() {
   if constexpr (requires { Kernel::kMostLanes; }) {
     return Kernel::kMostLanes;
   } else {
-    return kSquareLanes;
+    return kUsualTeamThreads;
   }
 }
 template <class Kernel>
@@ -25,12 +26,17 @@ __global__ void __launch_bounds__(kElementThreads) run_elements(Index count, Ker
   if (k < count) kernel(k);
 }
 
-template <class Kernel, bool kShared>
+template <class Kernel>
+__global__ void __launch_bounds__(kMostTeamThreads<Kernel>) run_teams(Kernel kernel) {
+  kernel(BlockTeam{}, Index{blockIdx.x}, dynamic_shared_memory<Complex>());
+}
+
+// For scratch that is too large for shared memory.
+template <class Kernel>
 __global__ void __launch_bounds__(kMostTeamThreads<Kernel>)
-    run_teams(Index items, Kernel kernel, Complex* overflow, Index stride) {
-  Complex* scratch = kShared ? dynamic_shared_memory<Complex>() : overflow + blockIdx.x * stride;
+    run_teams_in_turn(Index items, Kernel kernel, Complex* overflow, Index stride) {
   for (Index item = blockIdx.x; item < items; item += gridDim.x) {
-    kernel(BlockTeam{}, item, scratch);
+    kernel(BlockTeam{}, item, overflow + blockIdx.x * stride);
     __syncthreads();
   }
 }
@@ -38,19 +44,23 @@ __global__ void __launch_bounds__(kMostTeamThreads<Kernel>)
 template <class Kernel>
 void start_teams(TeamLaunch launch, const Kernel& kernel, Scratch<Complex>& overflow) {
   const int threads = whole_warps(launch.lanes, kMostTeamThreads<Kernel>);
-  // Only a kernel that plans its own launch has scratch.
-  if constexpr (requires { kernel.launch(); }) {
+  // Only scratch that holds whole slices of an operator can grow so far.
+  if constexpr (requires {
+                  kernel.op;
+                  kernel.launch();
+                }) {
     if (launch.scratch_bytes > shared_memory_limit()) {
       const Index blocks = std::min(launch.items, Index{2} * multiprocessors());
       const Index stride = ceil_div(launch.scratch_bytes, sizeof(Complex));
-      run_teams<Kernel, false>
-          <<<blocks, threads>>>(launch.items, kernel, overflow.reserve(blocks * stride), stride);
+      run_teams_in_turn<<<blocks, threads>>>(launch.items, kernel,
+                                             overflow.reserve(blocks * stride), stride);
       return;
     }
   }
-  allow_shared_memory(run_teams<Kernel, true>, launch.scratch_bytes);
-  run_teams<Kernel, true><<<std::min(launch.items, kMostBlocks), threads, launch.scratch_bytes>>>(
-      launch.items, kernel, nullptr, 0);
+  allow_shared_memory(run_teams<Kernel>, launch.scratch_bytes);
+  if (launch.items > kMostBlocks)
+    throw RunError("the batch is too large for one launch; lower run.walkers");
+  run_teams<<<launch.items, threads, launch.scratch_bytes>>>(kernel);
 }
 
 template <class Kernel>

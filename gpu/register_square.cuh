@@ -4,14 +4,14 @@
 
 namespace dqmc::gpu {
 
-// 16 × 16 threads hold 4 × 4 elements each, dealt out cyclically. Registers can't be indexed at run
+// A square of threads holds the elements, dealt out cyclically. Registers can't be indexed at run
 // time, so a step's type says in which of a thread's rows and columns the pivot lies.
-template <class Scalar>
+template <class Scalar, int kLanes, Elimination kElimination>
 class RegisterSquare {
  public:
-  static constexpr int kSide = 16;
+  static constexpr int kSide = kLanes == kManySquareLanes ? 16 : 8;
   static constexpr int kTiles = kLargestSquare / kSide;
-  static_assert(kSide * kSide == kSquareLanes);
+  static_assert(kSide * kSide == kLanes);
 
   explicit __device__ __forceinline__ RegisterSquare(void* scratch)
       : shared_(static_cast<Scalar*>(scratch)) {}
@@ -42,35 +42,58 @@ class RegisterSquare {
   template <class AnyStep>
   __device__ __forceinline__ void publish(AnyStep step) const {
     constexpr int kTile = AnyStep::kInTile;
+    const bool in_row = row(kTile) == step.index;
+    const bool in_column = column(kTile) == step.index;
+    const Scalar corner = values_[kTile][kTile];
+    Scalar line[kTiles];
+    if (in_column) {
 #pragma unroll
-    for (int k = 0; k < kTiles; ++k) {
-      if (column(kTile) == step.index) shared_column(step.index)[row(k)] = values_[k][kTile];
-      if (row(kTile) == step.index) shared_row(step.index)[column(k)] = values_[kTile][k];
+      for (int k = 0; k < kTiles; ++k) line[k] = values_[k][kTile];
+      if (in_row) {
+        line[kTile] = pivot_in_column<kElimination>(corner);
+        shared_for(step)[2 * kLargestSquare] = corner;
+      }
+      store_line(line, shared_for(step), row(0));
+    }
+    if (in_row) {
+#pragma unroll
+      for (int k = 0; k < kTiles; ++k) line[k] = values_[kTile][k];
+      if (in_column) line[kTile] = pivot_in_row<kElimination>(corner);
+      if (kTriangular && column(kTile) < step.index) line[kTile] = {};
+      store_line(line, shared_for(step) + kLargestSquare, column(0));
     }
   }
   template <class AnyStep>
   [[nodiscard]] __device__ __forceinline__ Scalar pivot(AnyStep step) const {
-    return shared_row(step.index)[step.index];
+    return shared_for(step)[2 * kLargestSquare];
   }
 
-  template <class AnyStep, class ColumnRule, class RowRule>
-  __device__ __forceinline__ void eliminate(AnyStep step, Clear clear, const ColumnRule& of_column,
-                                            const RowRule& of_row) {
+  template <class AnyStep>
+  __device__ __forceinline__ void eliminate(AnyStep step, Scalar gain) {
     constexpr int kTile = AnyStep::kInTile;
     Scalar left[kTiles];
     Scalar right[kTiles];
+    load_line(left, shared_for(step), row(0));
+    load_line(right, shared_for(step) + kLargestSquare, column(0));
 #pragma unroll
     for (int k = 0; k < kTiles; ++k) {
-      left[k] = of_column(row(k), shared_column(step.index)[row(k)]);
-      right[k] = -of_row(column(k), shared_row(step.index)[column(k)]);
-      if (clear != Clear::kNothing && row(kTile) == step.index) values_[kTile][k] = {};
-      if (clear == Clear::kRowAndColumn && column(kTile) == step.index) values_[k][kTile] = {};
+      right[k] = -gain * right[k];
+      if (kElimination != Elimination::kRankOne && row(kTile) == step.index) values_[kTile][k] = {};
+      if (kElimination == Elimination::kInverse && column(kTile) == step.index)
+        values_[k][kTile] = {};
     }
-    each_element(
-        [&](int a, int b) { values_[a][b] = multiply_add(left[a], right[b], values_[a][b]); });
+    each_element([&](int a, int b) {
+      if (!kTriangular || b >= kTile)
+        values_[a][b] = multiply_add(left[a], right[b], values_[a][b]);
+    });
   }
 
  private:
+  static constexpr bool kTriangular = kElimination == Elimination::kTriangular;
+  static constexpr int kWidth = 16 / sizeof(Scalar);
+  struct alignas(16) Pack {
+    Scalar values[kWidth];
+  };
   template <int kTile>
   struct Step {
     static constexpr int kInTile = kTile;
@@ -92,11 +115,32 @@ class RegisterSquare {
     }
   }
   // Odd and even steps take turns, so that one barrier a step is enough.
-  [[nodiscard]] __device__ __forceinline__ Scalar* shared_row(int index) const {
-    return shared_ + (index & 1) * 2 * kLargestSquare;
+  template <class AnyStep>
+  [[nodiscard]] __device__ __forceinline__ Scalar* shared_for(AnyStep step) const {
+    return shared_ + (step.index & 1) * kSharedForStep;
   }
-  [[nodiscard]] __device__ __forceinline__ Scalar* shared_column(int index) const {
-    return shared_row(index) + kLargestSquare;
+  // A thread's part of a row or column, in the widest accesses.
+  static __device__ __forceinline__ void store_line(const Scalar (&line)[kTiles], Scalar* to,
+                                                    int lane) {
+#pragma unroll
+    for (int k = 0; k < kTiles / kWidth; ++k) {
+      reinterpret_cast<Pack*>(to)[k * kSide + lane] = packed(line + k * kWidth);
+    }
+  }
+  static __device__ __forceinline__ void load_line(Scalar (&line)[kTiles], const Scalar* from,
+                                                   int lane) {
+#pragma unroll
+    for (int k = 0; k < kTiles / kWidth; ++k) {
+      const Pack pack = reinterpret_cast<const Pack*>(from)[k * kSide + lane];
+#pragma unroll
+      for (int n = 0; n < kWidth; ++n) line[k * kWidth + n] = pack.values[n];
+    }
+  }
+  static __device__ __forceinline__ Pack packed(const Scalar* values) {
+    Pack pack;
+#pragma unroll
+    for (int n = 0; n < kWidth; ++n) pack.values[n] = values[n];
+    return pack;
   }
 
   Scalar* shared_;

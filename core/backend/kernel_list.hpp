@@ -12,7 +12,8 @@ namespace dqmc {
 template <template <class> class... Kernels>
 struct ForBothScalars {
   template <class... Others>
-  using With = std::variant<const Others*..., const Kernels<double>*..., const Kernels<Complex>*...>;
+  using With =
+      std::variant<const Others*..., const Kernels<double>*..., const Kernels<Complex>*...>;
 };
 
 // clang-format off
@@ -29,14 +30,13 @@ template <class> struct SiteCorrelators;
 // clang-format on
 
 // Called as kernel(element) for independent elements.
-using ElementKernel =
-    ForBothScalars<AddIdentity, BondPairCorrelators, ConvertFactors, CurrentCorrelators,
-                   DeterminantOfLu, FlipWorldLine, IncludeScales, ScaleAfterSvd, SetSiteFactors,
-                   SiteCorrelators>::
-        With<struct SubtractFrom, struct DrawNormal, struct CopyAccepted, struct AddFiltered,
-             struct AnglesToPhases, struct GaugeGradient, struct PhaseChainRule,
-             struct ProposeGaugeMove, struct PlaquetteSines, struct FluxToMomentum,
-             struct FluxCorrelator, struct SumWalkerGroups>;
+using ElementKernel = ForBothScalars<
+    AddIdentity, BondPairCorrelators, ConvertFactors, CurrentCorrelators, DeterminantOfLu,
+    FlipWorldLine, IncludeScales, ScaleAfterSvd, SetSiteFactors,
+    SiteCorrelators>::With<struct SubtractFrom, struct DrawNormal, struct CopyAccepted,
+                           struct AddFiltered, struct AnglesToPhases, struct GaugeGradient,
+                           struct PhaseChainRule, struct ProposeGaugeMove, struct PlaquetteSines,
+                           struct FluxToMomentum, struct FluxCorrelator, struct SumWalkerGroups>;
 
 // clang-format off
 template <class> struct ApplyDiagonal;
@@ -50,18 +50,21 @@ template <class> struct OneBodySums;
 template <class> struct PairSums;
 template <class> struct ScaleAfterQr;
 template <class> struct SortColumns;
-template <class, int kSpins> struct DecideSites;
+template <class, int kSpins, bool kWhole> struct DecideSites;
+template <class Scalar> using DecideBlockOfOne = DecideSites<Scalar, 1, false>;
+template <class Scalar> using DecideBlockOfTwo = DecideSites<Scalar, 2, false>;
+template <class Scalar> using DecideAllOfOne = DecideSites<Scalar, 1, true>;
+template <class Scalar> using DecideAllOfTwo = DecideSites<Scalar, 2, true>;
 // clang-format on
 
 // Called as kernel(team, item, scratch) for independent items. A team is a thread block on a GPU
 // and one thread on a CPU; see SerialTeam for what it offers.
-using TeamKernel =
-    ForBothScalars<ApplyDiagonal, ApplyStages, ColumnNorms, CopyBlocks, HoleOfGreen, InvertCholesky,
-                   LargestDifference, OneBodySums, PairSums, ScaleAfterQr, SortColumns>::
-        With<struct DotProducts, struct ApplyFermionMatrix, struct PhaseGradient,
-             struct GaugeAction, struct GaugeScalars, struct LocalFluxCorrelator,
-             struct EqualTimeScalars, struct EqualTimeCorrelators, struct DisplacedScalars,
-             struct DisplacedSpinCorrelator, DecideSites<double, 1>, DecideSites<double, 2>,
-             DecideSites<Complex, 1>, DecideSites<Complex, 2>>;
+using TeamKernel = ForBothScalars<ApplyDiagonal, ApplyStages, ColumnNorms, CopyBlocks,
+                                  DecideAllOfOne, DecideAllOfTwo, DecideBlockOfOne,
+                                  DecideBlockOfTwo, HoleOfGreen, InvertCholesky, LargestDifference,
+                                  OneBodySums, PairSums, ScaleAfterQr, SortColumns>::
+    With<struct DotProducts, struct ApplyFermionMatrix, struct PhaseGradient, struct GaugeAction,
+         struct GaugeScalars, struct LocalFluxCorrelator, struct EqualTimeScalars,
+         struct EqualTimeCorrelators, struct DisplacedScalars, struct DisplacedSpinCorrelator>;
 
 }  // namespace dqmc

@@ -8,9 +8,11 @@
 #ifdef __CUDACC__
 #define DQMC_HOST_DEVICE __host__ __device__ __forceinline__
 #define DQMC_KERNEL __device__ __forceinline__
+#define DQMC_UNROLL _Pragma("unroll")
 #else
 #define DQMC_HOST_DEVICE inline
 #define DQMC_KERNEL inline
+#define DQMC_UNROLL
 #endif
 
 namespace dqmc {

@@ -23,8 +23,10 @@ class Baselines {
 
   // DenseAlgebra::invert by the library's LU.
   [[nodiscard]] virtual std::string inverse_name() const = 0;
-  virtual void invert(MatrixBatch batch, double* a, double* inverse, LogDeterminant<double>* determinants) = 0;
-  virtual void invert(MatrixBatch batch, Complex* a, Complex* inverse, LogDeterminant<Complex>* determinants) = 0;
+  virtual void invert(MatrixBatch batch, double* a, double* inverse,
+                      LogDeterminant<double>* determinants) = 0;
+  virtual void invert(MatrixBatch batch, Complex* a, Complex* inverse,
+                      LogDeterminant<Complex>* determinants) = 0;
 
   // The library's Jacobi SVD of one matrix, with both sets of vectors. It destroys the matrix and
   // returns the singular values, largest first.

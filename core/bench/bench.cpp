@@ -38,7 +38,8 @@ Ceilings Bench::ceilings() const {
   const double product =
       median_seconds([] {},
                      [&] {
-backend.dense<double>().multiply(batch.at(a.data()), batch.at(a.data()), batch.at(b.data()), 1, 0);
+                       backend.dense<double>().multiply(batch.at(a.data()), batch.at(a.data()),
+                                                        batch.at(b.data()), 1, 0);
                      });
   const auto elements = static_cast<double>(batch.elements());
   return {2 * sizeof(double) * elements / copy, 2 * elements * batch.n / product};
@@ -69,18 +70,21 @@ RunTiming Bench::time_run(Index warmup, Index sweeps) const {
     const ObservableSet observables = observables_of(config);
     const Estimates estimates = estimate(observables, {&bins, 1});
     timing.figures.emplace_back("steps", record.state.tuner.schedule(config.sampler).steps);
-    timing.figures.emplace_back("cr_iterations", Means(observables, estimates.mean)["cr_iterations"][0]);
+    timing.figures.emplace_back("cr_iterations",
+                                Means(observables, estimates.mean)["cr_iterations"][0]);
   }
   rusage usage{};
   getrusage(RUSAGE_SELF, &usage);
-  timing.figures.emplace_back("peak_host_gigabytes", 1024e-9 * static_cast<double>(usage.ru_maxrss));
+  timing.figures.emplace_back("peak_host_gigabytes",
+                              1024e-9 * static_cast<double>(usage.ru_maxrss));
 
   // One period of the measurements.
   const int profiled = static_cast<int>(std::min<Index>(config.measure.every, sweeps));
   simulation->profile().enable();
   for (int k = 0; k < profiled; ++k) simulation->sweep();
   for (const auto& [name, phase] : simulation->profile().phases()) {
-    timing.phases[name] = {phase.seconds / profiled, {phase.cost.flops / profiled, phase.cost.bytes / profiled}};
+    timing.phases[name] = {phase.seconds / profiled,
+                           {phase.cost.flops / profiled, phase.cost.bytes / profiled}};
   }
   return timing;
 }

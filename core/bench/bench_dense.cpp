@@ -14,13 +14,15 @@ template <class Scalar>
 Buffer<Scalar> gaussian_matrices(Backend& backend, MatrixBatch batch) {
   Buffer<Scalar> matrices(backend, batch.elements());
   const Index reals = matrices.size() * (kIsComplex<Scalar> ? 2 : 1);
-  draw_normal(backend, 1, {{1, 0}, Purpose::kBenchmark, reals, 1, reinterpret_cast<double*>(matrices.data())});
+  draw_normal(backend, 1,
+              {{1, 0}, Purpose::kBenchmark, reals, 1, reinterpret_cast<double*>(matrices.data())});
   return matrices;
 }
 
 template <class Scalar>
 std::string described(MatrixBatch batch) {
-  return fmt::format("{} {}², each of {}", kIsComplex<Scalar> ? "complex" : "real", batch.n, batch.count);
+  return fmt::format("{} {}², each of {}", kIsComplex<Scalar> ? "complex" : "real", batch.n,
+                     batch.count);
 }
 
 MatrixBatch batch_for(const Bench& bench) {
@@ -30,7 +32,8 @@ MatrixBatch batch_for(const Bench& bench) {
                         ? bench.backend.saturating_matrices(n)
                         : static_cast<int>(std::clamp<Index>(kElements / n / n, 1, 4096));
   const MemoryNeed one = memory_for_green(bench.config);
-  require_memory(bench.backend, {count * one.device / 2, one.host}, bench.config, "use a smaller lattice");
+  require_memory(bench.backend, {count * one.device / 2, one.host}, bench.config,
+                 "use a smaller lattice");
   return {n, count};
 }
 
@@ -42,8 +45,9 @@ Timing time_one_inverse(const Bench& bench, Ceilings limits, MatrixBatch batch) 
   Buffer<Scalar> inverse(backend, batch.elements());
   Buffer<LogDeterminant<Scalar>> determinants(backend, batch.count);
   const auto reset = [&] { work.copy_from(matrices.data()); };
-  const double library_seconds = bench.median_seconds(
-      reset, [&] { bench.baselines.invert(batch, work.data(), inverse.data(), determinants.data()); });
+  const double library_seconds = bench.median_seconds(reset, [&] {
+    bench.baselines.invert(batch, work.data(), inverse.data(), determinants.data());
+  });
   const std::vector<Scalar> expected = inverse.download();
   const double seconds = bench.median_seconds(reset, [&] {
     backend.dense<Scalar>().invert(batch, work.data(), inverse.data(), determinants.data());
@@ -97,7 +101,8 @@ std::vector<Timing> Bench::time_svd(Ceilings limits) const {
 
 std::vector<Timing> Bench::time_inverse(Ceilings limits) const {
   const MatrixBatch batch = batch_for(*this);
-  return {time_one_inverse<Complex>(*this, limits, batch), time_one_inverse<double>(*this, limits, batch)};
+  return {time_one_inverse<Complex>(*this, limits, batch),
+          time_one_inverse<double>(*this, limits, batch)};
 }
 
 }  // namespace dqmc

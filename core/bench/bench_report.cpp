@@ -35,17 +35,20 @@ std::string format_table(const BenchReport& report) {
   }
   if (!report.run) return table;
   const RunTiming& run = *report.run;
-  table += fmt::format("\nwhole run: {:.5g} sweeps a second over {} walkers, measurements included\n"
-                       "{} sweeps after {} of warm-up\n",
-                       sweeps_per_second(run), run.walkers, run.sweeps, run.warmup);
-  for (const auto& [name, value] : run.figures) table += fmt::format("  {:<24} {:>9.4g}\n", name, value);
+  table += fmt::format(
+      "\nwhole run: {:.5g} sweeps a second over {} walkers, measurements included\n"
+      "{} sweeps after {} of warm-up\n",
+      sweeps_per_second(run), run.walkers, run.sweeps, run.warmup);
+  for (const auto& [name, value] : run.figures)
+    table += fmt::format("  {:<24} {:>9.4g}\n", name, value);
   double total = 0;
   for (const auto& [name, phase] : run.phases) total += phase.seconds;
   table += fmt::format("\n{:<26} {:>9} {:>6} {:>12}\n", "phase", "a sweep", "share", "of roofline");
   for (const auto& [name, phase] : run.phases) {
     const double roofline = report.ceilings.seconds_for(phase.cost);
-    table += fmt::format("  {:<24} {:>9} {:>5.1f}%{}\n", name, duration(phase.seconds), 100 * phase.seconds / total,
-                         roofline > 0 ? fmt::format(" {:>11.0f}%", 100 * roofline / phase.seconds) : "");
+    table += fmt::format(
+        "  {:<24} {:>9} {:>5.1f}%{}\n", name, duration(phase.seconds), 100 * phase.seconds / total,
+        roofline > 0 ? fmt::format(" {:>11.0f}%", 100 * roofline / phase.seconds) : "");
   }
   return table;
 }
@@ -75,7 +78,8 @@ std::string format_json(const BenchReport& report) {
                    {"seconds", run.seconds}};
     for (const auto& [name, value] : run.figures) json["run"][name] = value;
     for (const auto& [name, phase] : run.phases) {
-      json["run"]["phases"][name] = {{"seconds", phase.seconds}, {"roofline_seconds", report.ceilings.seconds_for(phase.cost)}};
+      json["run"]["phases"][name] = {{"seconds", phase.seconds},
+                                     {"roofline_seconds", report.ceilings.seconds_for(phase.cost)}};
     }
   }
   return json.dump(2) + "\n";

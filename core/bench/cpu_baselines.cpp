@@ -31,11 +31,15 @@ class CpuBaselines final : public Baselines {
     lapack::dscal_(&reals, &factor, &values->re, &kUnitStride);
   }
 
-  [[nodiscard]] std::string inverse_name() const override { return "LAPACK getrf and getrs, as is ours"; }
-  void invert(MatrixBatch batch, double* a, double* inverse, LogDeterminant<double>* determinants) override {
+  [[nodiscard]] std::string inverse_name() const override {
+    return "LAPACK getrf and getrs, as is ours";
+  }
+  void invert(MatrixBatch batch, double* a, double* inverse,
+              LogDeterminant<double>* determinants) override {
     backend_.dense<double>().invert(batch, a, inverse, determinants);
   }
-  void invert(MatrixBatch batch, Complex* a, Complex* inverse, LogDeterminant<Complex>* determinants) override {
+  void invert(MatrixBatch batch, Complex* a, Complex* inverse,
+              LogDeterminant<Complex>* determinants) override {
     backend_.dense<Complex>().invert(batch, a, inverse, determinants);
   }
 

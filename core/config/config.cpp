@@ -60,7 +60,8 @@ void check_growth(const Value& time, const Config& config) {
 void read_sampler(const Value& section, Config& config) {
   SamplerConfig& sampler = config.sampler;
   section.allow_keys({"type", "global_moves", "trajectory_length", "steps"});
-  if (const Value* value = section.find("type")) value->choice({config.is_gauge() ? "hmc" : "local"});
+  if (const Value* value = section.find("type"))
+    value->choice({config.is_gauge() ? "hmc" : "local"});
   if (const Value* value = section.find("global_moves")) {
     sampler.global_moves = value->integer_or_auto(0, 100000);
   }
@@ -92,15 +93,16 @@ void read_stabilization(const Value& section, StabilizationConfig& stabilization
   section.allow_keys({"method", "interval"});
   if (const Value* value = section.find("method")) {
     const std::string method = value->choice({"auto", "jacobi_svd", "qr"});
-    if (method != "auto") stabilization.method = method == "qr" ? Stabilization::kQr : Stabilization::kJacobiSvd;
+    if (method != "auto")
+      stabilization.method = method == "qr" ? Stabilization::kQr : Stabilization::kJacobiSvd;
   }
   if (const Value* value = section.find("interval")) {
     stabilization.interval = value->integer_or_auto(1, kMostSlices);
   }
 }
 
-constexpr std::array<std::string_view, 8> kGroups{"green", "spin", "density", "pair",
-                                                  "current", "dimer", "bond", "flux"};
+constexpr std::array<std::string_view, 8> kGroups{"green",   "spin",  "density", "pair",
+                                                  "current", "dimer", "bond",    "flux"};
 
 // What a group of observables needs and the config lacks; null if nothing.
 const char* missing_for(std::string_view group, const Config& config) {
@@ -119,7 +121,9 @@ const char* missing_for(std::string_view group, const Config& config) {
 void read_measure(const Value* section, Config& config) {
   MeasureConfig& measure = config.measure;
   measure.time_displaced = config.is_gauge();
-  const auto find = [&](const char* key) { return section != nullptr ? section->find(key) : nullptr; };
+  const auto find = [&](const char* key) {
+    return section != nullptr ? section->find(key) : nullptr;
+  };
   if (section != nullptr) section->allow_keys({"time_displaced", "groups", "every", "estimator"});
   if (const Value* value = find("time_displaced")) measure.time_displaced = value->boolean();
   if (const Value* value = find("every")) measure.every = value->integer(1, 1000000);
@@ -172,7 +176,8 @@ Config read_config(const std::string& text, const std::filesystem::path& file,
   check_growth(root.at("time"), config);
   if (const Value* section = root.find("sampler")) read_sampler(*section, config);
   if (const Value* section = root.find("solver")) read_solver(*section, config.solver);
-  if (const Value* section = root.find("stabilization")) read_stabilization(*section, config.stabilization);
+  if (const Value* section = root.find("stabilization"))
+    read_stabilization(*section, config.stabilization);
   read_measure(root.find("measure"), config);
   if (const Value* section = root.find("run")) read_run(*section, config.run);
   const Value* output = root.find("output");
@@ -190,7 +195,8 @@ double Config::hirsch_lambda(int site) const {
 double Config::growth() const {
   double on_site = 0;
   for (int i = 0; i < std::ssize(lattice.energy); ++i) {
-    on_site = std::max(on_site, hirsch_lambda(i) + time.dtau * std::abs(model.mu - lattice.energy[i]));
+    on_site =
+        std::max(on_site, hirsch_lambda(i) + time.dtau * std::abs(model.mu - lattice.energy[i]));
   }
   return time.dtau * lattice.hopping_bound() + on_site;
 }

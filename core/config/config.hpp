@@ -81,8 +81,8 @@ struct RunConfig {
 };
 
 struct Config {
-  std::string source;                  // the file, for messages
-  std::filesystem::path folder;        // what its paths are relative to
+  std::string source;            // the file, for messages
+  std::filesystem::path folder;  // what its paths are relative to
   GivenLattice given;
   Lattice lattice;
   ModelConfig model;

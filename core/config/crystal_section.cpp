@@ -75,9 +75,10 @@ Hopping read_hopping(const Value& entry, const UnitCell& cell) {
   entry.allow_keys({"from", "to", "offset", "amplitude", "phase", "scale"});
   Hopping hopping{find_orbital(entry.at("from"), cell), find_orbital(entry.at("to"), cell), {}};
   if (const Value* offset = entry.find("offset")) {
-    std::ranges::transform(
-        items_for_directions(*offset, static_cast<int>(cell.vectors.size())), hopping.offset.begin(),
-        [](const Value& item) { return item.integer(-kLongestOffset, kLongestOffset); });
+    std::ranges::transform(items_for_directions(*offset, static_cast<int>(cell.vectors.size())),
+                           hopping.offset.begin(), [](const Value& item) {
+                             return item.integer(-kLongestOffset, kLongestOffset);
+                           });
   }
   if (hopping.from == hopping.to && hopping.offset == Offset{}) {
     entry.fail("joins an orbital to itself; give the orbital an energy instead");
@@ -89,7 +90,8 @@ Hopping read_hopping(const Value& entry, const UnitCell& cell) {
   if (const Value* phase = entry.find("phase")) {
     hopping.amplitude = hopping.amplitude * Boundary{.twist = phase->number(-1e3, 1e3)}.phase();
   }
-  if (const Value* scale = entry.find("scale"); scale != nullptr && scale->choice({"t", "t2"}) == "t2") {
+  if (const Value* scale = entry.find("scale");
+      scale != nullptr && scale->choice({"t", "t2"}) == "t2") {
     hopping.scale = HoppingScale::kT2;
   }
   return hopping;
@@ -109,8 +111,8 @@ void read_hoppings(const Value& list, UnitCell& cell) {
     const auto back = find(own.to, own.from, {-own.offset[0], -own.offset[1], -own.offset[2]});
     if (back == cell.hoppings.end()) {
       cell.hoppings.push_back(own);
-    } else if (back->scale == own.scale &&
-               magnitude(conj(back->amplitude) - own.amplitude) <= 1e-12 * magnitude(own.amplitude)) {
+    } else if (back->scale == own.scale && magnitude(conj(back->amplitude) - own.amplitude) <=
+                                               1e-12 * magnitude(own.amplitude)) {
       continue;
     } else {
       entry.fail(fmt::format(

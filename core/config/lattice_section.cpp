@@ -65,8 +65,8 @@ void read_lattice(const Value& section, const Value& model, Config& config) {
       first_given(section, {"l_bonds", "ndim", "nfam", "lfam", "amplitudes", "plaquettes"});
   if (table_key == nullptr) {
     read_crystal(section, config);
-  } else if (first_given(section, {"type", "size", "boundary", "vectors", "orbitals", "hoppings"}) !=
-             nullptr) {
+  } else if (first_given(section, {"type", "size", "boundary", "vectors", "orbitals",
+                                   "hoppings"}) != nullptr) {
     table_key->fail("give either type and size, or a bond table, not both");
   } else {
     read_table(section, config);

@@ -6,14 +6,16 @@ namespace dqmc {
 namespace {
 
 void read_energy(const Value& section, const char* key, double& energy) {
-  if (const Value* value = section.find(key)) energy = value->number(-kLargestEnergy, kLargestEnergy);
+  if (const Value* value = section.find(key))
+    energy = value->number(-kLargestEnergy, kLargestEnergy);
 }
 
 void read_gauge(const Value& section, ModelConfig& model) {
   section.allow_keys({"type", "t", "flavors", "J", "K", "compact", "mu", "t2", "kinetic"});
   for (const char* key : {"mu", "t2"}) {
     const Value* value = section.find(key);
-    if (value != nullptr && value->number(-1e300, 1e300) != 0) value->fail("must be 0 for u1_gauge");
+    if (value != nullptr && value->number(-1e300, 1e300) != 0)
+      value->fail("must be 0 for u1_gauge");
   }
   if (const Value* value = section.find("kinetic")) value->choice({"checkerboard"});
   if (const Value* value = section.find("compact")) model.compact = value->boolean();
@@ -27,7 +29,8 @@ void read_gauge(const Value& section, ModelConfig& model) {
 
 void read_hubbard(const Value& section, ModelConfig& model) {
   section.allow_keys({"type", "t", "t2", "t_perp", "U", "mu", "kinetic", "flavors"});
-  if (const Value* value = section.find("flavors"); value != nullptr && value->integer(1, 1000) != 2) {
+  if (const Value* value = section.find("flavors");
+      value != nullptr && value->integer(1, 1000) != 2) {
     value->fail("must be 2 for hubbard");
   }
   if (const Value* value = section.find("kinetic")) {
@@ -43,7 +46,8 @@ void read_hubbard(const Value& section, ModelConfig& model) {
 
 ModelConfig read_model(const Value& section) {
   if (section.find("type") == nullptr) {
-    section.allow_keys({"type", "t", "t2", "t_perp", "U", "mu", "kinetic", "flavors", "J", "K", "compact"});
+    section.allow_keys(
+        {"type", "t", "t2", "t_perp", "U", "mu", "kinetic", "flavors", "J", "K", "compact"});
   }
   ModelConfig model;
   if (section.at("type").choice({"hubbard", "u1_gauge"}) == "hubbard") model.type = Model::kHubbard;

@@ -50,7 +50,8 @@ Settings cell_settings(const UnitCell& cell) {
   };
   const auto orbital = [&](const Orbital& own) {
     return fmt::format("{{name: {}, position: {}, {}energy: {}}}", quoted(own.name),
-                       components(own.position), own.u ? "U: " + text(*own.u) + ", " : "", own.energy);
+                       components(own.position), own.u ? "U: " + text(*own.u) + ", " : "",
+                       own.energy);
   };
   const auto hopping = [&](const Hopping& own) {
     return fmt::format("{{from: {}, to: {}, offset: {}, amplitude: {}, scale: {}}}",
@@ -65,11 +66,13 @@ Settings cell_settings(const UnitCell& cell) {
 
 Settings crystal_settings(const GivenLattice& given, const Crystal& crystal) {
   const Offset sides = crystal.grid.sides();
-  Settings settings{{"lattice.type", given.type},
-                    {"lattice.size", list(std::span(sides).first(crystal.dimensions()))},
-                    {"lattice.boundary", list(std::span(crystal.boundaries).first(crystal.dimensions()),
-                                              [](Boundary boundary) { return text(boundary); })}};
-  if (given.type == "custom") std::ranges::copy(cell_settings(given.cell), std::back_inserter(settings));
+  Settings settings{
+      {"lattice.type", given.type},
+      {"lattice.size", list(std::span(sides).first(crystal.dimensions()))},
+      {"lattice.boundary", list(std::span(crystal.boundaries).first(crystal.dimensions()),
+                                [](Boundary boundary) { return text(boundary); })}};
+  if (given.type == "custom")
+    std::ranges::copy(cell_settings(given.cell), std::back_inserter(settings));
   return settings;
 }
 
@@ -100,12 +103,19 @@ Settings table_settings(const Config& config) {
 Settings model_settings(const Config& config) {
   const ModelConfig& model = config.model;
   if (config.is_gauge()) {
-    return {{"model.type", "u1_gauge"},   {"model.t", text(model.t)}, {"model.flavors", text(model.flavors)},
-            {"model.J", text(model.j)},   {"model.K", text(model.k)}, {"model.compact", text(model.compact)}};
+    return {{"model.type", "u1_gauge"},
+            {"model.t", text(model.t)},
+            {"model.flavors", text(model.flavors)},
+            {"model.J", text(model.j)},
+            {"model.K", text(model.k)},
+            {"model.compact", text(model.compact)}};
   }
-  Settings settings{{"model.type", "hubbard"},   {"model.t", text(model.t)},
-                    {"model.t2", text(model.t2)}, {"model.U", text(model.u)},
-                    {"model.mu", text(model.mu)}, {"model.kinetic", model.exact_kinetic ? "exact" : "checkerboard"}};
+  Settings settings{{"model.type", "hubbard"},
+                    {"model.t", text(model.t)},
+                    {"model.t2", text(model.t2)},
+                    {"model.U", text(model.u)},
+                    {"model.mu", text(model.mu)},
+                    {"model.kinetic", model.exact_kinetic ? "exact" : "checkerboard"}};
   if (config.given.type == "bilayer") settings.emplace_back("model.t_perp", text(model.t_perp));
   return settings;
 }
@@ -140,7 +150,8 @@ Settings settings_of(const Config& config) {
     settings.emplace_back("sampler.trajectory_length", text(config.sampler.trajectory_length));
     settings.emplace_back("sampler.steps", text(config.sampler.steps));
   }
-  settings.insert(settings.end(), {{"sampler.global_moves", text(config.sampler.global_moves)},
+  settings.insert(settings.end(),
+                  {{"sampler.global_moves", text(config.sampler.global_moves)},
                    {"solver.tolerance", text(config.solver.tolerance)},
                    {"solver.force_tolerance", text(config.solver.force_tolerance)},
                    {"solver.max_iterations", text(config.solver.max_iterations)},

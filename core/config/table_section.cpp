@@ -138,8 +138,8 @@ std::vector<Complex> read_amplitudes(const Value& table, const Config& config) {
   if (config.is_gauge()) table.fail("only the Hubbard model takes them");
   const Rows rows = read_rows(table, config.folder, "lattice.amplitudes");
   if (std::ssize(rows) != config.lattice.bonds()) {
-    table.fail(fmt::format("has {} entries, but there are {} bonds{}", rows.size(), config.lattice.bonds(),
-                           table.is_map() ? "; each takes one line" : ""));
+    table.fail(fmt::format("has {} entries, but there are {} bonds{}", rows.size(),
+                           config.lattice.bonds(), table.is_map() ? "; each takes one line" : ""));
   }
   std::vector<Complex> amplitudes;
   for (const auto& row : rows) {

@@ -62,14 +62,17 @@ std::vector<Complex> read_site_factors(const Hdf5Reader& file, const Config& con
   constexpr double kLargest = 1e4;
   const Shape wanted{config.time.ltrot, config.lattice.ndim};
   if (const Shape shape = file.shape("/zep"); shape != wanted) {
-    file.fail("/zep", fmt::format("has the shape [{}], but {} needs site factors, [ltrot, ndim] = [{}]",
-                                  fmt::join(shape, ", "), config.source, fmt::join(wanted, ", ")));
+    file.fail("/zep",
+              fmt::format("has the shape [{}], but {} needs site factors, [ltrot, ndim] = [{}]",
+                          fmt::join(shape, ", "), config.source, fmt::join(wanted, ", ")));
   }
   std::vector<Complex> zep = file.real_or_complex_array("/zep", wanted);
   for (Index k = 0; k < std::ssize(zep); ++k) {
     if (magnitude(zep[k]) >= 1 / kLargest && magnitude(zep[k]) <= kLargest) continue;
-    file.fail("/zep", fmt::format("slice {}, site {} has the modulus {:.7g}; it must be from {:g} to {:g}",
-                                  k / wanted[1] + 1, k % wanted[1] + 1, magnitude(zep[k]), 1 / kLargest, kLargest));
+    file.fail("/zep",
+              fmt::format("slice {}, site {} has the modulus {:.7g}; it must be from {:g} to {:g}",
+                          k / wanted[1] + 1, k % wanted[1] + 1, magnitude(zep[k]), 1 / kLargest,
+                          kLargest));
   }
   return zep;
 }

@@ -166,7 +166,8 @@ std::vector<T> Hdf5Reader::array(const std::string& path, const Shape& expected)
   return values;
 }
 
-std::vector<Complex> Hdf5Reader::real_or_complex_array(const std::string& path, const Shape& expected) const {
+std::vector<Complex> Hdf5Reader::real_or_complex_array(const std::string& path,
+                                                       const Shape& expected) const {
   if (is_complex_type(Hdf5Handle(H5Dget_type(open(path))))) return array<Complex>(path, expected);
   const std::vector<double> reals = array<double>(path, expected);
   std::vector<Complex> values(reals.size());

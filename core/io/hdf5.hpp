@@ -65,7 +65,8 @@ class Hdf5Reader {
   [[nodiscard]] T scalar(const std::string& path) const {
     return array<T>(path, {}).front();
   }
-  [[nodiscard]] std::vector<Complex> real_or_complex_array(const std::string& path, const Shape& expected) const;
+  [[nodiscard]] std::vector<Complex> real_or_complex_array(const std::string& path,
+                                                           const Shape& expected) const;
   [[nodiscard]] std::string text(const std::string& path) const;
   [[nodiscard]] bool has_attribute(const char* name) const;
   // Of the root group.

@@ -3,7 +3,8 @@
 namespace dqmc {
 namespace {
 
-void write_axis(Hdf5Writer& file, const std::string& name, Index length, double step, double start = 0) {
+void write_axis(Hdf5Writer& file, const std::string& name, Index length, double step,
+                double start = 0) {
   std::vector<double> values(length);
   for (Index k = 0; k < length; ++k) values[k] = start + static_cast<double>(k) * step;
   file.list("/axes/" + name, values);
@@ -24,9 +25,11 @@ void write_crystal(Hdf5Writer& file, const Crystal& crystal) {
   };
   const Shape cells(sides.begin(), sides.begin() + dimensions);
   const int orbitals = crystal.orbitals();
-  write_vectors("vectors", {dimensions}, dimensions, [&](int k) { return crystal.cell.vectors[k]; });
-  write_vectors("positions", {Index{grid.cells()} * orbitals}, grid.cells() * orbitals,
-                [&](int k) { return crystal.position(grid.coordinates(k / orbitals), k % orbitals); });
+  write_vectors("vectors", {dimensions}, dimensions,
+                [&](int k) { return crystal.cell.vectors[k]; });
+  write_vectors("positions", {Index{grid.cells()} * orbitals}, grid.cells() * orbitals, [&](int k) {
+    return crystal.position(grid.coordinates(k / orbitals), k % orbitals);
+  });
   write_vectors("displacements", cells, grid.cells(),
                 [&](int k) { return crystal.displacement(grid.coordinates(k)); });
   for (const bool twisted : {false, true}) {
@@ -50,16 +53,19 @@ void write_current_bonds(Hdf5Writer& file, const std::vector<int>& kinds, const 
   for (const int kind : kinds) {
     const Hopping& hopping = crystal.cell.hoppings[kind];
     values.insert(values.end(), {hopping.from, hopping.to});
-    values.insert(values.end(), hopping.offset.begin(), hopping.offset.begin() + crystal.dimensions());
+    values.insert(values.end(), hopping.offset.begin(),
+                  hopping.offset.begin() + crystal.dimensions());
   }
-  file.array("/lattice/current_bonds", {std::ssize(kinds), 2 + crystal.dimensions()}, values.data());
+  file.array("/lattice/current_bonds", {std::ssize(kinds), 2 + crystal.dimensions()},
+             values.data());
   write_axis(file, "current_bond", std::ssize(kinds), 1);
 }
 
 void write_plaquettes(Hdf5Writer& file, const Lattice& lattice) {
   std::vector<int> signed_bonds;
   signed_bonds.reserve(lattice.plaquette_steps.size());
-  for (const Step step : lattice.plaquette_steps) signed_bonds.push_back(step.direction * (step.bond + 1));
+  for (const Step step : lattice.plaquette_steps)
+    signed_bonds.push_back(step.direction * (step.bond + 1));
   file.list("/lattice/plaquette_begin", lattice.plaquette_begin);
   file.list("/lattice/plaquette_bonds", signed_bonds);
 }

@@ -19,7 +19,8 @@ Shape with_leading(Index length, Shape shape) {
 
 Shape field_shape(const RunRecord& record) {
   const Config& config = record.config;
-  return {record.walkers(), config.time.ltrot, config.is_gauge() ? config.lattice.bonds() : config.lattice.ndim};
+  return {record.walkers(), config.time.ltrot,
+          config.is_gauge() ? config.lattice.bonds() : config.lattice.ndim};
 }
 
 void write_observables(Hdf5Writer& file, const ObservableSet& observables, const Bins& bins) {
@@ -141,7 +142,8 @@ std::vector<char> results_image(const RunRecord& record) {
   write_lattice(file, config);
   write_observables(file, observables_of(config), state.bins);
 
-  for_state_numbers(config, state, [&](const char* path, const auto& value) { file.scalar(path, value); });
+  for_state_numbers(config, state,
+                    [&](const char* path, const auto& value) { file.scalar(path, value); });
   if (config.is_gauge()) {
     file.array("/state/field", field_shape(record), state.field.data());
     const Schedule schedule = state.tuner.schedule(config.sampler);

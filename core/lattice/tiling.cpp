@@ -45,7 +45,8 @@ void colour(const Crystal& crystal, std::vector<Edge>& edges) {
   for (Edge& edge : edges) {
     if (!crystal.square || edge.kind > 1) break;
     const int parity = crystal.grid.parity(edge.cell);
-    if (parity == 1) edge = {{edge.bond.j, edge.bond.i}, conj(edge.hopping), edge.kind, edge.cell, -1, -1};
+    if (parity == 1)
+      edge = {{edge.bond.j, edge.bond.i}, conj(edge.hopping), edge.kind, edge.cell, -1, -1};
     const int family = edge.kind + 2 * parity;
     if ((blocked(edge) >> family & 1U) == 0) place(edge, family);
   }
@@ -77,7 +78,8 @@ void add_plaquettes(const Crystal& crystal, Lattice& lattice) {
 Lattice tile(const Crystal& crystal) {
   std::vector<Edge> edges = edges_of(crystal);
   colour(crystal, edges);
-  std::ranges::sort(edges, {}, [](const Edge& edge) { return std::tuple(edge.family, edge.bond.i); });
+  std::ranges::sort(edges, {},
+                    [](const Edge& edge) { return std::tuple(edge.family, edge.bond.i); });
 
   Lattice lattice;
   lattice.ndim = crystal.grid.cells() * crystal.orbitals();

@@ -19,7 +19,8 @@ void fourier_transform(Grid grid, Vector shift, std::span<Complex> values) {
     const std::vector<Complex> roots = roots_of_unity(static_cast<int>(side));
     std::vector<Complex> twists(side);
     std::vector<Complex> line(side);
-    for (Index r = 0; r < side; ++r) twists[r] = unit_phase(-shift.at(axis) * static_cast<double>(r));
+    for (Index r = 0; r < side; ++r)
+      twists[r] = unit_phase(-shift.at(axis) * static_cast<double>(r));
     for (Index k = 0; k < std::ssize(values) / side; ++k) {
       Complex* first = &values[k / stride * stride * side + k % stride];
       for (Index r = 0; r < side; ++r) line[r] = twists[r] * first[r * stride];
@@ -36,7 +37,8 @@ void fourier_transform(Grid grid, Vector shift, std::span<Complex> values) {
 
 void cosine_transform(Grid grid, double scale, std::span<const double> in, std::span<double> out) {
   std::vector<Complex> values(in.size());
-  std::ranges::transform(in, values.begin(), [&](double value) { return Complex{scale * value, 0}; });
+  std::ranges::transform(in, values.begin(),
+                         [&](double value) { return Complex{scale * value, 0}; });
   fourier_transform(grid, {}, values);
   std::ranges::transform(values, out.begin(), &Complex::re);
 }

@@ -16,7 +16,8 @@ GaugeMeasurement::GaugeMeasurement(Backend& backend, const Config& config, Walke
       walkers_(model.op().walkers),
       grid_(config.lattice.grid()),
       sublattice_(backend, config.lattice.sublattice_signs()),
-      along_x_(backend, config.lattice.crystal ? config.lattice.steps_of_hopping[0] : std::vector<Step>{}),
+      along_x_(backend,
+               config.lattice.crystal ? config.lattice.steps_of_hopping[0] : std::vector<Step>{}),
       plaquette_at_(backend, config.lattice.plaquette_at),
       roots_x_(backend, roots_of_unity(grid_.lx)),
       roots_y_(backend, roots_of_unity(grid_.ly)),
@@ -67,8 +68,7 @@ void GaugeMeasurement::measure_displaced(const GreenView<Complex>& view) {
                        output("green_local_tau"), output("spin_local_tau"),
                        output("chi_spin_uniform"), output("chi_spin_af"), output("chi_pair_s")});
   if (const Output spin = output("spin_r_tau"); spin.wanted()) {
-    backend_.for_teams({walkers_ * ndim, ndim},
-                       DisplacedSpinCorrelator{slice, grid_, spin});
+    backend_.for_teams({walkers_ * ndim, ndim}, DisplacedSpinCorrelator{slice, grid_, spin});
   }
 }
 

@@ -103,8 +103,9 @@ class GaugeCatalogue : Catalogue {
     add(site, fmt::format("<{}> on each site", definition), plane(""));
     add(full, fmt::format("sum_i <O_{{i+r}} O_i>/N for {}", definition), plane("r"));
     add(stem + "_r", "the connected part of " + full, plane("r"),
-        [=, grid = grid_, periodic = config().lattice.crystal && config().lattice.crystal->periodic()](const Means& means,
-                                                              std::span<double> out) {
+        [=, grid = grid_,
+         periodic = config().lattice.crystal && config().lattice.crystal->periodic()](
+            const Means& means, std::span<double> out) {
           subtract_disconnected(grid, periodic, means[full], means[site], out);
         });
     add_structure_factor(stem);

@@ -24,7 +24,8 @@ struct CorrelatorPlace {
     int here[3] = {0, 0, 0};
     for (int cell = 0; cell < grid.cells(); ++cell) {
       body((there[0] * grid.ly + there[1]) * grid.lz + there[2], cell,
-           (there[0] < here[0] ? 1 : 0) | (there[1] < here[1] ? 2 : 0) | (there[2] < here[2] ? 4 : 0));
+           (there[0] < here[0] ? 1 : 0) | (there[1] < here[1] ? 2 : 0) |
+               (there[2] < here[2] ? 4 : 0));
       const auto carries = [&](int axis, int side) {
         if (++there[axis] == side) there[axis] = 0;
         if (++here[axis] == side) here[axis] = 0;
@@ -98,7 +99,8 @@ struct BondPairCorrelators {
         const Link<Scalar> later = neighbours[m * wick.ndim + i];
         Scalar along[2]{};
         for (int n = 0; n < kNeighbours; ++n) {
-          along[n / 2] += earlier[n].amplitude * wick.down_hole(place.walker, later.j, earlier[n].j);
+          along[n / 2] +=
+              earlier[n].amplitude * wick.down_hole(place.walker, later.j, earlier[n].j);
         }
         sums[0] += conj(later.amplitude) * along[m / 2];
         sums[1] += conj(later.amplitude) * along[1 - m / 2];

@@ -17,10 +17,12 @@ void subtract_site_means(const Crystal& crystal, std::span<const double> site_me
   Correlator product(orbitals * orbitals * cells);
   for (Index k = 0; k < std::ssize(product); k += crystal.periodic() ? cells : 1) {
     const Index q = k % cells;
-    product[k] = conj(modes[k / cells / orbitals * cells + q]) * modes[k / cells % orbitals * cells + q];
+    product[k] =
+        conj(modes[k / cells / orbitals * cells + q]) * modes[k / cells % orbitals * cells + q];
   }
   fourier_transform(crystal.grid, {}, product);
-  for (std::size_t k = 0; k < correlator.size(); ++k) correlator[k].re -= product[k % product.size()].re;
+  for (std::size_t k = 0; k < correlator.size(); ++k)
+    correlator[k].re -= product[k % product.size()].re;
 }
 
 bool signs_repeat(const Crystal& crystal, const std::vector<int>& signs) {
@@ -28,7 +30,8 @@ bool signs_repeat(const Crystal& crystal, const std::vector<int>& signs) {
   const int orbitals = crystal.orbitals();
   for (const int stride : {1, grid.lz, grid.lz * grid.ly}) {
     const auto flip = [&](int site) {
-      return signs[site] * signs[grid.shift(site / orbitals, stride % grid.cells()) * orbitals + site % orbitals];
+      return signs[site] *
+             signs[grid.shift(site / orbitals, stride % grid.cells()) * orbitals + site % orbitals];
     };
     for (int site = 0; site < std::ssize(signs); ++site) {
       if (flip(site) != flip(0)) return false;
@@ -73,8 +76,8 @@ void total_current(const Crystal& crystal, const std::vector<int>& kinds, Correl
       // Midpoints tell q from q + G, and the short one is meant.
       for (double& angle : angles) angle -= angle > kPi + 1e-9 ? 2 * kPi : 0;
       const Vector q = crystal.momentum(angles);
-      const double twice =
-          dot(q, crystal.position({}, hopping.from)) + dot(q, crystal.position(hopping.offset, hopping.to));
+      const double twice = dot(q, crystal.position({}, hopping.from)) +
+                           dot(q, crystal.position(hopping.offset, hopping.to));
       factors.push_back(crystal.reach_along_x(hopping) * unit_phase(-twice / 2));
     }
   }
@@ -83,7 +86,8 @@ void total_current(const Crystal& crystal, const std::vector<int>& kinds, Correl
   for (Index k = 0; k < std::ssize(of_bonds); ++k) {
     const Index q = k % cells;
     const Index pair = k / cells;
-    const Complex factor = factors[pair / count % count * cells + q] * conj(factors[pair % count * cells + q]);
+    const Complex factor =
+        factors[pair / count % count * cells + q] * conj(factors[pair % count * cells + q]);
     out[pair / count / count * cells + q] += (factor * of_bonds[k]).re / crystal.orbitals();
   }
 }

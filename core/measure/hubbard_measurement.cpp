@@ -40,7 +40,8 @@ std::vector<Scalar> crossing_phases(const Lattice& lattice) {
   for (unsigned crossings = 0; lattice.crystal && crossings < phases.size(); ++crossings) {
     for (unsigned axis = 0; axis < 3; ++axis) {
       if ((crossings >> axis & 1U) == 0) continue;
-      phases[crossings] = phases[crossings] * narrowed<Scalar>(lattice.crystal->boundaries[axis].phase());
+      phases[crossings] =
+          phases[crossings] * narrowed<Scalar>(lattice.crystal->boundaries[axis].phase());
     }
   }
   return phases;
@@ -129,8 +130,8 @@ void HubbardMeasurement<Scalar>::add_correlators(const SpinWick<Scalar>& wick, d
                                                 out("density_full_r"), out("pair_s_r")});
   if (const Output pair_d = out("pair_d_r"); pair_d.wanted()) {
     backend_.for_elements(walkers_ * length,
-                          BondPairCorrelators<Scalar>{wick, weight, grid_, neighbours_.data(), pair_d,
-                                                      out("pair_extended_s_r")});
+                          BondPairCorrelators<Scalar>{wick, weight, grid_, neighbours_.data(),
+                                                      pair_d, out("pair_extended_s_r")});
   }
 }
 

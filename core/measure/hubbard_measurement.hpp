@@ -25,7 +25,8 @@ class HubbardMeasurement {
   void add_one_body(const SpinWick<Scalar>& wick, double weight);
   void add_sums(const SpinWick<Scalar>& wick, double weight, const std::string& prefix,
                 Output green_local);
-  void add_correlators(const SpinWick<Scalar>& wick, double weight, const std::string& suffix, int l);
+  void add_correlators(const SpinWick<Scalar>& wick, double weight, const std::string& suffix,
+                       int l);
   void add_displaced(const SpinWick<Scalar>& wick, int l);
 
   Backend& backend_;

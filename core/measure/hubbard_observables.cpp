@@ -14,7 +14,8 @@ using Formula = std::function<Correlator(const Means&)>;
 
 Correlator correlator(const Means& means, const std::string& name) {
   const auto real_part = means[name];
-  const auto imaginary = means.has(name + "_imag") ? means[name + "_imag"] : std::span<const double>{};
+  const auto imaginary =
+      means.has(name + "_imag") ? means[name + "_imag"] : std::span<const double>{};
   Correlator result(real_part.size());
   for (std::size_t k = 0; k < result.size(); ++k) {
     result[k] = {real_part[k], imaginary.empty() ? 0 : imaginary[k]};
@@ -26,7 +27,8 @@ class HubbardCatalogue : Catalogue {
  public:
   explicit HubbardCatalogue(const Config& config)
       : Catalogue(config),
-        crystal_(config.lattice.crystal ? std::make_shared<Crystal>(*config.lattice.crystal) : nullptr),
+        crystal_(config.lattice.crystal ? std::make_shared<Crystal>(*config.lattice.crystal)
+                                        : nullptr),
         signs_(config.lattice.sublattice_signs()),
         complex_(config.lattice.is_complex()) {}
 
@@ -77,7 +79,8 @@ class HubbardCatalogue : Catalogue {
       };
     };
     add(name, definition, shape, part(&Complex::re));
-    if (with_imaginary) add(name + "_imag", "the imaginary part of " + name, shape, part(&Complex::im));
+    if (with_imaginary)
+      add(name + "_imag", "the imaginary part of " + name, shape, part(&Complex::im));
   }
 
   void add_in_r(const std::string& stem, const std::string& later, const std::string& earlier,
@@ -116,7 +119,9 @@ class HubbardCatalogue : Catalogue {
   void add_ratio(const std::string& name, const std::string& stem, bool staggered) {
     const std::vector<int> signs = staggered ? signs_ : std::vector(config().lattice.ndim, 1);
     if (signs.empty() || crystal_->grid.cells() == 1 || !signs_repeat(*crystal_, signs)) return;
-    add(name, fmt::format("1 - S(Q + dq)/S(Q) of {}_r at {}", stem, staggered ? "the AF vector" : "Q = 0"),
+    add(name,
+        fmt::format("1 - S(Q + dq)/S(Q) of {}_r at {}", stem,
+                    staggered ? "the AF vector" : "Q = 0"),
         {}, [=, crystal = crystal_](const Means& means, std::span<double> out) {
           out[0] = correlation_ratio(*crystal, signs, correlator(means, stem + "_r"));
         });
@@ -135,17 +140,21 @@ class HubbardCatalogue : Catalogue {
               [=](const Means& means) {
                 Correlator values = correlator(means, "green_k");
                 for (Index k = 0; k < std::ssize(values); ++k) {
-                  values[k] = from_real<Complex>(k / cells % (orbitals + 1) == 0 ? 1 : 0) - values[k];
+                  values[k] =
+                      from_real<Complex>(k / cells % (orbitals + 1) == 0 ? 1 : 0) - values[k];
                 }
                 return values;
               });
   }
 
   // `pattern` has a {} for the component.
-  void add_spin_average(const std::string& pattern, const std::vector<Axis>& shape, bool with_imaginary) {
-    const auto named = [&](const char* component) { return fmt::format(fmt::runtime(pattern), component); };
-    add_array(named(""), fmt::format("({} + 2 {})/3", named("_zz"), named("_xx")), shape, with_imaginary,
-              [zz = named("_zz"), xx = named("_xx")](const Means& means) {
+  void add_spin_average(const std::string& pattern, const std::vector<Axis>& shape,
+                        bool with_imaginary) {
+    const auto named = [&](const char* component) {
+      return fmt::format(fmt::runtime(pattern), component);
+    };
+    add_array(named(""), fmt::format("({} + 2 {})/3", named("_zz"), named("_xx")), shape,
+              with_imaginary, [zz = named("_zz"), xx = named("_xx")](const Means& means) {
                 Correlator values = correlator(means, zz);
                 const Correlator across = correlator(means, xx);
                 for (std::size_t k = 0; k < values.size(); ++k) {
@@ -155,7 +164,8 @@ class HubbardCatalogue : Catalogue {
               });
   }
 
-  void add_sum(bool in_tau, const std::string& name, const std::string& operation, Derive derive = {}) {
+  void add_sum(bool in_tau, const std::string& name, const std::string& operation,
+               Derive derive = {}) {
     add((in_tau ? "chi_" : "") + name,
         (in_tau ? "integral over tau of <O+(tau) O(0)>/N, O = " : "<O+ O>/N, O = ") + operation, {},
         std::move(derive));
@@ -212,9 +222,8 @@ class HubbardCatalogue : Catalogue {
         add_in_q(stem, in_tau);
         if (stem == "pair_s") continue;
         add_sum(in_tau, stem, "1/2 sum f(delta) c_i,up c_i+delta,down",
-                [source = (in_tau ? "chi_" : "") + stem + "_q"](const Means& means, std::span<double> out) {
-                  out[0] = means[source][0];
-                });
+                [source = (in_tau ? "chi_" : "") + stem + "_q"](
+                    const Means& means, std::span<double> out) { out[0] = means[source][0]; });
       }
       add_ratio("ratio_" + stem, stem, false);
     }
@@ -226,12 +235,15 @@ class HubbardCatalogue : Catalogue {
     add_array("current_r_tau", "sum_i <J_{i+r}(tau) J_i>/cells, J = i (t z c+ c - h.c.) on a bond",
               axes("r", true, {"current_bond", std::ssize(kinds)}), complex_);
     add("current_q_tau", "<j+_q(tau) j_q(0)>/N, j = -dK/dA for a vector potential along x",
-        axes("q", true, {}), [kinds, crystal = crystal_](const Means& means, std::span<double> out) {
+        axes("q", true, {}),
+        [kinds, crystal = crystal_](const Means& means, std::span<double> out) {
           total_current(*crystal, kinds, correlator(means, "current_r_tau"), out);
         });
     add_integral("chi_current_q", "current_q_tau", axes("q", false, {}));
     const Grid grid = crystal_->grid;
-    if (grid.lx == 1 || grid.ly == 1 || crystal_->boundaries[0].open || crystal_->boundaries[1].open) return;
+    if (grid.lx == 1 || grid.ly == 1 || crystal_->boundaries[0].open ||
+        crystal_->boundaries[1].open)
+      return;
     add("superfluid_stiffness", "(-kinetic_energy_x - chi_current_q at qx = 0, qy = 2 pi/Ly)/4", {},
         [grid](const Means& means, std::span<double> out) {
           out[0] = -(means["kinetic_energy_x"][0] + means["chi_current_q"][grid.lz]) / 4;

@@ -18,7 +18,8 @@ struct HoleOfGreen {
 
   [[nodiscard]] DQMC_HOST_DEVICE int tiles() const { return (batch.n + kTile - 1) / kTile; }
   [[nodiscard]] TeamLaunch launch() const {
-    return {Index{batch.count} * tiles() * tiles(), std::min<Index>(batch.area(), kTile * kTile / 4),
+    return {Index{batch.count} * tiles() * tiles(),
+            std::min<Index>(batch.area(), kTile * kTile / 4),
             kTile * (kTile + 1) * Index{sizeof(Scalar)}};
   }
 

@@ -18,7 +18,8 @@ std::vector<Index> Observable::shape() const {
 }
 
 bool is_sampler_statistic(std::string_view name) {
-  return name == "sign" || name == "local_acceptance" || name.starts_with("hmc_") || name.starts_with("cr_");
+  return name == "sign" || name == "local_acceptance" || name.starts_with("hmc_") ||
+         name.starts_with("cr_");
 }
 
 ObservableSet::ObservableSet(std::vector<Observable> list) : list_(std::move(list)) {

@@ -23,7 +23,7 @@ struct Observable {
   std::string name;
   std::string definition;
   std::vector<Axis> axes;
-  Derive derive;  // empty if measured
+  Derive derive;     // empty if measured
   Index offset = 0;  // measured observables come first, so their offsets also hold within a bin
 
   [[nodiscard]] Index size() const;
@@ -72,7 +72,8 @@ class Catalogue {
   [[nodiscard]] bool displaced() const { return config_.measure.time_displaced; }
   [[nodiscard]] Axis tau() const { return {"tau", config_.time.ltrot + 1}; }
 
-  void add(std::string name, std::string definition, std::vector<Axis> axes = {}, Derive derive = {}) {
+  void add(std::string name, std::string definition, std::vector<Axis> axes = {},
+           Derive derive = {}) {
     list_.push_back({std::move(name), std::move(definition), std::move(axes), std::move(derive)});
   }
   std::vector<Observable> take() { return std::move(list_); }

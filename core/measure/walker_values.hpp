@@ -30,9 +30,9 @@ class WalkerValues {
 
   // Summed over the walkers w with the same w mod groups, as [groups, measured_length].
   std::vector<double> group_sums() {
-    backend_.for_elements(sums_.size(), SumWalkerGroups{length_, values_.size() / length_,
-                                                        sums_.size() / length_, values_.data(),
-                                                        sums_.data()});
+    backend_.for_elements(sums_.size(),
+                          SumWalkerGroups{length_, values_.size() / length_, sums_.size() / length_,
+                                          values_.data(), sums_.data()});
     return sums_.download();
   }
 

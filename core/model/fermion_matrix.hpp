@@ -30,8 +30,12 @@ class FermionMatrix {
   // Λ to the power ±1 or ±2, for every walker.
   Matrices<Scalar> exact_hopping(int power) {
     const Index place = power < 0 ? power + 2 : power + 1;
-    return {exponentials_.data() + place * op_.ndim * op_.ndim, op_.walkers, op_.ndim, op_.ndim,
-            op_.ndim, 0};
+    return {exponentials_.data() + place * op_.ndim * op_.ndim,
+            op_.walkers,
+            op_.ndim,
+            op_.ndim,
+            op_.ndim,
+            0};
   }
 
  private:

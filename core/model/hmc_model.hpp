@@ -34,7 +34,8 @@ class HmcModel {
   // Of Σ b†(M†M)⁻¹b at the operator's field, given x = (M†M)⁻¹b.
   virtual void fermion_gradient(const Complex* x, double* gradient) = 0;
 
-  // Global moves, numbered as in move_names(). Each is as likely as its inverse and keeps the measure.
+  // Global moves, numbered as in move_names(). Each is as likely as its inverse and keeps the
+  // measure.
   virtual void propose(int kind, RandomStream random, int attempt, const double* field,
                        double* proposal) = 0;
 

@@ -71,7 +71,8 @@ void Hubbard<Scalar>::draw_start(std::uint64_t seed) {
 template <class Scalar>
 std::vector<double> Hubbard<Scalar>::flip_world_lines(const std::vector<int>& site_of_walker) {
   chosen_.upload(site_of_walker);
-  backend_.for_elements(walkers_, FlipWorldLine<Scalar>{field_, chosen_.data(), log_changes_.data()});
+  backend_.for_elements(walkers_,
+                        FlipWorldLine<Scalar>{field_, chosen_.data(), log_changes_.data()});
   return log_changes_.download();
 }
 

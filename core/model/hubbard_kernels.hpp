@@ -11,7 +11,9 @@ namespace dqmc {
 enum class SpinSymmetry : std::uint8_t { kNone, kEqual, kParticleHole };
 
 // Matrices for each walker; spin σ of walker w is number w · spins + σ.
-DQMC_HOST_DEVICE int spins_of(SpinSymmetry symmetry) { return symmetry == SpinSymmetry::kNone ? 2 : 1; }
+DQMC_HOST_DEVICE int spins_of(SpinSymmetry symmetry) {
+  return symmetry == SpinSymmetry::kNone ? 2 : 1;
+}
 
 struct SiteCoupling {
   double lambda;
@@ -64,9 +66,10 @@ struct SetSiteFactors {
   DQMC_KERNEL void operator()(Index k) const {
     const Index volume = Index{field.ltrot} * field.ndim;
     int value = field.values[k] > 0 ? 1 : -1;
-    if (draw) value = random.uniform(Purpose::kInitialField, k / volume, k % volume).first < 0.5 ? 1 : -1;
-    field.set(k / volume, static_cast<int>(k % volume / field.ndim), static_cast<int>(k % field.ndim),
-              value);
+    if (draw)
+      value = random.uniform(Purpose::kInitialField, k / volume, k % volume).first < 0.5 ? 1 : -1;
+    field.set(k / volume, static_cast<int>(k % volume / field.ndim),
+              static_cast<int>(k % field.ndim), value);
   }
 };
 

@@ -41,7 +41,7 @@ struct SliceOperator {
   int longest_family;
   int ltrot;
   int walkers;
-  int zep_stride;  // bonds, or 0 if all walkers and slices share their phases
+  int zep_stride;           // bonds, or 0 if all walkers and slices share their phases
   const int* family_begin;  // [nfam + 1]
   const Bond* l_bonds;      // [bonds]
   const Mixing* mixing;     // [bonds]

@@ -16,7 +16,8 @@ int pick(double uniform, int count) { return static_cast<int>(uniform * count); 
 }  // namespace
 
 FermionMatrix<Complex> gauge_fermion_matrix(Backend& backend, const Config& config, int walkers) {
-  return {backend, config.lattice, config.time.dtau, config.time.ltrot, walkers, {.on_bonds = true, .on_sites = false}};
+  return {backend,           config.lattice, config.time.dtau,
+          config.time.ltrot, walkers,        {.on_bonds = true, .on_sites = false}};
 }
 
 // The field has no effect on how far a slice can stretch a vector, so the accuracy is known ahead.
@@ -27,7 +28,9 @@ StabilizationConfig gauge_stabilization(const Config& config) {
   const int interval = config.stabilization.interval.value_or(
       safe_interval(config.growth(), ltrot, kAimedLogCondition));
   const bool qr_holds = 2 * config.growth() * std::min(interval, ltrot) <= kLogConditionOfQr;
-  return {config.stabilization.method.value_or(qr_holds ? Stabilization::kQr : Stabilization::kJacobiSvd), interval};
+  return {config.stabilization.method.value_or(qr_holds ? Stabilization::kQr
+                                                        : Stabilization::kJacobiSvd),
+          interval};
 }
 
 U1Gauge::Memberships U1Gauge::memberships_of(const Lattice& lattice) {

@@ -41,7 +41,8 @@ std::vector<Complex> read_field(const Hdf5Reader& file, const Config& config) {
   return config.is_gauge() ? read_phases(file, config) : read_site_factors(file, config);
 }
 
-FermionMatrix<Complex> matrix_of_field(Backend& backend, const Config& config, std::vector<Complex> zep) {
+FermionMatrix<Complex> matrix_of_field(Backend& backend, const Config& config,
+                                       std::vector<Complex> zep) {
   const bool gauge = config.is_gauge();
   FermionMatrix<Complex> matrix(backend, config.lattice, config.time.dtau, config.time.ltrot, 1,
                                 {gauge, !gauge, config.model.exact_kinetic});

@@ -40,7 +40,8 @@ class GaugeSimulation final : public Simulation {
     if (const int attempts = config.sampler.global_moves.value_or(0); attempts > 0) {
       MoveCounts uncounted = state.diagnostics.moves;
       profile_.time("global moves", [&] {
-        moves_.update(turn.random, attempts, field_, turn.warming ? uncounted : state.diagnostics.moves);
+        moves_.update(turn.random, attempts, field_,
+                      turn.warming ? uncounted : state.diagnostics.moves);
       });
     }
 
@@ -48,13 +49,15 @@ class GaugeSimulation final : public Simulation {
     if (turn.warming) {
       double probability = 0;
       for (const Trajectory& trajectory : trajectories) probability += trajectory.probability();
-      state.tuner.learn(config.sampler, state.sweeps_done, config.run.warmup, probability / walkers);
+      state.tuner.learn(config.sampler, state.sweeps_done, config.run.warmup,
+                        probability / walkers);
     } else {
       state.diagnostics.trajectories += record_.walkers();
       state.diagnostics.abandoned += std::ranges::count_if(trajectories, &Trajectory::abandoned);
     }
     if (turn.measuring) profile_.time("measurements", [&] { measure(trajectories); });
-    return static_cast<double>(std::ranges::count_if(trajectories, &Trajectory::accepted)) / walkers;
+    return static_cast<double>(std::ranges::count_if(trajectories, &Trajectory::accepted)) /
+           walkers;
   }
 
   void measure(const std::vector<Trajectory>& of) {
@@ -64,11 +67,12 @@ class GaugeSimulation final : public Simulation {
       diagnostics.add_wrap_error(report.wrap_error);
     }
     // An even number of flavours makes every weight positive.
-    add_to_bins({{"sign", [](int) { return 1.0; }},
-                 {"hmc_acceptance", [&](int w) { return of[w].accepted ? 1.0 : 0.0; }},
-                 {"hmc_exp_minus_dh", [&](int w) { return std::exp(-of[w].delta_h); }},
-                 {"hmc_imbalance", [&](int w) { return of[w].delta_h < 0 ? 1 : -of[w].probability(); }},
-                 {"cr_iterations", [&](int w) { return of[w].iterations; }}});
+    add_to_bins(
+        {{"sign", [](int) { return 1.0; }},
+         {"hmc_acceptance", [&](int w) { return of[w].accepted ? 1.0 : 0.0; }},
+         {"hmc_exp_minus_dh", [&](int w) { return std::exp(-of[w].delta_h); }},
+         {"hmc_imbalance", [&](int w) { return of[w].delta_h < 0 ? 1 : -of[w].probability(); }},
+         {"cr_iterations", [&](int w) { return of[w].iterations; }}});
   }
 
   U1Gauge model_;

@@ -37,7 +37,8 @@ class HubbardSimulation final : public Simulation {
   HubbardSimulation(Backend& backend, RunRecord& record)
       : Simulation(backend, record),
         model_(backend, record.config, record.walkers()),
-        green_(backend, profile_, model_.matrix(), Stabilization::kQr, record.stabilization_interval()),
+        green_(backend, profile_, model_.matrix(), Stabilization::kQr,
+               record.stabilization_interval()),
         sampler_(backend, profile_, model_, green_),
         measurement_(backend, record.config, record.walkers(), values_),
         start_(backend, model_.values().size()) {
@@ -78,7 +79,8 @@ class HubbardSimulation final : public Simulation {
     // A time-displaced pass goes up, so the sweep before it goes down. That pass then measures
     // everything, which keeps one sign for all.
     const bool displaced = turn.measuring && config.measure.time_displaced;
-    const Direction direction = displaced || turn.random.sweep % 2 == 1 ? Direction::kDown : Direction::kUp;
+    const Direction direction =
+        displaced || turn.random.sweep % 2 == 1 ? Direction::kDown : Direction::kUp;
     const auto measure = [&](const GreenView<Scalar>& view) {
       profile_.time("measurements", [&] { measurement_.add(view, green_.segments()); });
     };
@@ -131,7 +133,8 @@ class HubbardSimulation final : public Simulation {
     RunState& state = record_.state;
     if (turn.warming) {
       double excess = 0;
-      for (const Outcome& outcome : outcomes) excess += IntervalTuner::log_excess(outcome.wrap_error);
+      for (const Outcome& outcome : outcomes)
+        excess += IntervalTuner::log_excess(outcome.wrap_error);
       state.interval_tuner.learn(excess / record_.walkers(), record_.stabilization_interval());
       return;
     }

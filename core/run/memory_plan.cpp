@@ -29,8 +29,8 @@ struct Sizes {
 constexpr double kJacobiCopies = 2;
 
 double matrices_for_passes(const Config& config, int interval) {
-  return kJacobiCopies +
-         static_cast<double>(GreenFunctions<Complex>::matrices_for_passes(config.time.ltrot, interval));
+  return kJacobiCopies + static_cast<double>(GreenFunctions<Complex>::matrices_for_passes(
+                             config.time.ltrot, interval));
 }
 
 // Of each of the two, `host` is the walker's share of a checkpoint.
@@ -38,7 +38,8 @@ MemoryNeed gauge_walker(const Config& config) {
   // Field, position, momentum, gradient, proposal, sines, and three fields of phases.
   constexpr double kFields = 12;
   const Sizes sizes(config);
-  const double matrices = matrices_for_passes(config, gauge_stabilization(config).interval.value_or(1));
+  const double matrices =
+      matrices_for_passes(config, gauge_stabilization(config).interval.value_or(1));
   const double vectors = 0.5 * config.model.flavors * (CrSolver::kWorkVectors + 2) + 1;
   return {matrices * sizes.matrix + vectors * sizes.vector + kFields * sizes.field, sizes.field};
 }
@@ -53,7 +54,8 @@ MemoryNeed hubbard_walker(const Config& config) {
       IntervalTuner::shortest(config.growth(), config.time.ltrot));
   const double share = spins_of(spin_symmetry(config)) * (config.lattice.is_complex() ? 1 : 0.5);
   const double field = sizes.vector / sizeof(Complex);
-  return {share * ((matrices_for_passes(config, interval) + kOtherMatrices) * sizes.matrix + sizes.vector) +
+  return {share * ((matrices_for_passes(config, interval) + kOtherMatrices) * sizes.matrix +
+                   sizes.vector) +
               kFields * field,
           field};
 }
@@ -70,8 +72,9 @@ MemoryNeed memory_for_run(const Config& config, int walkers) {
   const double row = 8 * static_cast<double>(observables.measured_length());
   const double completed_row = 8 * static_cast<double>(observables.length());
   const MemoryNeed walker = config.is_gauge() ? gauge_walker(config) : hubbard_walker(config);
-  return {walkers * (walker.device + 2 * row) + bins.groups() * row,
-          kBinCopies * (static_cast<double>(bins.most_bins()) * completed_row + walkers * walker.host)};
+  return {
+      walkers * (walker.device + 2 * row) + bins.groups() * row,
+      kBinCopies * (static_cast<double>(bins.most_bins()) * completed_row + walkers * walker.host)};
 }
 
 MemoryNeed memory_for_solve(const Config& config, Index right_sides) {

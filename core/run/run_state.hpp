@@ -33,7 +33,7 @@ struct Diagnostics {
 
 // All that a run carries from sweep to sweep; everything else is recomputed from it.
 struct RunState {
-  Index sweeps_done = 0;      // warm-up included
+  Index sweeps_done = 0;  // warm-up included
   // The model has one of the two, which is empty before the start is drawn.
   std::vector<double> field;       // [walkers, ltrot, bonds]
   std::vector<std::int8_t> ising;  // [walkers, ltrot, ndim]

@@ -64,10 +64,13 @@ void take_earlier_fields(RunRecord& record) {
   RunState& state = record.state;
   try {
     RunRecord earlier = read_results(config.run.start_from, WithField::kYes);
-    if (earlier.config.lattice.ndim != config.lattice.ndim) changed.emplace_back("the number of sites");
+    if (earlier.config.lattice.ndim != config.lattice.ndim)
+      changed.emplace_back("the number of sites");
     const auto keys =
         differences(physics_of(config), {physics_of(earlier.config)},
-                    {"model.t", "model.flavors", "model.J", "model.K", "model.t2", "model.t_perp", "model.U", "model.mu", "model.kinetic", "lattice.orbitals", "lattice.amplitudes", "time.beta", "time.dtau"});
+                    {"model.t", "model.flavors", "model.J", "model.K", "model.t2", "model.t_perp",
+                     "model.U", "model.mu", "model.kinetic", "lattice.orbitals",
+                     "lattice.amplitudes", "time.beta", "time.dtau"});
     changed.insert(changed.end(), keys.begin(), keys.end());
     state.field = std::move(earlier.state.field);
     state.ising = std::move(earlier.state.ising);
@@ -83,7 +86,8 @@ void take_earlier_fields(RunRecord& record) {
     field.resize(components * record.walkers() * config.time.ltrot);
     for (std::size_t k = 0; k < field.size(); ++k) field[k] = earlier[k % earlier.size()];
   };
-  config.is_gauge() ? repeat(state.field, config.lattice.bonds()) : repeat(state.ising, config.lattice.ndim);
+  config.is_gauge() ? repeat(state.field, config.lattice.bonds())
+                    : repeat(state.ising, config.lattice.ndim);
 }
 
 void announce(const RunRecord& record, const OutputFile& output) {

@@ -18,11 +18,15 @@ int default_global_moves(const Config& config) {
   constexpr double kStrongCoupling = 6;
   const auto [lowest, highest] = std::ranges::minmax(config.lattice.interaction);
   const double strongest = std::max(-lowest, highest);
-  return strongest > 0 && 4 * strongest >= kStrongCoupling * std::min(config.lattice.hopping_bound(), 4.0) ? 2 : 0;
+  return strongest > 0 &&
+                 4 * strongest >= kStrongCoupling * std::min(config.lattice.hopping_bound(), 4.0)
+             ? 2
+             : 0;
 }
 
 int saturating_walkers(const Backend& backend, const Config& config) {
-  if (config.is_gauge()) return backend.saturating_systems(Index{config.lattice.ndim} * config.time.ltrot);
+  if (config.is_gauge())
+    return backend.saturating_systems(Index{config.lattice.ndim} * config.time.ltrot);
   return backend.saturating_matrices(config.lattice.ndim);
 }
 

@@ -1,6 +1,6 @@
 // With D_l the first factor of the product and H = 1 − G, multiplying D_l at site i by 1 + Δ
-// multiplies the determinant by r = 1 + Δ H_ii, and adds (Δ/r) H_{:,i} G_{i,:} to H. For a block S of
-// sites, all accepted flips together make
+// multiplies the determinant by r = 1 + Δ H_ii, and adds (Δ/r) H_{:,i} G_{i,:} to H. For a block S
+// of sites, all accepted flips together make
 //
 //   G ← G − H_{:,S} W G_{S,:}        W = (Δ⁻¹ + H_SS)⁻¹ among the accepted sites, and 0 elsewhere.
 //
@@ -16,8 +16,12 @@ namespace dqmc {
 
 // Decides the sites first … first + size − 1 of slice l. If they are the whole lattice it updates G
 // itself; if not, it leaves W in `weights` and H_{:,S} in `columns`. One team for each walker.
-template <class Scalar, int kSpins>
+template <class Scalar, int kSpins, bool kWhole>
 struct DecideSites {
+  // Copying the columns needs many lanes, and so does holding more than one real matrix.
+  static constexpr int kMostLanes =
+      kWhole && kSpins == 1 && !kIsComplex<Scalar> ? kFewSquareLanes : kManySquareLanes;
+
   IsingField<Scalar> field;
   RandomStream random;
   int l;
@@ -34,16 +38,19 @@ struct DecideSites {
   };
 
   [[nodiscard]] TeamLaunch launch() const {
-    return {green.count / kSpins, kSquareLanes,
+    return {green.count / kSpins, kMostLanes,
             kLargestSquare * Index{sizeof(Proposal)} + 2 * square_scratch_bytes<Scalar>()};
   }
 
   template <class Team>
   DQMC_KERNEL void operator()(const Team& team, Index walker, void* scratch) const {
-    using Square = typename Team::template Square<Scalar>;
+    using Square =
+        typename Team::template Square<Scalar, kMostLanes,
+                                       kWhole ? Elimination::kRankOne : Elimination::kInverse>;
     auto* proposals = static_cast<Proposal*>(scratch);
     auto* shared = reinterpret_cast<char*>(proposals + kLargestSquare);
     Square squares[2] = {Square(shared), Square(shared + square_scratch_bytes<Scalar>())};
+    DQMC_UNROLL
     for (int spin = 0; spin < kSpins; ++spin) {
       squares[spin].fill(size, [&](int i, int j) {
         return identity(i, j) - green(walker * kSpins + spin, first + i, first + j);
@@ -51,7 +58,6 @@ struct DecideSites {
     }
     team.each(size, [&](Index k) { proposals[k] = propose(walker, first + static_cast<int>(k)); });
 
-    const bool whole = size == field.ndim;
     std::uint64_t accepted = 0;
     int count = 0;
     Square::each_step(size, [&](auto step) {
@@ -59,29 +65,33 @@ struct DecideSites {
       team.sync();
       const Proposal proposal = proposals[step.index];
       Scalar ratios[kSpins];
+      DQMC_UNROLL
       for (int spin = 0; spin < kSpins; ++spin) {
         ratios[spin] = from_real<Scalar>(1) + proposal.change[spin] * squares[spin].pivot(step);
       }
       if (!(abs2(ratios[0]) * abs2(ratios[kSpins - 1]) > proposal.threshold)) return;
       accepted |= std::uint64_t{1} << step.index;
       ++count;
+      DQMC_UNROLL
       for (int spin = 0; spin < kSpins; ++spin) {
-        eliminate(squares[spin], step, whole, proposal.change[spin] * reciprocal(ratios[spin]));
+        squares[spin].eliminate(step, proposal.change[spin] * reciprocal(ratios[spin]));
       }
     });
 
     const auto flipped = [&](int k) { return (accepted >> k & 1U) != 0; };
+    DQMC_UNROLL
     for (int spin = 0; spin < kSpins; ++spin) {
       const Index matrix = walker * kSpins + spin;
       squares[spin].drain(size, [&](int i, int j, Scalar value) {
-        if (whole) {
+        if (kWhole) {
           green(matrix, i, j) = identity(i, j) - value;
         } else {
           weights(matrix, i, j) = flipped(i) && flipped(j) ? value : Scalar{};
         }
       });
-      if (!whole) copy_columns(team, matrix, flipped);
     }
+    for (int spin = 0; spin < kSpins && !kWhole; ++spin)
+      copy_columns(team, walker * kSpins + spin, flipped);
     team.each(size, [&](Index k) {
       const int site = first + static_cast<int>(k);
       if (flipped(site - first)) field.set(walker, l, site, -field.at(walker, l, site));
@@ -96,21 +106,10 @@ struct DecideSites {
     const SiteCoupling& coupling = field.sites[site];
     const int value = field.at(walker, l, site);
     const double up = coupling.change[coupling.side(0, value)];
-    const double uniform = random.uniform(Purpose::kFlipTest, walker, Index{l} * field.ndim + site).first;
+    const double uniform =
+        random.uniform(Purpose::kFlipTest, walker, Index{l} * field.ndim + site).first;
     return {{up, coupling.change[coupling.side(1, value)]},
             abs2(field.has_own_weight(site) ? uniform * (1 + up) : uniform)};
-  }
-
-  template <class Square, class Step>
-  static DQMC_KERNEL void eliminate(Square& square, Step step, bool whole, Scalar gain) {
-    const auto one = from_real<Scalar>(1);
-    square.eliminate(
-        step, whole ? Clear::kNothing : Clear::kRowAndColumn,
-        [&](int i, Scalar value) { return i == step.index && !whole ? -one : value; },
-        [&](int j, Scalar value) {
-          if (j == step.index) value = whole ? value - one : one;
-          return gain * value;
-        });
   }
 
   // W has zeros for the columns that were not flipped, so they are not read.

@@ -20,7 +20,7 @@ LocalSampler<Scalar>::LocalSampler(Backend& backend, Profile& profile, Hubbard<S
       flips_(backend, model.walkers()) {}
 
 template <class Scalar>
-template <int kSpins>
+template <int kSpins, bool kWhole>
 void LocalSampler<Scalar>::update_slice(RandomStream random, int l, Matrices<Scalar> green) {
   DenseAlgebra<Scalar>& dense = backend_.dense<Scalar>();
   const int n = batch_.n;
@@ -30,15 +30,16 @@ void LocalSampler<Scalar>::update_slice(RandomStream random, int l, Matrices<Sca
     const auto weights = Matrices<Scalar>::packed(weights_.data(), batch_.count, size, size);
     const auto columns = Matrices<Scalar>::packed(columns_.data(), batch_.count, n, size);
     const auto rows = Matrices<Scalar>::packed(rows_.data(), batch_.count, size, n);
-    const DecideSites<Scalar, kSpins> decide{model_.field(), random,  l,       first,        size,
-                                             green,          weights, columns, flips_.data()};
+    const DecideSites<Scalar, kSpins, kWhole> decide{
+        model_.field(), random, l, first, size, green, weights, columns, flips_.data()};
     profile_.time("decisions", cost_of<Scalar>(batch_, 2 * size * share * share, 2 * share),
                   [&] { backend_.for_teams(decide.launch(), decide); });
-    if (size == n) return;
-    profile_.time("delayed updates", cost_of<Scalar>(batch_, 2 * size * (1 + share), 2 + 4 * share), [&] {
-      dense.multiply(weights, green.row_range(first, size), rows, 1, 0);
-      dense.multiply(columns, rows, green, -1, 1);
-    });
+    if (kWhole) return;
+    profile_.time("delayed updates", cost_of<Scalar>(batch_, 2 * size * (1 + share), 2 + 4 * share),
+                  [&] {
+                    dense.multiply(weights, green.row_range(first, size), rows, 1, 0);
+                    dense.multiply(columns, rows, green, -1, 1);
+                  });
   }
 }
 
@@ -48,7 +49,13 @@ typename LocalSampler<Scalar>::Green::Reports LocalSampler<Scalar>::sweep(
   flips_.zero();
   const auto update = [&](int l, Matrices<Scalar> green) {
     if (model_.interacting_sites().empty()) return;
-    model_.spins() == 1 ? update_slice<1>(random, l, green) : update_slice<2>(random, l, green);
+    if (block_ == batch_.n) {
+      model_.spins() == 1 ? update_slice<1, true>(random, l, green)
+                          : update_slice<2, true>(random, l, green);
+    } else {
+      model_.spins() == 1 ? update_slice<1, false>(random, l, green)
+                          : update_slice<2, false>(random, l, green);
+    }
   };
   return green_.sweep(direction, update, visitor);
 }

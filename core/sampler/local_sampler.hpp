@@ -23,7 +23,7 @@ class LocalSampler {
   std::vector<int> move_world_lines(RandomStream random, int attempts);
 
  private:
-  template <int kSpins>
+  template <int kSpins, bool kWhole>
   void update_slice(RandomStream random, int l, Matrices<Scalar> green);
   std::vector<double> log_determinants();
 

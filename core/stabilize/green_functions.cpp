@@ -66,9 +66,8 @@ void GreenFunctions<Scalar>::invert_core(Product<Scalar>& left, Product<Scalar>&
   profile_.time("Green's functions", cost_of<Scalar>(batch_, 4.0 * batch_.n, 5), [&] {
     dense.multiply(left.basis().adjoint(), right.basis(), batch_.at(core_.data()), 1, 0);
   });
-  profile_.time("inverses", cost_of<Scalar>(batch_, 2.0 * batch_.n, 2), [&] {
-    dense.invert(batch_, core_.data(), inverse_.data(), determinants_.data());
-  });
+  profile_.time("inverses", cost_of<Scalar>(batch_, 2.0 * batch_.n, 2),
+                [&] { dense.invert(batch_, core_.data(), inverse_.data(), determinants_.data()); });
   backend_.for_elements(batch_.count, IncludeScales<Scalar>{left.scale.data(), right.scale.data(),
                                                             determinants_.data(), spreads_.data()});
 }

@@ -27,7 +27,8 @@ struct IntervalTuner {
     const int least = shortest(growth, ltrot);
     if (!(log_growth > 0)) return least;
     const double affordable = std::log(kTargetError / kRounding) / log_growth;
-    return evened_interval(static_cast<Index>(std::clamp<double>(affordable, least, kLongest)), ltrot);
+    return evened_interval(static_cast<Index>(std::clamp<double>(affordable, least, kLongest)),
+                           ltrot);
   }
 
   static double log_excess(double wrap_error) {

@@ -17,17 +17,18 @@ struct ProductScale {
 // product, so a shift and a floor may stand in for what rounding has destroyed. One team a matrix.
 template <class Scalar>
 struct InvertCholesky {
+  static constexpr int kMostLanes = kIsComplex<Scalar> ? kManySquareLanes : kFewSquareLanes;
   Matrices<Scalar> gram;
   Matrices<double> diagonal;  // one column
 
   [[nodiscard]] TeamLaunch launch() const {
-    return {gram.count, kSquareLanes, square_scratch_bytes<Scalar>() + kLargestSquare * Index{8}};
+    return {gram.count, kMostLanes, square_scratch_bytes<Scalar>() + kLargestSquare * Index{8}};
   }
 
   template <class Team>
   DQMC_KERNEL void operator()(const Team& team, Index matrix, void* scratch) const {
     constexpr double kShift = 0x1p-48;
-    using Square = typename Team::template Square<Scalar>;
+    using Square = typename Team::template Square<Scalar, kMostLanes, Elimination::kTriangular>;
     const int size = gram.rows;
     auto* pivots = static_cast<double*>(scratch);
     Square square(pivots + kLargestSquare);
@@ -39,12 +40,8 @@ struct InvertCholesky {
       square.publish(step);
       team.sync();
       const double pivot = fmax(real(square.pivot(step)), pivots[step.index]);
-      const double inverse = 1 / pivot;
       if (team.leads()) diagonal(matrix, step.index, 0) = pivot;
-      square.eliminate(
-          step, Clear::kRow,
-          [&](int i, Scalar value) { return i == step.index ? from_real<Scalar>(1) : value; },
-          [&](int j, Scalar value) { return j > step.index ? inverse * value : Scalar{}; });
+      square.eliminate(step, from_real<Scalar>(1 / pivot));
     });
     team.sync();
     team.each(size, [&](Index i) {

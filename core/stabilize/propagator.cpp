@@ -63,8 +63,8 @@ void Propagator<Scalar>::apply_dense(Cut from, Cut to, bool dual, Side side, Mat
     if (twice) position += step;
     const Matrices<Scalar> hop = matrix_.exact_hopping((twice ? 2 : 1) * (inverse ? -1 : 1));
     const Matrices<Scalar> target = in.data == out.data ? work : out;
-    backend_.dense<Scalar>().multiply(side == Side::kLeft ? hop : in, side == Side::kLeft ? in : hop,
-                                      target, 1, 0);
+    backend_.dense<Scalar>().multiply(side == Side::kLeft ? hop : in,
+                                      side == Side::kLeft ? in : hop, target, 1, 0);
     in = target;
   }
   if (in.data != out.data) copy_blocks(backend_, in, out);

@@ -30,8 +30,8 @@ struct ApplyStages {
     return (op.ndim + kVectors - 1) / kVectors;
   }
   [[nodiscard]] TeamLaunch launch() const {
-    return {Index{op.walkers} * teams_per_matrix(), op.ndim < 64 ? 4 * op.ndim : std::max(op.ndim, 128),
-            Index{op.ndim} * kPitchBytes};
+    return {Index{op.walkers} * teams_per_matrix(),
+            op.ndim < 64 ? 4 * op.ndim : std::max(op.ndim, 128), Index{op.ndim} * kPitchBytes};
   }
 
   template <class Team>
@@ -51,8 +51,8 @@ struct ApplyStages {
         continue;
       }
       // With fixed phases, one slice's last family is the next one's first.
-      const bool twice = op.zep_stride == 0 && within == (step > 0 ? stages - 1 : 0) &&
-                         position + step != to;
+      const bool twice =
+          op.zep_stride == 0 && within == (step > 0 ? stages - 1 : 0) && position + step != to;
       hop(team, tile, l, within < op.nfam ? within : stages - 1 - within, twice);
       if (twice) position += step;
     }
@@ -138,11 +138,17 @@ struct ApplyStages {
       Scalar factor = dual ? conj(diagonal[site]) : diagonal[site];
       if (inverts()) factor = reciprocal(factor);
       for (int pack = 0; pack < Tile<Team>::kPacks; ++pack) {
-        auto own = tile.at(static_cast<int>(site), pack);
-        for (Scalar& value : own.values) value = factor * value;
-        tile.at(static_cast<int>(site), pack) = own;
+        for (Scalar& value : tile.at(static_cast<int>(site), pack).values) value = factor * value;
       }
     });
+  }
+
+  template <class Pack>
+  static DQMC_KERNEL void mix_packs(double c, Scalar amplitude, Pack* __restrict at_i,
+                                    Pack* __restrict at_j) {
+    for (std::size_t k = 0; k < sizeof(Pack) / sizeof(Scalar); ++k) {
+      mix(c, amplitude, at_i->values[k], at_j->values[k]);
+    }
   }
 
   template <class Team>
@@ -156,13 +162,7 @@ struct ApplyStages {
       Mixing mixing = op.mixing[begin + member];
       if (twice) mixing = {1 + 2 * mixing.s * mixing.s, 2 * mixing.c * mixing.s};
       const Scalar amplitude = (direction * mixing.s) * zep[begin + member];
-      auto at_i = tile.at(bond.i, pack);
-      auto at_j = tile.at(bond.j, pack);
-      for (int k = 0; k < Tile<Team>::kWidth; ++k) {
-        mix(mixing.c, amplitude, at_i.values[k], at_j.values[k]);
-      }
-      tile.at(bond.i, pack) = at_i;
-      tile.at(bond.j, pack) = at_j;
+      mix_packs(mixing.c, amplitude, &tile.at(bond.i, pack), &tile.at(bond.j, pack));
     });
   }
 };

@@ -20,7 +20,8 @@ template <class Scalar>
 void StableProducts<Scalar>::set_identity(Product<Scalar>& product) {
   dqmc::set_identity(backend_, product.basis());
   add_identity(backend_, product.c());
-  product.scale.upload(std::vector(batch_.count, ProductScale<Scalar>{{0, from_real<Scalar>(1)}, 0}));
+  product.scale.upload(
+      std::vector(batch_.count, ProductScale<Scalar>{{0, from_real<Scalar>(1)}, 0}));
   product.log_s.zero();
 }
 
@@ -63,12 +64,14 @@ void StableProducts<Scalar>::renew_by_qr(Product<Scalar>& before, Product<Scalar
     const int remaining = n - first - width;
     if (remaining == 0) break;
     const Matrices<Scalar> rest = raw_.basis().column_range(first + width, remaining);
-    const auto overlaps = Matrices<Scalar>::packed(overlaps_.data(), batch_.count, width, remaining);
+    const auto overlaps =
+        Matrices<Scalar>::packed(overlaps_.data(), batch_.count, width, remaining);
     dense.multiply(q.adjoint(), rest, overlaps, 1, 0);
     dense.multiply(q, overlaps, rest, -1, 1);
   }
-  backend_.for_teams({batch_.count, n}, ScaleAfterQr<Scalar>{n, diagonal_.data(),
-                                                             before.scale.data(), after.scale.data()});
+  backend_.for_teams(
+      {batch_.count, n},
+      ScaleAfterQr<Scalar>{n, diagonal_.data(), before.scale.data(), after.scale.data()});
 }
 
 template <class Scalar>
@@ -76,15 +79,17 @@ void StableProducts<Scalar>::renew_by_svd(Product<Scalar>& before, Product<Scala
   auto& [svd, factors, of_v] = svd_work_ ? *svd_work_ : svd_work_.emplace(backend_, batch_);
   Scalar* u = factors.u.data();
   Scalar* v = factors.v.data();
-  backend_.for_elements(batch_.elements(), ConvertFactors<Scalar>{false, raw_.basis(), before.log_s.data(),
-                                                                  u, v, factors.log_s.data()});
+  backend_.for_elements(
+      batch_.elements(),
+      ConvertFactors<Scalar>{false, raw_.basis(), before.log_s.data(), u, v, factors.log_s.data()});
   svd.decompose(factors);
   after.log_s.copy_from(factors.log_s.data());
-  backend_.for_elements(batch_.elements(), ConvertFactors<Scalar>{true, after.basis(),
-                                                                  after.log_s.data(), u, v, nullptr});
+  backend_.for_elements(
+      batch_.elements(),
+      ConvertFactors<Scalar>{true, after.basis(), after.log_s.data(), u, v, nullptr});
   backend_.dense<Scalar>().invert(batch_, v, u, of_v.data());
-  backend_.for_elements(batch_.count, ScaleAfterSvd<Scalar>{batch_.n, after.log_s.data(), of_v.data(),
-                                                            after.scale.data()});
+  backend_.for_elements(batch_.count, ScaleAfterSvd<Scalar>{batch_.n, after.log_s.data(),
+                                                            of_v.data(), after.scale.data()});
 }
 
 template class StableProducts<double>;

@@ -1,6 +1,6 @@
 // A long product of slices is kept as A C⁻¹, where the columns of the 2 ndim × ndim matrix (A; C)
-// are orthogonal and of moderate length. Its large scales are then small columns of C, and its small
-// ones small columns of A, so that no sum ever mixes the two.
+// are orthogonal and of moderate length. Its large scales are then small columns of C, and its
+// small ones small columns of A, so that no sum ever mixes the two.
 #pragma once
 
 #include <optional>

@@ -48,7 +48,8 @@ Bins bins_of(const RunRecord& run, const ObservableSet& wanted) {
       means.insert(means.end(), values.begin(), values.end());
     }
   }
-  return {run.walkers(), wanted.measured_length(), bins.resolution(), bins.measurements(), std::move(means)};
+  return {run.walkers(), wanted.measured_length(), bins.resolution(), bins.measurements(),
+          std::move(means)};
 }
 
 void warn_of_run(const RunRecord& run, const std::string& name,
@@ -62,10 +63,13 @@ void warn_of_run(const RunRecord& run, const std::string& name,
     warnings.push_back(fmt::format("{} is not finished: it has {} of {} sweeps, warm-up included",
                                    name, run.state.sweeps_done, run.planned_sweeps()));
   }
-  if (diagnostics.largest_wrap_error > kLargeWrapError || diagnostics.mean_wrap_error() > kLargeMeanWrapError) {
-    warnings.push_back(fmt::format(
-        "{}: the wrap error reached {:.1e}, with a mean of {:.1e}; set stabilization.interval below {}", name,
-        diagnostics.largest_wrap_error, diagnostics.mean_wrap_error(), run.stabilization_interval()));
+  if (diagnostics.largest_wrap_error > kLargeWrapError ||
+      diagnostics.mean_wrap_error() > kLargeMeanWrapError) {
+    warnings.push_back(
+        fmt::format("{}: the wrap error reached {:.1e}, with a mean of {:.1e}; set "
+                    "stabilization.interval below {}",
+                    name, diagnostics.largest_wrap_error, diagnostics.mean_wrap_error(),
+                    run.stabilization_interval()));
   }
   if (diagnostics.abandoned * kRare > diagnostics.trajectories) {
     warnings.push_back(fmt::format(
@@ -93,10 +97,11 @@ void warn_of_estimates(Analysis& analysis) {
   const double sign = Means(analysis.observables, estimates.mean)["sign"][0];
   const double error = Means(analysis.observables, estimates.error)["sign"][0];
   if (sign <= 0 || sign <= 3 * error) {
-    warnings.insert(warnings.begin(),
-                    fmt::format("THE SIGN IS ZERO WITHIN ITS ERROR ({:.2g} +- {:.2g}), so no other mean "
-                                "or error can be trusted; lower time.beta, or raise run.sweeps",
-                                sign, error));
+    warnings.insert(
+        warnings.begin(),
+        fmt::format("THE SIGN IS ZERO WITHIN ITS ERROR ({:.2g} +- {:.2g}), so no other mean "
+                    "or error can be trusted; lower time.beta, or raise run.sweeps",
+                    sign, error));
   }
 }
 

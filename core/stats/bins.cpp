@@ -15,9 +15,13 @@ Bins::Resolution Bins::resolution_for(Index length) {
 }
 
 Bins::Bins(int walkers, Index length, Resolution resolution)
-    : walkers_(walkers), groups_(std::min(walkers, kMostGroups)), length_(length), resolution_(resolution) {}
+    : walkers_(walkers),
+      groups_(std::min(walkers, kMostGroups)),
+      length_(length),
+      resolution_(resolution) {}
 
-Bins::Bins(int walkers, Index length, Resolution resolution, Index measurements, std::vector<double> means)
+Bins::Bins(int walkers, Index length, Resolution resolution, Index measurements,
+           std::vector<double> means)
     : Bins(walkers, length, resolution) {
   measurements_ = measurements;
   means_ = std::move(means);
@@ -50,14 +54,14 @@ void Bins::merge_neighbours() {
 
 void Bins::add(std::span<const double> group_sums) {
   if (measurements_ == most_rows() * width_) merge_neighbours();
-  const auto in_row = static_cast<double>(measurements_ % width_ + 1);
+  const double share = 1 / static_cast<double>(measurements_ % width_ + 1);
   ++measurements_;
   means_.resize(count() * length_);
   for (Index group = 0; group < groups_; ++group) {
     double* mean = means_.data() + (count() - groups_ + group) * length_;
     const auto walkers = static_cast<double>(walkers_in(group));
     for (Index k = 0; k < length_; ++k) {
-      mean[k] += (group_sums[group * length_ + k] / walkers - mean[k]) / in_row;
+      mean[k] += (group_sums[group * length_ + k] / walkers - mean[k]) * share;
     }
   }
 }

@@ -19,7 +19,8 @@ class Bins {
 
   Bins(int walkers, Index length, Resolution resolution = Resolution::kFine);
   // Continues from stored means.
-  Bins(int walkers, Index length, Resolution resolution, Index measurements, std::vector<double> means);
+  Bins(int walkers, Index length, Resolution resolution, Index measurements,
+       std::vector<double> means);
 
   // One measurement of all walkers, summed within groups.
   void add(std::span<const double> group_sums);

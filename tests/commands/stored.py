@@ -20,7 +20,7 @@ def datasets(path, groups=("observables", "bins", "state", "diagnostics")):
 def assert_same_bits(path, other):
     first, second = datasets(path), datasets(other)
     assert first.keys() == second.keys()
-    assert len(first["observables/spin_af/bins"]) > 0
+    assert len(first["observables/spin_uniform/bins"]) > 0
     for name, values in first.items():
         assert np.asarray(values).tobytes() == np.asarray(second[name]).tobytes(), name
 

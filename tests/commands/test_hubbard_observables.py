@@ -200,7 +200,9 @@ class Expected:
         self.values["chi_current_q"] = chi = (WEIGHTS @ in_q).reshape(crystal.size)
         if len(crystal.size) > 1 and crystal.size[1] > 1 and "open" not in crystal.boundary[:2]:
             transverse = chi[0, 1].flat[0]
-            self.values["superfluid_stiffness"] = -(self.values["kinetic_energy_x"] + transverse) / 4
+            self.values["superfluid_stiffness"] = (
+                -(self.values["kinetic_energy_x"] + transverse) / 4
+            )
 
 
 @pytest.mark.parametrize(
@@ -241,4 +243,6 @@ def test_against_many_body_traces(dqmc, kind, size, boundary, u, mu, t2, kinetic
         shaped = np.reshape(values, measured[name].shape)
         np.testing.assert_allclose(measured[name], shaped.real, 0, 1e-10, err_msg=name)
         if f"{name}_imag" in measured:
-            np.testing.assert_allclose(measured[f"{name}_imag"], shaped.imag, 0, 1e-10, err_msg=name)
+            np.testing.assert_allclose(
+                measured[f"{name}_imag"], shaped.imag, 0, 1e-10, err_msg=name
+            )

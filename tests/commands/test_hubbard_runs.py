@@ -96,7 +96,7 @@ def test_auto_falls_back_to_jacobi_walker_by_walker(dqmc):
         "lattice={type: square, size: 4}",
         "model={type: hubbard, U: 8}",
         "time={beta: 9.6, dtau: 0.1}",
-        "stabilization.interval=14",
+        "stabilization.interval=16",
         "run={walkers: 32, warmup: 0, sweeps: 1}",
     ]
     runs = {}

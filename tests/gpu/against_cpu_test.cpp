@@ -57,12 +57,14 @@ TEST_CASE("the GPU makes the same Hubbard sweeps as the CPU", "[.][against_cpu]"
   Overrides overrides = GENERATE(
       Overrides{"lattice.size=8", "model.kinetic=exact"},
       Overrides{"lattice.size=[14, 10]", "stabilization.method=jacobi_svd"},
-      Overrides{"lattice.size=[9, 8]", "model={type: hubbard, U: -3, mu: 0.4, kinetic: exact}", "lattice.boundary=[0.3, 1]"},
+      Overrides{"lattice.size=[9, 8]", "model={type: hubbard, U: -3, mu: 0.4, kinetic: exact}",
+                "lattice.boundary=[0.3, 1]"},
       Overrides{"lattice={type: kagome, size: [5, 5], boundary: [0.3, open]}", "model.t2=0.2"},
       Overrides{"lattice={type: cubic, size: [5, 4, 4]}", "model.mu=-1"});
   CAPTURE(overrides);
-  overrides.insert(overrides.end(), {"run={walkers: 2, warmup: 1, sweeps: 1}", "sampler.global_moves=1",
-                                     "stabilization.interval=4", "measure.time_displaced=true"});
+  overrides.insert(overrides.end(),
+                   {"run={walkers: 2, warmup: 1, sweeps: 1}", "sampler.global_moves=1",
+                    "stabilization.interval=4", "measure.time_displaced=true"});
   compare_devices(hubbard_config(overrides));
 }
 

@@ -67,9 +67,11 @@ TEST_CASE("every built-in lattice has its neighbours, at even and odd sizes", "[
   check_families(lattice);
   for (const auto& star : lattice.stars()) {
     CHECK(std::ssize(star) == first + second);
-    CHECK(std::ranges::count_if(star, [&](Step step) { return lattice.is_second[step.bond]; }) == second);
+    CHECK(std::ranges::count_if(star, [&](Step step) { return lattice.is_second[step.bond]; }) ==
+          second);
   }
-  CHECK(lattice.sublattice_signs().empty() != (bipartite && (side % 2 == 0 || type == "honeycomb")));
+  CHECK(lattice.sublattice_signs().empty() !=
+        (bipartite && (side % 2 == 0 || type == "honeycomb")));
   // Each family costs a pass over G. No two of the kagome cell's six bonds can share one.
   CHECK(plain.nfam() <= (type == "kagome" ? 6 : first + (side % 2 == 0 ? 0 : first / 2 + 1)));
 }

@@ -8,7 +8,10 @@ namespace {
 class PlainChain {
  public:
   PlainChain(const Config& config, Index walker, std::span<const std::int8_t> values)
-      : config_(config), n_(config.lattice.ndim), walker_(walker), values(values.begin(), values.end()) {}
+      : config_(config),
+        n_(config.lattice.ndim),
+        walker_(walker),
+        values(values.begin(), values.end()) {}
 
   void sweep(RandomStream random, Direction direction) {
     for (int step = 0; step < config_.time.ltrot; ++step) {
@@ -24,7 +27,8 @@ class PlainChain {
     for (int attempt = 0; attempt < attempts; ++attempt) {
       const double place = random.uniform(Purpose::kMoveProposal, walker_, attempt).first;
       std::vector<Index> line;
-      for (auto k = static_cast<Index>(place * n_); k < std::ssize(values); k += n_) line.push_back(k);
+      for (auto k = static_cast<Index>(place * n_); k < std::ssize(values); k += n_)
+        line.push_back(k);
       if (propose(line, random.uniform(Purpose::kMoveTest, walker_, attempt).first)) ++accepted;
     }
     return accepted;
@@ -34,7 +38,8 @@ class PlainChain {
   Wide determinant(int spin, Matrix& green) const {
     const Lattice& lattice = config_.lattice;
     std::vector<Complex> zep(lattice.bonds());
-    std::ranges::transform(lattice.hopping, zep.begin(), [](Complex t) { return (1 / magnitude(t)) * t; });
+    std::ranges::transform(lattice.hopping, zep.begin(),
+                           [](Complex t) { return (1 / magnitude(t)) * t; });
     green = identity_matrix(n_);
     std::vector<Complex> diagonal(n_);
     for (Index l = 0; l < config_.time.ltrot; ++l) {
@@ -53,7 +58,8 @@ class PlainChain {
 
  private:
   [[nodiscard]] double lambda(Index site) const {
-    return std::acosh(std::exp(config_.time.dtau * std::abs(config_.lattice.interaction[site]) / 2));
+    return std::acosh(
+        std::exp(config_.time.dtau * std::abs(config_.lattice.interaction[site]) / 2));
   }
 
   [[nodiscard]] long double weight() const {
@@ -121,7 +127,8 @@ void check_against_plain_chain(const Config& config, Stabilization method) {
     const Direction direction = sweep == 0 ? Direction::kUp : Direction::kDown;
     plain.sweep(random, direction);
     const Scalar* green = nullptr;
-    const auto reports = own.sampler.sweep(random, direction, [&](const auto& view) { green = view.equal_time; });
+    const auto reports =
+        own.sampler.sweep(random, direction, [&](const auto& view) { green = view.equal_time; });
     REQUIRE(values() == plain.values);
     for (int spin = 0; spin < own.model.spins(); ++spin) {
       const Index m = kWalker * own.model.spins() + spin;
@@ -152,7 +159,8 @@ void check_delayed_updates(const Config& config) {
 
 TEST_CASE("local and global updates make the moves that fresh determinants make", "[local]") {
   const std::string mixed =
-      "lattice={type: custom, size: 3, vectors: [[1]], orbitals: [{name: a, position: [0], U: -12}, "
+      "lattice={type: custom, size: 3, vectors: [[1]], orbitals: [{name: a, position: [0], U: "
+      "-12}, "
       "{name: b, position: [0.5], energy: 0.4}], hoppings: [{from: a, to: b}, {from: b, to: a, "
       "offset: [1], phase: 0.5}]}";
   const auto [overrides, symmetry] = GENERATE_COPY(table<Overrides, SpinSymmetry>({
@@ -179,11 +187,14 @@ TEST_CASE("G updated in several blocks of sites equals the recomputed one", "[lo
   const std::string kinetic = GENERATE("model.kinetic=checkerboard", "model.kinetic=exact");
   const std::string coupling = GENERATE("model.U=4", "model.U=-4");
   CAPTURE(kinetic, coupling);
-  check_delayed_updates<double>(hubbard_config({"lattice.size=[15, 9]", "model.t2=-0.3", kinetic, coupling}));
-  check_delayed_updates<Complex>(hubbard_config({"lattice.size=[9, 8]", "lattice.boundary=0.4", kinetic, coupling}));
+  check_delayed_updates<double>(
+      hubbard_config({"lattice.size=[15, 9]", "model.t2=-0.3", kinetic, coupling}));
+  check_delayed_updates<Complex>(
+      hubbard_config({"lattice.size=[9, 8]", "lattice.boundary=0.4", kinetic, coupling}));
 }
 
-TEST_CASE("updates hold on a lattice too large for a GPU's shared memory", "[.][against_cpu][large]") {
+TEST_CASE("updates hold on a lattice too large for a GPU's shared memory",
+          "[.][against_cpu][large]") {
   check_delayed_updates<double>(hubbard_config({"lattice.size=40", "time.ltrot=2"}));
 }
 

@@ -28,7 +28,8 @@ struct Systems {
   }
 
   std::vector<SolveReport> solve(double tolerance, int max_iterations) {
-    FermionMatrix<Complex> matrix(device(), lattice, kHopping, ltrot, walkers, {true, !diagonal.empty()});
+    FermionMatrix<Complex> matrix(device(), lattice, kHopping, ltrot, walkers,
+                                  {true, !diagonal.empty()});
     matrix.zep().upload(zep);
     matrix.diagonal().upload(diagonal);
     const Buffer<Complex> on_device(device(), b);

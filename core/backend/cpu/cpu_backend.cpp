@@ -29,7 +29,7 @@ class CpuBackend final : public Backend {
     return omp_get_max_threads();
   }
   [[nodiscard]] int saturating_matrices(int /*n*/) const override { return omp_get_max_threads(); }
-  [[nodiscard]] int square_size() const override { return StackSquare<double>::kSize; }
+  [[nodiscard]] int square_size() const override { return kStackSquareSize; }
 
   void* allocate(std::size_t bytes) override { return ::operator new(bytes, kAlignment); }
   void release(void* memory) noexcept override { ::operator delete(memory, kAlignment); }

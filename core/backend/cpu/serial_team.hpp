@@ -1,16 +1,16 @@
 #pragma once
 
-#include <algorithm>
 #include <array>
 
 #include "core/backend/square.hpp"
 
 namespace dqmc {
 
-template <class Scalar>
+constexpr int kStackSquareSize = 32;
+
+template <class Scalar, Elimination kElimination>
 class StackSquare {
  public:
-  static constexpr int kSize = 32;
   struct Step {
     int index;
   };
@@ -38,19 +38,18 @@ class StackSquare {
   static void publish(Step /*step*/) {}
   [[nodiscard]] Scalar pivot(Step step) const { return columns_[step.index][step.index]; }
 
-  template <class ColumnRule, class RowRule>
-  void eliminate(Step step, Clear clear, const ColumnRule& of_column, const RowRule& of_row) {
-    Column column;
+  void eliminate(Step step, Scalar gain) {
+    const int own = step.index;
+    Column column = columns_[own];
     Column row;
-    for (int k = 0; k < size_; ++k) {
-      column[k] = of_column(k, columns_[step.index][k]);
-      row[k] = -of_row(k, columns_[k][step.index]);
-    }
-    for (int k = 0; k < size_ && clear != Clear::kNothing; ++k) columns_[k][step.index] = {};
-    if (clear == Clear::kRowAndColumn) std::fill_n(columns_[step.index].begin(), size_, Scalar{});
+    for (int k = 0; k < size_; ++k) row[k] = -gain * columns_[k][own];
+    column[own] = pivot_in_column<kElimination>(pivot(step));
+    row[own] = -gain * pivot_in_row<kElimination>(pivot(step));
+    for (int k = 0; k < size_ && kElimination != Elimination::kRankOne; ++k) columns_[k][own] = {};
+    if (kElimination == Elimination::kInverse) columns_[own] = {};
     // A fixed length lets the compiler keep the column in registers.
     const auto update = [&](auto rows) {
-      for (int j = 0; j < size_; ++j) {
+      for (int j = kElimination == Elimination::kTriangular ? own + 1 : 0; j < size_; ++j) {
         for (int i = 0; i < rows; ++i) {
           columns_[j][i] = multiply_add(column[i], row[j], columns_[j][i]);
         }
@@ -64,6 +63,7 @@ class StackSquare {
   }
 
  private:
+  static constexpr int kSize = kStackSquareSize;
   using Column = std::array<Scalar, kSize>;
   alignas(64) std::array<Column, kSize> columns_;
   int size_ = 0;
@@ -74,8 +74,8 @@ class StackSquare {
 struct SerialTeam {
   // How much of a row of scratch one call of `each` should work on.
   static constexpr int kPackBytes = 128;
-  template <class Scalar>
-  using Square = StackSquare<Scalar>;
+  template <class Scalar, int kLanes, Elimination kElimination>
+  using Square = StackSquare<Scalar, kElimination>;
 
   template <class Body>
   void each(Index count, const Body& body) const {
