@@ -103,9 +103,10 @@ def test_auto_falls_back_to_jacobi_walker_by_walker(dqmc):
     for method in ("auto", "qr", "jacobi_svd"):
         dqmc.hubbard(*problem, f"stabilization.method={method}", output=f"{method}.h5")
         runs[method] = datasets(f"{method}.h5")
-    auto, qr, jacobi = (run["observables/spin_af/bins"] for run in runs.values())
-    assert ((auto == qr) != (auto == jacobi)).all()
-    assert 0 < (auto == jacobi).sum() == runs["auto"]["diagnostics/jacobi_fallbacks"] < 32
+    auto, qr, jacobi = (run["observables/green_r/bins"] for run in runs.values())
+    took_qr, took_jacobi = ((auto == other).all((1, 2)) for other in (qr, jacobi))
+    assert (took_qr != took_jacobi).all()
+    assert 0 < took_jacobi.sum() == runs["auto"]["diagnostics/jacobi_fallbacks"] < 32
 
     dqmc.hubbard(*problem, "run.sweeps=3", output="auto.h5")
     dqmc.hubbard(*problem, "run.sweeps=3", output="straight.h5")

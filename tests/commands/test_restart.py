@@ -156,8 +156,9 @@ def test_a_checkpoint_resumes_on_the_other_device(dqmc, first, second):
         np.testing.assert_allclose(moved[name], straight[name], 0, 1e-7)
 
 
-def test_a_file_of_format_1_opens_whole_and_resumes(dqmc, data):
-    shutil.copy(data / "formats/version1.h5", "old.h5")
+@pytest.mark.parametrize("sample", ["version1_gauge", "version1_hubbard"])
+def test_a_stored_file_opens_whole_and_resumes(dqmc, data, sample):
+    shutil.copy(data / f"formats/{sample}.h5", "old.h5")
     stored, report = datasets("old.h5"), dqmc.analyze("old.h5")["observables"]
     names = [path.split("/")[1] for path in stored if path.endswith("/mean")]
     assert len(names) > 30
@@ -165,6 +166,6 @@ def test_a_file_of_format_1_opens_whole_and_resumes(dqmc, data):
         for key in ("mean", "error"):
             values = np.array(report[name][key], float)
             np.testing.assert_allclose(values, stored[f"observables/{name}/{key}"], 1e-9, 1e-12)
-    dqmc.run("old.h5", "run.sweeps=4", config=data / "formats/version1.yaml")
+    dqmc.run("old.h5", "run.sweeps=4", config=data / f"formats/{sample}.yaml")
     bins = datasets("old.h5")["observables/spin_af/bins"]
     np.testing.assert_array_equal(bins[:-2], stored["observables/spin_af/bins"])
