@@ -167,5 +167,5 @@ def test_a_stored_file_opens_whole_and_resumes(dqmc, data, sample):
             values = np.array(report[name][key], float)
             np.testing.assert_allclose(values, stored[f"observables/{name}/{key}"], 1e-9, 1e-12)
     dqmc.run("old.h5", "run.sweeps=4", config=data / f"formats/{sample}.yaml")
-    bins = datasets("old.h5")["observables/spin_af/bins"]
-    np.testing.assert_array_equal(bins[:-2], stored["observables/spin_af/bins"])
+    bins = datasets("old.h5")["observables/kinetic_energy/bins"]
+    np.testing.assert_array_equal(bins[:-2], stored["observables/kinetic_energy/bins"])
