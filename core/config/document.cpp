@@ -62,6 +62,8 @@ std::string read_text(const std::filesystem::path& file, std::size_t limit) {
     throw InputError(
         fmt::format("{}: is larger than the limit of {} KiB", file.string(), limit >> 10U));
   }
+  // Some spreadsheets end their lines with CR alone.
+  if (text.find('\n') == std::string::npos) std::ranges::replace(text, '\r', '\n');
   return text;
 }
 
@@ -96,9 +98,11 @@ void Value::load(const std::string& text, bool with_lines) {
     if (!documents.empty()) fill(documents.front(), budget, 0);
   } catch (const YAML::Exception& error) {
     if (with_lines) line_ = error.mark.line + 1;
-    const bool tabs = text.find("\n\t") != std::string::npos;
+    const char* hint = "";
+    if (text.find("\u00A0") != std::string::npos) hint = " (the file has a no-break space)";
+    if (text.find("\n\t") != std::string::npos) hint = " (indent with spaces, not tabs)";
     fail(fmt::format("not valid YAML: {}{}", error.msg,
-                     tabs ? " (indent with spaces, not tabs)" : ""));
+                     hint));
   }
 }
 

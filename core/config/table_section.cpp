@@ -18,8 +18,8 @@ constexpr std::size_t kLargestTable = 8U << 20U;
 
 using Rows = std::vector<std::vector<Value>>;
 
-// Numbers apart by commas, semicolons or blanks. Comments start with # or !, and a first row
-// without any number is a header.
+// Numbers apart by commas, semicolons or blanks. Comments start with # or !, and leading rows
+// without any number are a header.
 Rows read_table_file(const Value& file, const std::filesystem::path& folder, const char* key) {
   const auto source = std::make_shared<const std::string>((folder / file.text()).string());
   std::string text;
@@ -33,13 +33,12 @@ Rows read_table_file(const Value& file, const std::filesystem::path& folder, con
 
   Rows rows;
   std::istringstream lines(text);
-  bool first = true;
   int number = 1;
   for (std::string line; std::getline(lines, line); ++number) {
     const auto words = split(line.substr(0, line.find_first_of("#!")), ",; \t\r\"");
     if (words.empty()) continue;
     const auto is_number = [](const std::string& word) { return parse_number(word).has_value(); };
-    if (std::exchange(first, false) && std::ranges::none_of(words, is_number)) continue;
+    if (rows.empty() && std::ranges::none_of(words, is_number)) continue;
     auto& row = rows.emplace_back();
     for (const std::string& word : words) row.push_back(Value::word(word, source, number, key));
   }

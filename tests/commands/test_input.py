@@ -71,6 +71,7 @@ def refusal(dqmc, text, *settings):
         (SQUARE, "  beta: 0.5\n", "", "8: time", "two of beta, dtau and ltrot"),
         (SQUARE, "sweeps: 2", "walltime: 90", "14: run.walltime", "duration"),
         (SQUARE, "walkers: 1", "walkers: 0", "12: run.walkers", "out of range"),
+        (SQUARE, "dtau: ", "dtau:\u00a0", "", "no-break space"),
         (SQUARE, "  dtau", "\tdtau", "10: not valid YAML", "tabs"),
         (SQUARE, "run:", ALIASES + "run:", "11: a", "aliases"),
         (TABLE, "1,4]\n", "1,5]\n", "6: lattice.l_bonds", "site 5 is outside 1…4"),
@@ -168,6 +169,7 @@ def test_untidy_config(dqmc, untidy):
     "table",
     [
         "1,2,3,4,3,2,1,4",
+        "Bonds\ri,j\r1,2\r3,4\r3,2\r1,4\r",
         "\ufeffi,j\r\n1,2\r\n3,4\r\n\r\n3,2\r\n1,4",
         "# x\n1\t2\n 3 4 # y\n3;2\n1 4\n",
     ],
