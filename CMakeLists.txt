@@ -1,7 +1,8 @@
 cmake_minimum_required(VERSION 3.25)
-project(dqmc LANGUAGES C CXX) # FindHDF5 needs C
+project(dqmc VERSION 0.1.0 LANGUAGES C CXX) # FindHDF5 needs C
 
 option(DQMC_CUDA "Build the GPU back end if nvcc is found" ON)
+option(DQMC_MPI "Build for several ranks if MPI is found" ON)
 option(DQMC_TESTS "Build the tests" OFF)
 option(DQMC_WERROR "Treat compiler warnings as errors" OFF)
 
@@ -21,6 +22,7 @@ find_package(HDF5 REQUIRED COMPONENTS C)
 find_package(LAPACK REQUIRED)
 find_package(nlohmann_json 3.9 REQUIRED)
 find_package(OpenMP REQUIRED COMPONENTS CXX)
+find_package(ZLIB REQUIRED)
 find_package(yaml-cpp REQUIRED)
 if(NOT TARGET yaml-cpp::yaml-cpp) # before 0.8
   add_library(yaml-cpp::yaml-cpp ALIAS yaml-cpp)
@@ -46,7 +48,26 @@ target_link_libraries(
   dqmc_core
   PUBLIC fmt::fmt
   PRIVATE HDF5::HDF5 LAPACK::LAPACK nlohmann_json::nlohmann_json OpenMP::OpenMP_CXX
-          yaml-cpp::yaml-cpp)
+          yaml-cpp::yaml-cpp ZLIB::ZLIB)
+
+if(DQMC_MPI)
+  find_package(MPI COMPONENTS C)
+endif()
+if(MPI_FOUND)
+  target_link_libraries(dqmc_core PRIVATE MPI::MPI_C)
+  set_source_files_properties(core/parallel/mpi.cpp PROPERTIES COMPILE_DEFINITIONS
+                              "DQMC_MPI;OMPI_SKIP_MPICXX;MPICH_SKIP_MPICXX")
+endif()
+
+# On every build, because the commit changes without CMake's knowing.
+add_custom_target(
+  dqmc_version
+  COMMAND ${CMAKE_COMMAND} -DVERSION=${PROJECT_VERSION} -DOUTPUT=${PROJECT_BINARY_DIR}/version.cpp -P
+          cmake/version.cmake
+  BYPRODUCTS ${PROJECT_BINARY_DIR}/version.cpp
+  WORKING_DIRECTORY ${PROJECT_SOURCE_DIR})
+target_sources(dqmc_core PRIVATE ${PROJECT_BINARY_DIR}/version.cpp)
+add_dependencies(dqmc_core dqmc_version)
 
 add_subdirectory(gpu)
 

@@ -20,35 +20,60 @@ Config default_problem(const Arguments& arguments, bool small) {
                       "the default problem", arguments.overrides);
 }
 
+std::vector<std::string> parts_to_time(const Arguments& arguments, const Config& config) {
+  const auto asked = [&](const char* part) { return std::ranges::count(arguments.parts, part); };
+  if (!config.is_gauge() && (!arguments.field.empty() || asked("cr") + asked("trajectory") > 0)) {
+    throw InputError(config.source + ": model.type: CR is timed for u1_gauge alone");
+  }
+  const int ranks = arguments.world.size();
+  if (asked("halo") != (ranks > 1 ? std::ssize(arguments.parts) : 0)) {
+    throw InputError("--only: halo is timed on several ranks, and the other parts on one");
+  }
+  if (ranks > 1 && (!config.uses_hmc() || ranks > config.time.ltrot)) {
+    throw InputError(config.source +
+                     ": the ranks split tau, which needs sampler.type: hmc and a slice for each");
+  }
+  if (ranks > 1) return {"halo"};
+  if (!arguments.parts.empty()) return arguments.parts;
+  if (config.is_gauge()) return {"cr", "trajectory", "svd", "inverse", "run"};
+  return {"svd", "inverse", "run"};
+}
+
 }  // namespace
 
 ExitStatus bench_command(const Arguments& arguments) {
-  const auto backend = open_device(arguments.device);
-  const bool on_cpu = backend->uses_host_memory();
-  const Config config = arguments.config.empty()
-                            ? default_problem(arguments, on_cpu && arguments.field.empty())
-                            : load_config(arguments.config, arguments.overrides);
-  if (!config.is_gauge() &&
-      (!arguments.field.empty() || std::ranges::count(arguments.parts, "cr") > 0)) {
-    throw InputError(config.source + ": model.type: CR is timed for u1_gauge alone");
-  }
-  const auto baselines = on_cpu ? make_cpu_baselines(*backend) : make_gpu_baselines(*backend);
-  const Bench bench{*backend, *baselines, config};
+  const Communicator& world = arguments.world;
+  const Device device = open_device(arguments.device, world);
+  Backend& backend = *device.backend;
+  const bool on_cpu = backend.uses_host_memory();
+  Config config;
+  std::vector<std::string> parts;
+  world.together([&] {
+    config = arguments.config.empty()
+                 ? default_problem(arguments, on_cpu && arguments.field.empty())
+                 : load_config(arguments.config, arguments.overrides);
+    parts = parts_to_time(arguments, config);
+  });
+  config.time_ranks = 1;
+  const auto baselines = on_cpu ? make_cpu_baselines(backend) : make_gpu_baselines(backend);
+  const Bench bench{backend, *baselines, config};
   BenchReport report{
-      .device = backend->description(),
+      .device = backend.description(),
       .problem = fmt::format("{} sites × {} slices", config.lattice.ndim, config.time.ltrot),
       .ceilings = bench.ceilings()};
-  const auto wanted = [&](const char* part) {
-    return arguments.parts.empty() || std::ranges::count(arguments.parts, part) > 0;
-  };
   const auto add = [&](const std::vector<Timing>& timings) {
     report.timings.insert(report.timings.end(), timings.begin(), timings.end());
   };
-  if (wanted("cr") && config.is_gauge()) add(bench.time_cr(report.ceilings, arguments.field));
-  if (wanted("svd")) add(bench.time_svd(report.ceilings));
-  if (wanted("inverse")) add(bench.time_inverse(report.ceilings));
-  if (wanted("run")) report.run = bench.time_run(arguments.warmup, arguments.sweeps);
-  fmt::print("{}", arguments.format == "json" ? format_json(report) : format_table(report));
+  for (const std::string& part : parts) {
+    if (part == "cr") add(bench.time_cr(report.ceilings, arguments.field));
+    if (part == "trajectory") add({bench.time_trajectory(arguments.field)});
+    if (part == "svd") add(bench.time_svd(report.ceilings));
+    if (part == "inverse") add(bench.time_inverse(report.ceilings));
+    if (part == "halo") add(bench.time_halo(world));
+    if (part == "run") report.run = bench.time_run(arguments.warmup, arguments.sweeps);
+  }
+  if (world.leads())
+    fmt::print("{}", arguments.style.format == "json" ? format_json(report) : format_table(report));
   return kFinished;
 }
 

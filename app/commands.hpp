@@ -5,32 +5,47 @@
 #include <string>
 #include <vector>
 
-#include "core/backend/backend.hpp"
+#include "core/io/report.hpp"
+#include "core/parallel/ranks.hpp"
 
 namespace dqmc {
 
 enum ExitStatus : unsigned char { kFinished = 0, kFailed = 1, kBadInput = 2, kStoppedEarly = 75 };
 
 struct Arguments {
+  Communicator world;
   std::string config;
   std::vector<std::string> overrides;
   std::string device = "auto";
   std::string output;
+  std::optional<Index> point;
+  bool no_timing = false;
   std::string field;
   std::vector<std::string> results;
-  std::string format = "table";
+  ReportStyle style;
+  std::string skip = "0";
+  bool extrapolate = false;
+  std::string green_export;
   std::vector<std::string> parts;  // empty for all that the model has
   int warmup = 20;
   int sweeps = 5;
 };
 
-// Takes the device asked for, and says which on standard error.
-std::unique_ptr<Backend> open_device(const std::string& choice);
+struct Device {
+  std::unique_ptr<Backend> backend;
+  Placement placement;
+};
+// Each rank takes the kind of device asked for, and the leader says which on standard error.
+Device open_device(const std::string& choice, const Communicator& world = {});
 
+// These three are collective. The others are the leader's alone.
 ExitStatus run_command(const Arguments& arguments);
-ExitStatus analyze_command(const Arguments& arguments);
 ExitStatus solve_command(const Arguments& arguments);
-ExitStatus green_command(const Arguments& arguments);
 ExitStatus bench_command(const Arguments& arguments);
+
+ExitStatus analyze_command(const Arguments& arguments);
+ExitStatus check_command(const Arguments& arguments);
+ExitStatus progress_command(const Arguments& arguments);
+ExitStatus green_command(const Arguments& arguments);
 
 }  // namespace dqmc

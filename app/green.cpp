@@ -7,8 +7,8 @@ namespace dqmc {
 
 ExitStatus green_command(const Arguments& arguments) {
   const Config config = load_config(arguments.config, arguments.overrides);
-  const auto backend = open_device(arguments.device);
-  fmt::print("{}\n", green_of_field(*backend, config, arguments.field, arguments.output));
+  const Device device = open_device(arguments.device);
+  fmt::print("{}\n", green_of_field(*device.backend, config, arguments.field, arguments.output));
   return kFinished;
 }
 

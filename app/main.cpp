@@ -1,3 +1,5 @@
+#include <fmt/core.h>
+
 #include <CLI/CLI.hpp>
 #include <cstdio>
 #include <map>
@@ -5,6 +7,7 @@
 #include "app/commands.hpp"
 #include "core/base/error.hpp"
 #include "core/base/version.hpp"
+#include "gpu/gpu.hpp"
 
 namespace dqmc {
 namespace {
@@ -28,13 +31,32 @@ std::map<const CLI::App*, Command> declare_commands(CLI::App& app, Arguments& ar
     return sub;
   };
 
-  with_config("run", "Run a simulation, or resume or extend it", run_command, true)
-      ->add_option("-o,--output", arguments.output,
-                   "Results file; by default CONFIG's name with .h5");
+  CLI::App* run =
+      with_config("run", "Run a simulation or a scan, or resume or extend it", run_command, true);
+  CLI::App* check = with_config(
+      "check", "Validate a config, and estimate memory, file size and time", check_command, true);
+  check->add_flag("--no-timing", arguments.no_timing, "Leave out the trial sweeps and the time");
+  for (CLI::App* sub :
+       {run, check,
+        with_config("progress", "Print how many sweeps are saved", progress_command, true)}) {
+    sub->add_option("-o,--output", arguments.output,
+                    "Results file, or a scan's folder; by default named after CONFIG");
+    sub->add_option("--point", arguments.point, "Only this point of the scan, from 0");
+  }
 
   CLI::App* analyze = app.add_subcommand("analyze", "Print means and errors, merging the files");
-  analyze->add_option("FILE", arguments.results, "Results files")->required();
-  analyze->add_option("--format", arguments.format)->transform(one_of({"table", "json", "csv"}));
+  analyze->add_option("FILE", arguments.results, "Results files, or a scan's folder")->required();
+  analyze->add_option("--format", arguments.style.format)
+      ->transform(one_of({"table", "json", "csv"}));
+  analyze->add_option("--only", arguments.style.only, "Observables to print, apart by commas")
+      ->delimiter(',')
+      ->allow_extra_args(false);
+  analyze->add_option("--skip", arguments.skip,
+                      "Sweeps to leave out after warm-up, or a share such as 25%");
+  analyze->add_flag("--extrapolate", arguments.extrapolate,
+                    "Fit runs that differ in dtau, and print dtau = 0");
+  analyze->add_option("--export-green", arguments.green_export,
+                      "HDF5 file for G(k,tau) and its covariance");
   commands[analyze] = analyze_command;
 
   for (CLI::App* sub :
@@ -47,51 +69,76 @@ std::map<const CLI::App*, Command> declare_commands(CLI::App& app, Arguments& ar
 
   CLI::App* bench =
       with_config("bench", "Time the hot paths beside their baselines", bench_command, false);
-  bench->add_option("--format", arguments.format)->transform(one_of({"table", "json"}));
+  bench->add_option("--format", arguments.style.format)->transform(one_of({"table", "json"}));
   bench->add_option("--field", arguments.field, "HDF5 file with the /zep and /b to time CR on");
   bench->add_option("--only", arguments.parts, "Parts to time, apart by commas")
       ->delimiter(',')
       ->allow_extra_args(false)
-      ->transform(one_of({"cr", "svd", "inverse", "run"}));
+      ->transform(one_of({"cr", "trajectory", "svd", "inverse", "run", "halo"}));
   bench->add_option("--warmup", arguments.warmup, "Sweeps before the whole run is timed")
       ->check(CLI::Range(0, 1000000));
   bench->add_option("--sweeps", arguments.sweeps, "Timed sweeps")->check(CLI::Range(1, 1000000));
   return commands;
 }
 
-ExitStatus dispatch(int argc, char** argv) {
+std::string version_text() {
+  const auto or_none = [](const std::string& text) { return text.empty() ? "not built" : text; };
+  return fmt::format("dqmc {}, commit {}\ncpu: OpenMP, BLAS and LAPACK\ngpu: {}\nmpi: {}",
+                     kProgramVersion, kCommit, or_none(cuda_description()),
+                     or_none(mpi_description()));
+}
+
+ExitStatus dispatch(int argc, char** argv, const Communicator& world) {
   CLI::App app("Determinant quantum Monte Carlo on CPUs and GPUs", "dqmc");
-  app.set_version_flag("--version", std::string("dqmc ") + kProgramVersion);
+  app.set_version_flag("--version", version_text);
   app.require_subcommand(1);
-  Arguments arguments;
+  Arguments arguments{world};
   const auto commands = declare_commands(app, arguments);
   try {
     app.parse(argc, argv);
   } catch (const CLI::ParseError& error) {
-    return app.exit(error) == 0 ? kFinished : kBadInput;
+    return (world.leads() ? app.exit(error) : error.get_exit_code()) == 0 ? kFinished : kBadInput;
   }
-  const ExitStatus status = commands.at(app.get_subcommands().front())(arguments);
+  const Command command = commands.at(app.get_subcommands().front());
+  if (!world.leads() && command != run_command && command != solve_command &&
+      command != bench_command)
+    return kFinished;
+  const ExitStatus status = command(arguments);
   if (std::fflush(stdout) != 0 || std::ferror(stdout) != 0)
     throw RunError("standard output cannot be written");
   return status;
 }
 
-ExitStatus report(const char* message, ExitStatus status) {
-  std::fprintf(stderr, "dqmc: error: %s\n", message);
+// The other ranks may be waiting for this one, so they are ended too.
+ExitStatus fail(const Communicator& world, const char* message, ExitStatus status) {
+  std::fprintf(stderr, "dqmc: error%s: %s\n",
+               world.leads() ? "" : fmt::format(" on rank {}", world.rank()).c_str(), message);
+  abort_mpi(status);
   return status;
+}
+
+ExitStatus guarded(int argc, char** argv) {
+  Communicator world;
+  try {
+    world = Communicator(start_mpi());
+    return dispatch(argc, argv, world);
+  } catch (const InputErrorOfAll& error) {
+    if (world.leads()) std::fprintf(stderr, "dqmc: error: %s\n", error.what());
+    return kBadInput;
+  } catch (const InputError& error) {
+    return fail(world, error.what(), kBadInput);
+  } catch (const std::bad_alloc&) {
+    return fail(world, "out of memory", kFailed);
+  } catch (const std::exception& error) {
+    return fail(world, error.what(), kFailed);
+  }
 }
 
 }  // namespace
 }  // namespace dqmc
 
 int main(int argc, char** argv) {
-  try {
-    return dqmc::dispatch(argc, argv);
-  } catch (const dqmc::InputError& error) {
-    return dqmc::report(error.what(), dqmc::kBadInput);
-  } catch (const std::bad_alloc&) {
-    return dqmc::report("out of memory", dqmc::kFailed);
-  } catch (const std::exception& error) {
-    return dqmc::report(error.what(), dqmc::kFailed);
-  }
+  const int status = dqmc::guarded(argc, argv);
+  dqmc::finish_mpi();
+  return status;
 }

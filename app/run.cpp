@@ -1,25 +1,59 @@
 #include <fmt/core.h>
 
 #include "app/commands.hpp"
-#include "core/io/report.hpp"
+#include "core/base/error.hpp"
+#include "core/config/study.hpp"
 #include "core/run/runner.hpp"
 
 namespace dqmc {
+namespace {
+
+void make_folder(const std::filesystem::path& folder) {
+  std::error_code error;
+  std::filesystem::create_directories(folder, error);
+  if (error)
+    throw InputError(
+        fmt::format("{}: cannot be the scan's folder: {}", folder.string(), error.message()));
+}
+
+ExitStatus stopped(const Communicator& world, const std::string& place) {
+  if (world.leads()) fmt::print(stderr, "stopped {}; the same command resumes it\n", place);
+  return kStoppedEarly;
+}
+
+}  // namespace
 
 ExitStatus run_command(const Arguments& arguments) {
-  Config config = load_config(arguments.config, arguments.overrides);
-  if (!arguments.output.empty()) config.output = arguments.output;
-  std::vector<RunRecord> runs;
-  runs.push_back(run_to_file(config, [&] { return open_device(arguments.device); }));
-  const RunRecord& run = runs.front();
-  if (run.state.sweeps_done < run.planned_sweeps()) {
-    fmt::print(stderr, "stopped after {} of {} sweeps, saved in {}; the same command resumes it\n",
-               run.state.sweeps_done, run.planned_sweeps(), config.output.string());
-    return kStoppedEarly;
+  const Communicator& world = arguments.world;
+  Deadline deadline;
+  std::unique_ptr<Study> study;
+  std::vector<Index> numbers;
+  world.together([&] {
+    study = std::make_unique<Study>(arguments.config, arguments.overrides, arguments.output);
+    numbers = study->chosen(arguments.point);
+  });
+  const Device device = open_device(arguments.device, world);
+  const Job job{world, *device.backend, device.placement, deadline};
+  world.together([&] {
+    if (world.leads() && study->is_scan()) make_folder(study->folder());
+  });
+
+  std::vector<ScanPoint> points;
+  for (const Index number : numbers) {
+    const Config config = study->point(number);
+    RunEnd end = run_to_file(job, config);
+    if (!end.finished) {
+      return stopped(world,
+                     fmt::format("after {} of {} sweeps, saved in {}", end.record.state.sweeps_done,
+                                 end.record.planned_sweeps(), config.output.string()));
+    }
+    if (world.leads()) points.push_back(point_of(std::move(end.record), config.output.string()));
+    // Passing finished points is no progress, so it never stops a job.
+    if (end.advanced && number != numbers.back() && job.must_stop())
+      return stopped(world, fmt::format("after point {} of the scan", number));
   }
-  const Analysis analysis = analyze(runs, {config.output.string()});
-  fmt::print("{}", format_table(analysis));
-  print_warnings(analysis);
+  if (!world.leads()) return kFinished;
+  study->is_scan() ? print_report(points) : print_report(points.front().analysis);
   return kFinished;
 }
 

@@ -6,9 +6,12 @@
 namespace dqmc {
 
 ExitStatus solve_command(const Arguments& arguments) {
-  const Config config = load_config(arguments.config, arguments.overrides);
-  const auto backend = open_device(arguments.device);
-  fmt::print("{}\n", solve_field(*backend, config, arguments.field, arguments.output));
+  Config config;
+  arguments.world.together([&] { config = load_config(arguments.config, arguments.overrides); });
+  const Device device = open_device(arguments.device, arguments.world);
+  const std::string summary =
+      solve_field(*device.backend, arguments.world, config, arguments.field, arguments.output);
+  if (arguments.world.leads()) fmt::print("{}\n", summary);
   return kFinished;
 }
 

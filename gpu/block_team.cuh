@@ -9,6 +9,9 @@ namespace dqmc::gpu {
 __device__ __forceinline__ double from_lane(double value, int distance) {
   return __shfl_xor_sync(kWholeWarp, value, distance);
 }
+__device__ __forceinline__ float from_lane(float value, int distance) {
+  return __shfl_xor_sync(kWholeWarp, value, distance);
+}
 __device__ __forceinline__ Complex from_lane(Complex value, int distance) {
   return {from_lane(value.re, distance), from_lane(value.im, distance)};
 }
@@ -73,9 +76,10 @@ struct BlockTeam {
   }
 
   // All five sums, in every thread. The team must synchronize between two calls.
-  static __device__ __forceinline__ CrDots sum(const CrDots& own) {
+  template <class Real>
+  static __device__ __forceinline__ CrDots sum(const BasicCrDots<Real>& own) {
     __shared__ CrDots of_warp[kWarp];
-    const CrDots partial = own.reduced([](double value) { return warp_sum(value); });
+    const CrDots partial = own.reduced([](Real value) -> double { return warp_sum(value); });
     if (threadIdx.x % kWarp == 0) of_warp[threadIdx.x / kWarp] = partial;
     __syncthreads();
     CrDots total = of_warp[0];

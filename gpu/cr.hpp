@@ -6,13 +6,21 @@
 
 namespace dqmc::gpu {
 
+template <class Real>
+using Operator = SliceOperator<BasicComplex<Real>>;
+
 // One block solves one small system in shared memory.
-bool resident_cr_fits(const SliceOperator<Complex>& op);
-std::unique_ptr<CrIteration> make_resident_cr(Backend& backend, const SliceOperator<Complex>& op,
-                                              int systems_per_walker);
+template <class Real>
+bool resident_cr_fits(const Operator<Real>& op);
+template <class Real>
+std::unique_ptr<CrIteration<Real>> make_resident_cr(Backend& backend, const Operator<Real>& op,
+                                                    int systems_per_walker,
+                                                    TimePreconditioner preconditioner);
 
 // The whole device steps all systems together, in one pass over memory for each step.
-std::unique_ptr<CrIteration> make_streaming_cr(Backend& backend, const SliceOperator<Complex>& op,
-                                               int systems_per_walker);
+template <class Real>
+std::unique_ptr<CrIteration<Real>> make_streaming_cr(Backend& backend, const Operator<Real>& op,
+                                                     int systems_per_walker,
+                                                     TimePreconditioner preconditioner);
 
 }  // namespace dqmc::gpu

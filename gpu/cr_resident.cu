@@ -7,26 +7,29 @@ namespace {
 constexpr int kVectors = 6;
 constexpr int kMostThreads = 512;
 
-Index shared_bytes(const SliceOperator<Complex>& op) {
-  return kVectors * op.volume() * Index{sizeof(Complex)};
+template <class Real>
+Index shared_bytes(const Operator<Real>& op) {
+  return kVectors * op.volume() * Index{sizeof(BasicComplex<Real>)};
 }
 
+template <class Real>
 __global__ void __launch_bounds__(kMostThreads)
-    solve_resident(SliceOperator<Complex> op, int systems_per_walker, const Complex* residuals,
-                   Complex* solutions, CrState* states) {
+    solve_resident(Operator<Real> op, int systems_per_walker, TimePreconditioner preconditioner,
+                   const BasicComplex<Real>* residuals, BasicComplex<Real>* solutions,
+                   CrState* states) {
   CrState state = states[blockIdx.x];
   if (state.done) return;
   const BlockTeam team;
   const Index walker = blockIdx.x / systems_per_walker;
   const int volume = op.ndim * op.ltrot;
   const int last_slice = volume - op.ndim;
-  Complex* r = dynamic_shared_memory<Complex>();
-  Complex* ar = r + volume;  // also the vector that B works on
-  Complex* ap = ar + volume;
-  Complex* p = ap + volume;
-  Complex* x = p + volume;
-  Complex* y = x + volume;
-  const SliceVectors<Complex> slices{ar, op.ltrot, 0, 1};
+  BasicComplex<Real>* r = dynamic_shared_memory<BasicComplex<Real>>();
+  BasicComplex<Real>* ar = r + volume;  // also the vector that B works on
+  BasicComplex<Real>* ap = ar + volume;
+  BasicComplex<Real>* p = ap + volume;
+  BasicComplex<Real>* x = p + volume;
+  BasicComplex<Real>* y = x + volume;
+  const SliceVectors<BasicComplex<Real>> slices{ar, op.ltrot, 0, 1};
   const Index first = Index{blockIdx.x} * volume;
   team.each(volume, [&](Index k) {
     r[k] = residuals[first + k];
@@ -48,51 +51,71 @@ __global__ void __launch_bounds__(kMostThreads)
     });
     team.sync();
     apply_slice(team, op, walker, {.adjoint = true}, slices);
-    CrDots own{};
+    BasicCrDots<Real> own{};
     team.each(volume, [&](Index k) {
-      const Complex previous = y[k >= op.ndim ? k - op.ndim : k + last_slice];
+      const BasicComplex<Real> previous = y[k >= op.ndim ? k - op.ndim : k + last_slice];
       ar[k] = k < last_slice ? previous - ar[k] : previous + ar[k];
-      own.add(r[k], ar[k], ap[k]);
+      if (!preconditioner.active()) own.add(r[k], ar[k], ap[k]);
     });
+    if (preconditioner.active()) {
+      team.sync();
+      const SiteStretch<Real> stretch{preconditioner, op.ltrot, op.ndim, 0, op.ltrot};
+      team.each(op.ndim, [&](Index site) { stretch.apply(ar + site, r + site, ap + site, own); });
+    }
     dots = team.sum(own);
   }
   team.each(volume, [&](Index k) { solutions[first + k] = x[k]; });
   if (team.leads()) states[blockIdx.x] = state;
 }
 
-class ResidentCr final : public CrIteration {
+template <class Real>
+class ResidentCr final : public CrIteration<Real> {
  public:
-  ResidentCr(Backend& backend, const SliceOperator<Complex>& op, int systems_per_walker)
+  ResidentCr(Backend& backend, const Operator<Real>& op, int systems_per_walker,
+             TimePreconditioner preconditioner)
       : op_(op),
         systems_per_walker_(systems_per_walker),
+        preconditioner_(preconditioner),
         states_(backend, Index{op.walkers} * systems_per_walker) {
-    allow_shared_memory(solve_resident, shared_bytes(op));
+    allow_shared_memory(solve_resident<Real>, shared_bytes(op));
   }
 
-  void run(const Complex* residual, Complex* x, std::span<CrState> states) override {
+  void run(const BasicComplex<Real>* residual, BasicComplex<Real>* x,
+           std::span<CrState> states) override {
     states_.upload(states);
     const int threads = whole_warps(Index{op_.ltrot} * op_.longest_family, kMostThreads);
-    solve_resident<<<states_.size(), threads, shared_bytes(op_)>>>(op_, systems_per_walker_,
-                                                                   residual, x, states_.data());
+    solve_resident<<<states_.size(), threads, shared_bytes(op_)>>>(
+        op_, systems_per_walker_, preconditioner_, residual, x, states_.data());
     check(cudaGetLastError());
     std::ranges::copy(states_.download(), states.begin());
   }
 
  private:
-  SliceOperator<Complex> op_;
+  Operator<Real> op_;
   int systems_per_walker_;
+  TimePreconditioner preconditioner_;
   Buffer<CrState> states_;
 };
 
 }  // namespace
 
-bool resident_cr_fits(const SliceOperator<Complex>& op) {
+template <class Real>
+bool resident_cr_fits(const Operator<Real>& op) {
   return shared_bytes(op) <= shared_memory_limit();
 }
 
-std::unique_ptr<CrIteration> make_resident_cr(Backend& backend, const SliceOperator<Complex>& op,
-                                              int systems_per_walker) {
-  return std::make_unique<ResidentCr>(backend, op, systems_per_walker);
+template <class Real>
+std::unique_ptr<CrIteration<Real>> make_resident_cr(Backend& backend, const Operator<Real>& op,
+                                                    int systems_per_walker,
+                                                    TimePreconditioner preconditioner) {
+  return std::make_unique<ResidentCr<Real>>(backend, op, systems_per_walker, preconditioner);
 }
+
+template bool resident_cr_fits(const Operator<float>&);
+template bool resident_cr_fits(const Operator<double>&);
+template std::unique_ptr<CrIteration<float>> make_resident_cr(Backend&, const Operator<float>&, int,
+                                                              TimePreconditioner);
+template std::unique_ptr<CrIteration<double>> make_resident_cr(Backend&, const Operator<double>&,
+                                                               int, TimePreconditioner);
 
 }  // namespace dqmc::gpu

@@ -14,8 +14,11 @@ struct NoGpu : std::runtime_error {
   using std::runtime_error::runtime_error;
 };
 
-// On the first visible device. Throws NoGpu.
-std::unique_ptr<Backend> make_gpu_backend();
+// Empty if the program was built without CUDA.
+std::string cuda_description();
+
+// The ranks of a node take its visible devices in turn. Throws NoGpu.
+std::unique_ptr<Backend> make_gpu_backend(int rank_on_node = 0);
 std::unique_ptr<Baselines> make_gpu_baselines(Backend& backend);
 
 }  // namespace dqmc

@@ -14,9 +14,16 @@ namespace {
 class GpuBackend final : public Backend {
  public:
   [[nodiscard]] std::string description() const override {
+    int device = 0;
+    check(cudaGetDevice(&device));
     cudaDeviceProp properties{};
-    check(cudaGetDeviceProperties(&properties, 0));
+    check(cudaGetDeviceProperties(&properties, device));
     return fmt::format("GPU, {}", static_cast<const char*>(properties.name));
+  }
+  [[nodiscard]] int identity() const override {
+    return 1 + attribute(cudaDevAttrPciDeviceId) +
+           256 *
+               (attribute(cudaDevAttrPciBusId) + 256 * (attribute(cudaDevAttrPciDomainId) % 16384));
   }
   [[nodiscard]] bool uses_host_memory() const override { return false; }
   [[nodiscard]] double free_bytes() const override {
@@ -52,13 +59,35 @@ class GpuBackend final : public Backend {
   void zero(void* memory, std::size_t bytes) override { check(cudaMemsetAsync(memory, 0, bytes)); }
   void synchronize() override { check(cudaDeviceSynchronize()); }
 
-  std::unique_ptr<CrIteration> make_cr(const SliceOperator<Complex>& op,
-                                       int systems_per_walker) override {
-    if (resident_cr_fits(op)) return make_resident_cr(*this, op, systems_per_walker);
-    return make_streaming_cr(*this, op, systems_per_walker);
+  void mark() override { check(cudaEventRecord(mark_.get())); }
+  void wait_for_mark() override { check(cudaEventSynchronize(mark_.get())); }
+  void copy_aside(void* to, const void* from, std::size_t bytes) override {
+    check(cudaMemcpyAsync(to, from, bytes, cudaMemcpyDefault, aside_.get()));
+    check(cudaStreamSynchronize(aside_.get()));
+  }
+  std::shared_ptr<std::byte> allocate_pinned(std::size_t bytes) override {
+    void* memory = nullptr;
+    check(cudaMallocHost(&memory, bytes));
+    return {static_cast<std::byte*>(memory), cudaFreeHost};
+  }
+
+  std::unique_ptr<CrIteration<double>> make_cr(const Operator<double>& op, int systems_per_walker,
+                                               TimePreconditioner preconditioner) override {
+    return choose_cr(op, systems_per_walker, preconditioner);
+  }
+  std::unique_ptr<CrIteration<float>> make_cr(const Operator<float>& op, int systems_per_walker,
+                                              TimePreconditioner preconditioner) override {
+    return choose_cr(op, systems_per_walker, preconditioner);
   }
 
  private:
+  template <class Real>
+  std::unique_ptr<CrIteration<Real>> choose_cr(const Operator<Real>& op, int systems_per_walker,
+                                               TimePreconditioner preconditioner) {
+    const auto make = resident_cr_fits(op) ? make_resident_cr<Real> : make_streaming_cr<Real>;
+    return make(*this, op, systems_per_walker, preconditioner);
+  }
+
   void run_elements(Index count, ElementKernel kernel) override { launch_elements(count, kernel); }
   void run_teams(TeamLaunch launch, TeamKernel kernel) override {
     launch_teams(launch, kernel, overflow_);
@@ -66,6 +95,8 @@ class GpuBackend final : public Backend {
   DenseAlgebra<double>& real_algebra() override { return real_; }
   DenseAlgebra<Complex>& complex_algebra() override { return complex_; }
 
+  Event mark_ = make_event();
+  Stream aside_ = make_free_stream();
   BlasHandle blas_ = make_blas_handle();
   Scratch<Complex> overflow_{*this};
   GpuDense<double> real_{*this, blas_.get()};
@@ -77,12 +108,18 @@ class GpuBackend final : public Backend {
 
 namespace dqmc {
 
-std::unique_ptr<Backend> make_gpu_backend() {
+std::string cuda_description() {
+  return fmt::format("CUDA {}.{}", CUDART_VERSION / 1000, CUDART_VERSION % 1000 / 10);
+}
+
+std::unique_ptr<Backend> make_gpu_backend(int rank_on_node) {
   int driver = 0;
   cudaDriverGetVersion(&driver);
   if (driver == 0) throw NoGpu("there is no NVIDIA driver");
   try {
-    gpu::check(cudaSetDevice(0));
+    int devices = 0;
+    gpu::check(cudaGetDeviceCount(&devices));
+    gpu::check(cudaSetDevice(rank_on_node % std::max(devices, 1)));
     gpu::check(gpu::probe_kernels());
     return std::make_unique<gpu::GpuBackend>();
   } catch (const RunError& error) {

@@ -44,11 +44,13 @@ __global__ void __launch_bounds__(kMostTeamThreads<Kernel>)
 template <class Kernel>
 void start_teams(TeamLaunch launch, const Kernel& kernel, Scratch<Complex>& overflow) {
   const int threads = whole_warps(launch.lanes, kMostTeamThreads<Kernel>);
-  // Only scratch that holds whole slices of an operator can grow so far.
-  if constexpr (requires {
-                  kernel.op;
-                  kernel.launch();
-                }) {
+  // Only scratch that holds whole slices can grow so far.
+  if constexpr (
+      requires { kernel.channel; } ||
+      requires {
+        kernel.op;
+        kernel.launch();
+      }) {
     if (launch.scratch_bytes > shared_memory_limit()) {
       const Index blocks = std::min(launch.items, Index{2} * multiprocessors());
       const Index stride = ceil_div(launch.scratch_bytes, sizeof(Complex));

@@ -1,4 +1,4 @@
-// Error checks and device facts. All work goes to the default stream, in order.
+// Error checks and device facts. All kernels go to the default stream, in order.
 #pragma once
 
 #include <cublas_v2.h>
@@ -82,6 +82,22 @@ inline BlasHandle make_blas_handle() {
   cublasHandle_t handle = nullptr;
   check(cublasCreate(&handle));
   return {handle, cublasDestroy};
+}
+
+using Event = std::unique_ptr<CUevent_st, decltype(&cudaEventDestroy)>;
+using Stream = std::unique_ptr<CUstream_st, decltype(&cudaStreamDestroy)>;
+
+inline Event make_event() {
+  cudaEvent_t event = nullptr;
+  check(cudaEventCreateWithFlags(&event, cudaEventDisableTiming));
+  return {event, cudaEventDestroy};
+}
+
+// One that does not wait for the default stream.
+inline Stream make_free_stream() {
+  cudaStream_t stream = nullptr;
+  check(cudaStreamCreateWithFlags(&stream, cudaStreamNonBlocking));
+  return {stream, cudaStreamDestroy};
 }
 
 // The libraries' own name for a pointer to our scalars; the layouts are the same.

@@ -7,7 +7,8 @@ constexpr const char* kReason = "this dqmc was built without CUDA";
 
 }  // namespace
 
-std::unique_ptr<Backend> make_gpu_backend() { throw NoGpu(kReason); }
+std::string cuda_description() { return {}; }
+std::unique_ptr<Backend> make_gpu_backend(int /*rank_on_node*/) { throw NoGpu(kReason); }
 std::unique_ptr<Baselines> make_gpu_baselines(Backend& /*backend*/) { throw NoGpu(kReason); }
 
 }  // namespace dqmc

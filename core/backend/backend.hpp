@@ -10,7 +10,7 @@
 #include "core/backend/kernel_list.hpp"
 #include "core/backend/matrices.hpp"
 #include "core/model/slice_operator.hpp"
-#include "core/solver/cr_recurrence.hpp"
+#include "core/solver/preconditioner.hpp"
 
 namespace dqmc {
 
@@ -39,11 +39,14 @@ class DenseAlgebra {
 };
 
 // The conjugate-residual recurrence on M†M, for a fixed operator and number of systems.
+template <class Real>
 class CrIteration {
  public:
   virtual ~CrIteration() = default;
-  // Adds to x the solution of M†M d = residual, as far as each system's state (on the host) asks.
-  virtual void run(const Complex* residual, Complex* x, std::span<CrState> states) = 0;
+
+  // Adds to x the solution of P M†M d = residual, as far as each system's state (on the host) asks.
+  virtual void run(const BasicComplex<Real>* residual, BasicComplex<Real>* x,
+                   std::span<CrState> states) = 0;
 };
 
 class Backend {
@@ -51,6 +54,8 @@ class Backend {
   virtual ~Backend() = default;
 
   [[nodiscard]] virtual std::string description() const = 0;
+  // The same for all processes on this node that share its memory.
+  [[nodiscard]] virtual int identity() const { return 0; }
   [[nodiscard]] virtual bool uses_host_memory() const = 0;
   [[nodiscard]] virtual double free_bytes() const = 0;
   // The fewest systems of ndim · ltrot = `volume`, and matrices of n × n, that keep it busy.
@@ -65,6 +70,13 @@ class Backend {
   virtual void copy(void* to, const void* from, std::size_t bytes) = 0;
   virtual void zero(void* memory, std::size_t bytes) = 0;
   virtual void synchronize() = 0;
+
+  // For copies that overlap a device's queue: mark() notes the work queued so far, and copy_aside()
+  // waits for none of it. The defaults are those of a back end without a queue.
+  virtual void mark() {}
+  virtual void wait_for_mark() {}
+  virtual void copy_aside(void* to, const void* from, std::size_t bytes) { copy(to, from, bytes); }
+  virtual std::shared_ptr<std::byte> allocate_pinned(std::size_t /*bytes*/) { return nullptr; }
 
   template <class Kernel>
   void for_elements(Index count, const Kernel& kernel) {
@@ -83,8 +95,12 @@ class Backend {
       return real_algebra();
     }
   }
-  virtual std::unique_ptr<CrIteration> make_cr(const SliceOperator<Complex>& op,
-                                               int systems_per_walker) = 0;
+  virtual std::unique_ptr<CrIteration<double>> make_cr(const SliceOperator<Complex>& op,
+                                                       int systems_per_walker,
+                                                       TimePreconditioner preconditioner) = 0;
+  virtual std::unique_ptr<CrIteration<float>> make_cr(const SliceOperator<BasicComplex<float>>& op,
+                                                      int systems_per_walker,
+                                                      TimePreconditioner preconditioner) = 0;
 
  private:
   virtual void run_elements(Index count, ElementKernel kernel) = 0;

@@ -19,6 +19,7 @@ struct ForBothScalars {
 // clang-format off
 template <class> struct AddIdentity;
 template <class> struct BondPairCorrelators;
+template <class, class> struct ChangeFrame;
 template <class> struct ConvertFactors;
 template <class> struct CurrentCorrelators;
 template <class> struct DeterminantOfLu;
@@ -32,11 +33,14 @@ template <class> struct SiteCorrelators;
 // Called as kernel(element) for independent elements.
 using ElementKernel = ForBothScalars<
     AddIdentity, BondPairCorrelators, ConvertFactors, CurrentCorrelators, DeterminantOfLu,
-    FlipWorldLine, IncludeScales, ScaleAfterSvd, SetSiteFactors,
-    SiteCorrelators>::With<struct SubtractFrom, struct DrawNormal, struct CopyAccepted,
-                           struct AddFiltered, struct AnglesToPhases, struct GaugeGradient,
-                           struct PhaseChainRule, struct ProposeGaugeMove, struct PlaquetteSines,
-                           struct FluxToMomentum, struct FluxCorrelator, struct SumWalkerGroups>;
+    FlipWorldLine, IncludeScales, ScaleAfterSvd, SetSiteFactors, SiteCorrelators>::
+    With<struct SubtractFrom, struct CopyLines, struct PickColumns, struct FollowPhases,
+         ChangeFrame<double, double>, ChangeFrame<double, float>, ChangeFrame<float, double>,
+         struct DrawNormal, struct CopyAccepted, struct RecurrencePass, struct GaussianSiteFactors,
+         struct GaussianGradient, struct ProposeSiteMove, struct DrawNoise, struct CollectSolutions,
+         struct CollectPhases, struct AddChannelSums, struct AnglesToPhases, struct GaugeGradient,
+         struct PhaseChainRule, struct ProposeGaugeMove, struct PlaquetteSines,
+         struct FluxToMomentum, struct FluxCorrelator, struct SumWalkerGroups>;
 
 // clang-format off
 template <class> struct ApplyDiagonal;
@@ -59,12 +63,14 @@ template <class Scalar> using DecideAllOfTwo = DecideSites<Scalar, 2, true>;
 
 // Called as kernel(team, item, scratch) for independent items. A team is a thread block on a GPU
 // and one thread on a CPU; see SerialTeam for what it offers.
-using TeamKernel = ForBothScalars<ApplyDiagonal, ApplyStages, ColumnNorms, CopyBlocks,
-                                  DecideAllOfOne, DecideAllOfTwo, DecideBlockOfOne,
-                                  DecideBlockOfTwo, HoleOfGreen, InvertCholesky, LargestDifference,
-                                  OneBodySums, PairSums, ScaleAfterQr, SortColumns>::
-    With<struct DotProducts, struct ApplyFermionMatrix, struct PhaseGradient, struct GaugeAction,
-         struct GaugeScalars, struct LocalFluxCorrelator, struct EqualTimeScalars,
-         struct EqualTimeCorrelators, struct DisplacedScalars, struct DisplacedSpinCorrelator>;
+using TeamKernel =
+    ForBothScalars<ApplyDiagonal, ApplyStages, ColumnNorms, CopyBlocks, DecideAllOfOne,
+                   DecideAllOfTwo, DecideBlockOfOne, DecideBlockOfTwo, HoleOfGreen, InvertCholesky,
+                   LargestDifference, OneBodySums, PairSums, ScaleAfterQr, SortColumns>::
+        With<struct DotProducts, struct ApplyFermionMatrix, struct AroundDenseHopping,
+             struct MoveCrVectors, struct CrProducts, struct GaussianAction,
+             struct TransformEarlier, struct ContractLater, struct PhaseGradient,
+             struct GaugeAction, struct GaugeScalars, struct LocalFluxCorrelator,
+             struct EqualTimeScalars, struct GaugeCorrelators, struct DisplacedScalars>;
 
 }  // namespace dqmc

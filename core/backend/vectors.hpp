@@ -1,23 +1,39 @@
 #pragma once
 
+#include <algorithm>
+#include <map>
 #include <vector>
 
 #include "core/backend/buffer.hpp"
 #include "core/backend/vector_kernels.hpp"
+#include "core/parallel/communicator.hpp"
 
 namespace dqmc {
 
 inline const double* as_reals(const Complex* z) { return &z->re; }
 inline double* as_reals(Complex* z) { return &z->re; }
 
-// The dot products of consecutive stretches of two arrays, brought to the host.
+// Adds up equally many parts for each of `count` sums, and then over the ranks.
+inline std::vector<double> sum_parts(const Buffer<double>& parts, Index count,
+                                     const Communicator& ranks) {
+  const std::vector<double> values = parts.download();
+  std::vector<double> sums(count);
+  for (Index k = 0; k < parts.size(); ++k) sums[k / (parts.size() / count)] += values[k];
+  return ranks.sum(std::move(sums));
+}
+
+// The dot products of consecutive stretches of two arrays, summed over ranks, on the host.
 class BatchedDot {
  public:
-  BatchedDot(Backend& backend, int count) : backend_(backend), results_(backend, count) {}
+  BatchedDot(Backend& backend, int count, Communicator ranks)
+      : backend_(backend), count_(count), ranks_(std::move(ranks)) {}
 
   std::vector<double> operator()(Index length, const double* a, const double* b) {
-    backend_.for_teams({results_.size(), length}, DotProducts{length, a, b, results_.data()});
-    return results_.download();
+    const Index parts = std::max<Index>(ceil_div(length, kElementsForSum), 1);
+    Buffer<double>& results = results_.try_emplace(parts, backend_, count_ * parts).first->second;
+    backend_.for_teams({results.size(), length / parts},
+                       DotProducts{length, parts, a, b, results.data()});
+    return sum_parts(results, count_, ranks_);
   }
   // Re(a† b)
   std::vector<double> operator()(Index length, const Complex* a, const Complex* b) {
@@ -26,11 +42,13 @@ class BatchedDot {
 
  private:
   Backend& backend_;
-  Buffer<double> results_;
+  Index count_;
+  Communicator ranks_;
+  std::map<Index, Buffer<double>> results_;
 };
 
 inline void draw_normal(Backend& backend, int walkers, const DrawNormal& draw) {
-  backend.for_elements(walkers * draw.pairs(), draw);
+  backend.for_elements(Index{walkers} * draw.strands * draw.pairs(), draw);
 }
 
 }  // namespace dqmc

@@ -10,6 +10,16 @@ struct InputError : std::runtime_error {
   using std::runtime_error::runtime_error;
 };
 
+// Every rank has this one, so only the first reports it.
+struct InputErrorOfAll : InputError {
+  using InputError::InputError;
+};
+
+// A file is not what was written. An earlier copy may still be whole.
+struct DamagedFile : InputError {
+  using InputError::InputError;
+};
+
 // The input was fine but the work could not be done.
 struct RunError : std::runtime_error {
   using std::runtime_error::runtime_error;

@@ -21,6 +21,10 @@ enum class Purpose : std::uint8_t {
   kMoveTest = 6,
   kBenchmark = 7,
   kFlipTest = 8,
+  kMovePseudofermion = 9,
+  kSourceSlice = 10,
+  kSourceNoise = 11,
+  kVolumeNoise = 12,
 };
 
 struct RandomPair {
@@ -31,12 +35,14 @@ struct RandomPair {
 struct RandomStream {
   std::uint64_t seed;
   std::uint32_t sweep;
+  std::uint32_t first_walker = 0;  // of this rank
+  std::uint32_t strand = 0;        // tells apart several fields of one purpose
 
   // Two independent numbers in (0, 1).
   [[nodiscard]] DQMC_KERNEL RandomPair uniform(Purpose purpose, Index walker, Index index) const {
     const philox4x32_ctr_t counter = {{static_cast<std::uint32_t>(index), sweep,
-                                       static_cast<std::uint32_t>(walker),
-                                       static_cast<std::uint32_t>(purpose)}};
+                                       first_walker + static_cast<std::uint32_t>(walker),
+                                       static_cast<std::uint32_t>(purpose) | strand << 8U}};
     const philox4x32_key_t key = {
         {static_cast<std::uint32_t>(seed), static_cast<std::uint32_t>(seed >> 32U)}};
     const philox4x32_ctr_t bits = philox4x32(counter, key);

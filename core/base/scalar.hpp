@@ -20,7 +20,7 @@ namespace dqmc {
 constexpr double kPi = 3.141592653589793238462643383279502884;
 constexpr double kLn2 = 0.693147180559945309417232121458176568;
 
-// `Real` is double, or a SIMD vector of doubles. std::complex has no device arithmetic, and its
+// `Real` is double, float, or a SIMD vector of them. std::complex has no device arithmetic, and its
 // product checks for infinities.
 template <class Real>
 struct alignas(2 * sizeof(Real)) BasicComplex {
@@ -54,8 +54,15 @@ struct alignas(2 * sizeof(Real)) BasicComplex {
   }
 };
 
+// A real factor is rounded to the precision of what it multiplies.
 template <class Real>
-DQMC_HOST_DEVICE BasicComplex<Real> operator*(double a, const BasicComplex<Real>& b) {
+constexpr bool kIsSingle = std::is_same_v<Real, float> ||
+                           requires(Real lanes) { requires sizeof(lanes[0]) == sizeof(float); };
+template <class Real>
+using FactorOf = std::conditional_t<kIsSingle<Real>, float, double>;
+
+template <class Real>
+DQMC_HOST_DEVICE BasicComplex<Real> operator*(FactorOf<Real> a, const BasicComplex<Real>& b) {
   return {a * b.re, a * b.im};
 }
 
@@ -70,7 +77,10 @@ DQMC_HOST_DEVICE double multiply_add(double a, double b, double c) { return a * 
 DQMC_HOST_DEVICE double magnitude(double a) { return fabs(a); }
 DQMC_HOST_DEVICE double magnitude(const Complex& a) { return hypot(a.re, a.im); }
 DQMC_HOST_DEVICE double reciprocal(double a) { return 1 / a; }
-DQMC_HOST_DEVICE Complex reciprocal(const Complex& a) { return (1 / abs2(a)) * conj(a); }
+template <class Real>
+DQMC_HOST_DEVICE BasicComplex<Real> reciprocal(const BasicComplex<Real>& a) {
+  return (1 / abs2(a)) * conj(a);
+}
 DQMC_HOST_DEVICE Complex unit_phase(double angle) { return {cos(angle), sin(angle)}; }
 
 template <class Scalar>

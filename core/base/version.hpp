@@ -2,7 +2,8 @@
 
 namespace dqmc {
 
-constexpr const char* kProgramVersion = "0.1.0";
+extern const char* const kProgramVersion;
+extern const char* const kCommit;
 // Of every HDF5 file the program writes. A change needs a migration in the reader.
 constexpr int kFormatVersion = 1;
 

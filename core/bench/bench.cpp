@@ -5,10 +5,32 @@
 #include <algorithm>
 
 #include "core/backend/vectors.hpp"
+#include "core/run/plan.hpp"
 #include "core/run/simulation.hpp"
-#include "core/stats/jackknife.hpp"
+#include "core/stats/analysis.hpp"
 
 namespace dqmc {
+namespace {
+
+void add_hmc_figures(const RunRecord& record, RunTiming& timing) {
+  timing.figures.emplace_back("steps",
+                              record.state.tuning.step.schedule(record.config.sampler).steps);
+  if (record.measurements() == 0) return;
+  const std::vector runs{record};
+  const Analysis analysis = analyze({runs, {"bench"}});
+  const Means mean(analysis.observables, analysis.estimates.mean);
+  for (const char* name : {"cr_iterations", "hmc_exp_minus_dh"})
+    timing.figures.emplace_back(name, mean[name][0]);
+  const auto time = analysis.autocorrelation_times.find("spin_af");
+  if (time == analysis.autocorrelation_times.end() || !analysis.estimates.has_enough_samples())
+    return;
+  timing.figures.emplace_back("spin_af_tau_int", time->second);
+  timing.figures.emplace_back(
+      "seconds_per_spin_af",
+      2 * time->second * timing.seconds / static_cast<double>(analysis.estimates.samples));
+}
+
+}  // namespace
 
 double Bench::median_seconds(const std::function<void()>& prepare,
                              const std::function<void()>& work) const {
@@ -49,6 +71,7 @@ RunTiming Bench::time_run(Index warmup, Index sweeps) const {
   Config shortened = config;
   shortened.run.warmup = warmup;
   shortened.run.sweeps = sweeps;
+  const double free_before = backend.free_bytes();
   RunRecord record = plan_run(backend, shortened);
   const auto simulation = make_simulation(backend, record);
   for (Index k = 0; k < warmup; ++k) simulation->sweep();
@@ -63,16 +86,13 @@ RunTiming Bench::time_run(Index warmup, Index sweeps) const {
                     {"stabilization_interval", record.stabilization_interval()},
                     {"largest_wrap_error", diagnostics.largest_wrap_error},
                     {"mean_wrap_error", diagnostics.mean_wrap_error()}};
-  const Bins& bins = record.state.bins;
-  if (!config.is_gauge()) {
+  if (config.uses_hmc()) {
+    add_hmc_figures(record, timing);
+  } else {
     timing.figures.emplace_back("jacobi_fallbacks", diagnostics.jacobi_fallbacks);
-  } else if (bins.count() > 0) {
-    const ObservableSet observables = observables_of(config);
-    const Estimates estimates = estimate(observables, {&bins, 1});
-    timing.figures.emplace_back("steps", record.state.tuner.schedule(config.sampler).steps);
-    timing.figures.emplace_back("cr_iterations",
-                                Means(observables, estimates.mean)["cr_iterations"][0]);
   }
+  if (!backend.uses_host_memory())
+    timing.figures.emplace_back("device_gigabytes", 1e-9 * (free_before - backend.free_bytes()));
   rusage usage{};
   getrusage(RUSAGE_SELF, &usage);
   timing.figures.emplace_back("peak_host_gigabytes",

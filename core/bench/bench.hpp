@@ -7,6 +7,7 @@
 #include "core/backend/profile.hpp"
 #include "core/bench/baselines.hpp"
 #include "core/config/config.hpp"
+#include "core/parallel/communicator.hpp"
 
 namespace dqmc {
 
@@ -16,7 +17,7 @@ struct Timing {
   double seconds;
   std::string baseline;
   double baseline_seconds;
-  double roofline_seconds;
+  double roofline_seconds;  // 0 if it is not known
   // How far our result is from the baseline's, relative.
   double difference;
 };
@@ -62,6 +63,9 @@ struct Bench {
   // On /zep and /b of the file, or on a starting field if the path is empty.
   [[nodiscard]] std::vector<Timing> time_cr(Ceilings limits,
                                             const std::filesystem::path& field) const;
+  [[nodiscard]] Timing time_trajectory(const std::filesystem::path& field) const;
+  // Collective: the ranks split τ.
+  [[nodiscard]] std::vector<Timing> time_halo(const Communicator& ranks) const;
   [[nodiscard]] std::vector<Timing> time_svd(Ceilings limits) const;
   [[nodiscard]] std::vector<Timing> time_inverse(Ceilings limits) const;
   [[nodiscard]] RunTiming time_run(Index warmup, Index sweeps) const;

@@ -16,12 +16,36 @@ struct System {
   std::vector<Complex> b;
 };
 
+struct Walker {
+  Walker(Backend& backend, const Config& config)
+      : model(backend, config, 1),
+        profile(backend),
+        fermions(backend, profile, model, config),
+        hmc(backend, model, fermions),
+        field(backend, model.field_length()) {}
+
+  U1Gauge model;
+  Profile profile;
+  Pseudofermions fermions;
+  Hmc hmc;
+  Buffer<double> field;
+};
+
+// Each within π of the one a slice before, as a non-compact field needs.
+std::vector<double> angles_of(const std::vector<Complex>& zep, Index bonds) {
+  std::vector<double> angles(zep.size());
+  for (Index k = 0; k < std::ssize(zep); ++k) {
+    const double before = k < bonds ? 0 : angles[k - bonds];
+    angles[k] = before + std::remainder(std::atan2(zep[k].im, zep[k].re) - before, 2 * kPi);
+  }
+  return angles;
+}
+
 System starting_system(Backend& backend, const Config& config) {
-  U1Gauge model(backend, config, 1);
-  Profile profile(backend);
-  Buffer<double> field(backend, model.field_length());
-  Hmc(backend, profile, model, config.solver).draw_start(config.run.seed, field);
-  Buffer<Complex> b(backend, model.op().volume());
+  Walker walker(backend, config);
+  Buffer<double>& field = walker.field;
+  walker.hmc.draw_start({static_cast<std::uint64_t>(config.run.seed), 0}, field);
+  Buffer<Complex> b(backend, walker.model.op().volume());
   draw_normal(backend, 1, {{1, 0}, Purpose::kBenchmark, 2 * b.size(), 1, as_reals(b.data())});
   System system{{}, b.download()};
   for (const double angle : field.download()) system.zep.push_back(unit_phase(angle));
@@ -88,7 +112,9 @@ class UsualCr {
 std::vector<Timing> Bench::time_cr(Ceilings limits, const std::filesystem::path& field) const {
   const Index volume = Index{config.lattice.ndim} * config.time.ltrot;
   const int saturating = backend.saturating_systems(volume);
-  const int many = backend.uses_host_memory() ? saturating : std::min(4 * saturating, 8192);
+  // A large lattice fills a GPU by itself.
+  const int many = backend.uses_host_memory() ? std::max(saturating, 2)
+                                              : std::min(saturating > 1 ? 4 * saturating : 1, 8192);
   require_memory(backend, memory_for_solve(config, Index{2} * many), config,
                  "use a smaller lattice");
   const System system =
@@ -103,8 +129,10 @@ std::vector<Timing> Bench::time_cr(Ceilings limits, const std::filesystem::path&
   std::vector<Timing> timings;
   double usual_seconds = 0;
   std::vector<Complex> usual_x;
-  for (const int walkers : {1, std::max(many, 2)}) {
-    FermionMatrix<Complex> matrix = gauge_fermion_matrix(backend, config, walkers);
+  for (const int walkers : std::set{1, many}) {
+    FermionMatrix<Complex> matrix = {backend,          config.lattice,
+                                     config.time.dtau, config.time.ltrot,
+                                     walkers,          {.on_bonds = true, .on_sites = false}};
     matrix.zep().upload(repeated(system.zep, walkers));
     const Buffer<Complex> b(backend, repeated(system.b, walkers));
     Buffer<Complex> x(backend, b.size());
@@ -116,7 +144,7 @@ std::vector<Timing> Bench::time_cr(Ceilings limits, const std::filesystem::path&
       usual_seconds /= iterations;
       usual_x = x.download();
     }
-    const auto fused = backend.make_cr(matrix.op(), 1);
+    const auto fused = backend.make_cr(matrix.op(), 1, {});
     std::vector<CrState> states;
     const double seconds = median_seconds(
         [&] {
@@ -129,8 +157,56 @@ std::vector<Timing> Bench::time_cr(Ceilings limits, const std::filesystem::path&
                        seconds / states[0].iterations / walkers, baselines.cr_name(), usual_seconds,
                        bytes / limits.bytes_per_second,
                        relative_difference(x.download(), usual_x)});
+
+    if (!config.solver.preconditioned) continue;
+    FermionOperator op(backend, matrix, {config.time.ltrot}, 1);
+    CrSolver solver(backend, op, preconditioner_of(config));
+    for (const bool mixed : {false, true}) {
+      SolveReport report;
+      const double solve_seconds = median_seconds(
+          [] {},
+          [&] {
+            report = solver.solve(b.data(), x.data(),
+                                  {config.solver.tolerance, goal.max_iterations, mixed})[0];
+          });
+      // The preconditioner reads three vectors and writes one.
+      const double all_bytes = bytes + sizeof(Complex) * 4.0 * std::ssize(system.b);
+      timings.push_back({fmt::format("solve in {}, {} ({} iterations)", mixed ? "mixed" : "double",
+                                     walkers == 1 ? "1 system" : "each", report.iterations),
+                         solve_seconds / walkers, "the same, not preconditioned",
+                         usual_seconds * states[0].iterations,
+                         (report.iterations - report.single_iterations / 2.0) * all_bytes /
+                             limits.bytes_per_second,
+                         relative_difference(x.download(), usual_x)});
+    }
   }
   return timings;
+}
+
+Timing Bench::time_trajectory(const std::filesystem::path& field) const {
+  constexpr Schedule kSchedule{3, 0.08};
+  const System system =
+      field.empty() ? starting_system(backend, config) : stored_system(field, config);
+  const std::vector<double> start = angles_of(system.zep, config.lattice.bonds());
+  const auto time_with = [&](const SolverConfig& solver) {
+    Config own = config;
+    own.solver = solver;
+    Walker walker(backend, own);
+    const double seconds =
+        median_seconds([&] { walker.field.upload(start); },
+                       [&] { walker.hmc.update({1, 0}, kSchedule, walker.field); });
+    return std::pair{seconds, walker.hmc.position().download()};
+  };
+  const auto [seconds, end] = time_with(config.solver);
+  const double tolerance = config.solver.tolerance;
+  const auto [plain_seconds, plain_end] =
+      time_with({tolerance, tolerance, config.solver.max_iterations, false, false});
+  return {"trajectory of 6 forces and the test, 1 walker",
+          seconds,
+          "ours with plain CR, all in double to the tolerance",
+          plain_seconds,
+          0,
+          relative_difference(end, plain_end)};
 }
 
 }  // namespace dqmc

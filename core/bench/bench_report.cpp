@@ -29,7 +29,8 @@ std::string format_table(const BenchReport& report) {
   }
   for (const Timing& timing : report.timings) {
     table += fmt::format(kRow, timing.name, duration(timing.seconds),
-                         duration(timing.roofline_seconds), duration(timing.baseline_seconds),
+                         timing.roofline_seconds > 0 ? duration(timing.roofline_seconds) : "",
+                         duration(timing.baseline_seconds),
                          fmt::format("{:.1f}×", timing.baseline_seconds / timing.seconds),
                          fmt::format("{:.0e}", timing.difference), timing.baseline);
   }

@@ -13,10 +13,8 @@ class CpuBaselines final : public Baselines {
   void apply_normal_matrix(const SliceOperator<Complex>& op, const Complex* in,
                            Complex* out) override {
     half_.resize(op.volume());
-    const ApplyFermionMatrix m{op, 1, Form::kPlain, in, half_.data()};
-    const ApplyFermionMatrix m_adjoint{op, 1, Form::kAdjoint, half_.data(), out};
-    backend_.for_teams(m.launch(), m);
-    backend_.for_teams(m_adjoint.launch(), m_adjoint);
+    apply(op, false, in, half_.data());
+    apply(op, true, half_.data(), out);
   }
   double dot(int length, const Complex* a, const Complex* b) override {
     const int reals = 2 * length;
@@ -51,6 +49,13 @@ class CpuBaselines final : public Baselines {
 
  private:
   static constexpr int kUnitStride = 1;
+
+  void apply(const SliceOperator<Complex>& op, bool adjoint, const Complex* in, Complex* out) {
+    const ApplyFermionMatrix m{op, 1, {.adjoint = adjoint}, in, out};
+    backend_.for_teams(m.launch(), m);
+    const Index last = op.volume() - op.ndim;
+    add_scaled(op.ndim, 1, in + (adjoint ? last : 0), out + (adjoint ? 0 : last));
+  }
 
   template <class Scalar>
   static std::vector<double> gesvj(int n, Scalar* a) {

@@ -3,6 +3,7 @@
 
 #include <cstdint>
 #include <filesystem>
+#include <map>
 #include <optional>
 #include <set>
 #include <string>
@@ -34,7 +35,8 @@ struct ModelConfig {
   double t2 = 0;
   double t_perp = 1;
   double u = 0;
-  double mu = 0;
+  double mu = 0;  // a run with a density sets it
+  std::optional<double> density;
   bool exact_kinetic = false;
 };
 
@@ -45,7 +47,12 @@ struct TimeConfig {
   [[nodiscard]] double beta() const { return dtau * ltrot; }
 };
 
+enum class MoveWeight : std::uint8_t { kDeterminant, kPseudofermion };
+
 struct SamplerConfig {
+  bool hmc = true;
+  double alpha = 0.9;  // the share of U that the Hubbard model's phase field takes
+  std::optional<MoveWeight> move_weight;
   double trajectory_length = kPi / 2;
   std::optional<int> steps;
   std::optional<int> global_moves;
@@ -55,6 +62,8 @@ struct SolverConfig {
   double tolerance = 1e-10;
   double force_tolerance = 1e-6;
   int max_iterations = 10000;
+  bool preconditioned = true;
+  std::optional<bool> mixed;
 };
 
 enum class Stabilization : std::uint8_t { kJacobiSvd, kQr };
@@ -64,10 +73,19 @@ struct StabilizationConfig {
   std::optional<int> interval;
 };
 
+enum class Estimator : std::uint8_t { kExact, kStochastic };
+
 struct MeasureConfig {
+  std::optional<Estimator> estimator;
+  int noise_vectors = 8;
   bool time_displaced = true;
   std::set<std::string> groups;
   int every = 1;
+};
+
+struct ErrorTarget {
+  double size;
+  bool in_percent;  // of the mean
 };
 
 struct RunConfig {
@@ -75,9 +93,10 @@ struct RunConfig {
   Index warmup = 200;
   Index sweeps = 1000;
   std::int64_t seed = 1;
-  double checkpoint_seconds = 600;
-  std::optional<double> walltime_seconds;  // empty for no limit
+  std::optional<double> checkpoint_seconds;
+  std::optional<double> walltime_seconds;  // empty for the end of the Slurm job, if any
   std::string start_from;                  // as typed
+  std::map<std::string, ErrorTarget> target_error;
 };
 
 struct Config {
@@ -92,15 +111,28 @@ struct Config {
   StabilizationConfig stabilization;
   MeasureConfig measure;
   RunConfig run;
+  int time_ranks = 1;
   std::filesystem::path output;
+  std::string scan_point;  // the scanned keys and their values, in JSON; empty outside a scan
 
   [[nodiscard]] bool is_gauge() const { return model.type == Model::kGauge; }
+  [[nodiscard]] bool uses_hmc() const { return sampler.hmc; }
+  // Of the field on one slice.
+  [[nodiscard]] int field_components() const;
+  // Whether exchanging particles and holes leaves the Hubbard model as it is.
+  [[nodiscard]] bool is_particle_hole_symmetric() const;
+  // Half filling needs no tuning where symmetry gives μ.
+  [[nodiscard]] bool tunes_density() const {
+    return model.density && !is_particle_hole_symmetric();
+  }
   // cosh λ = e^{dτ |U|/2}
   [[nodiscard]] double hirsch_lambda(int site) const;
   // One slice stretches or shrinks no vector by more than e^growth.
   [[nodiscard]] double growth() const;
 };
 
+class Value;
+Config read_config(const Value& root, const std::filesystem::path& file);
 // `overrides` are section.key=VALUE.
 Config load_config(const std::filesystem::path& file,
                    const std::vector<std::string>& overrides = {});
@@ -112,6 +144,8 @@ using Settings = std::vector<std::pair<std::string, std::string>>;
 Settings settings_of(const Config& config);
 // Those of the lattice, the model and the time alone.
 Settings physics_of(const Config& config);
+// Those that may change when a run is resumed.
+const std::set<std::string>& resumable_keys();
 // Text that parse_config() reads back, with any bond table inline.
 std::string to_yaml(const Settings& settings);
 

@@ -78,11 +78,13 @@ Value Value::word(std::string text, std::shared_ptr<const std::string> source, i
   return value;
 }
 
-Value Value::parse(const std::string& text, const std::string& source) {
+Value Value::parse(const std::string& text, const std::string& source,
+                   const std::vector<std::string>& overrides) {
   Value root;
   root.source_ = std::make_shared<const std::string>(source);
   root.load(text, true);
   if (!root.is_map()) root.fail("expected the sections lattice, model and time");
+  for (const std::string& assignment : overrides) root.override_with(assignment);
   return root;
 }
 
@@ -101,8 +103,7 @@ void Value::load(const std::string& text, bool with_lines) {
     const char* hint = "";
     if (text.find("\u00A0") != std::string::npos) hint = " (the file has a no-break space)";
     if (text.find("\n\t") != std::string::npos) hint = " (indent with spaces, not tabs)";
-    fail(fmt::format("not valid YAML: {}{}", error.msg,
-                     hint));
+    fail(fmt::format("not valid YAML: {}{}", error.msg, hint));
   }
 }
 
@@ -140,18 +141,14 @@ void Value::fill(const YAML::Node& node, Budget& budget, int depth) {
   }
 }
 
-void Value::override_with(const std::string& assignment) {
-  const auto source = std::make_shared<const std::string>("--set " + assignment);
-  const std::size_t equals = assignment.find('=');
-  const std::vector<std::string> path = split(assignment.substr(0, equals), ".");
-  if (equals == std::string::npos || path.empty()) {
-    throw InputError(*source + ": expected section.key=VALUE");
-  }
+Value& Value::reach(const std::string& key, const Value& origin) {
+  const std::vector<std::string> path = split(key, ".");
+  if (path.empty()) origin.fail("expected section.key");
   Value* target = this;
   for (const std::string& name : path) {
     Value fresh = target->child(name);
-    fresh.source_ = source;
-    fresh.line_ = 0;
+    fresh.source_ = origin.source_;
+    fresh.line_ = origin.line_;
     if (target->kind_ == Kind::kEmpty) target->kind_ = Kind::kMap;
     if (!target->is_map()) fresh.fail(fmt::format("{} has no keys of its own", target->key_));
     auto found = std::ranges::find(target->children_, name, &Value::name_);
@@ -162,7 +159,27 @@ void Value::override_with(const std::string& assignment) {
     }
     target = &*found;
   }
-  target->load(assignment.substr(equals + 1), false);
+  return *target;
+}
+
+void Value::override_with(const std::string& assignment) {
+  const Value origin = word("", std::make_shared<const std::string>("--set " + assignment), 0, "");
+  const std::size_t equals = assignment.find('=');
+  if (equals == std::string::npos || equals == 0) origin.fail("expected section.key=VALUE");
+  reach(assignment.substr(0, equals), origin).load(assignment.substr(equals + 1), false);
+}
+
+void Value::rekey(const std::string& key) {
+  key_ = key;
+  for (Value& value : children_) value.rekey(child(value.name_).key_);
+}
+
+void Value::replace(const Value& value, const std::string& key) {
+  Value& target = reach(key, value);
+  target.kind_ = value.kind_;
+  target.text_ = value.text_;
+  target.children_ = value.children_;
+  target.rekey(key);
 }
 
 void Value::fail(std::string_view cause) const {
@@ -200,6 +217,17 @@ const Value& Value::at(std::string_view key) const {
   const Value* value = find(key);
   if (value == nullptr) child(std::string(key)).fail("is required but missing");
   return *value;
+}
+
+const Value& Value::or_empty(std::string_view key) const {
+  static const Value kNothing;
+  const Value* value = find(key);
+  return value != nullptr ? *value : kNothing;
+}
+
+const std::vector<Value>& Value::entries() const {
+  if (!is_map() && !is_empty()) fail("expected keys with values, found " + described());
+  return children_;
 }
 
 const std::vector<Value>& Value::items() const {

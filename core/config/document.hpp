@@ -18,18 +18,23 @@ namespace dqmc {
 
 class Value {
  public:
-  static Value parse(const std::string& text, const std::string& source);
+  // `overrides` are section.key=VALUE.
+  static Value parse(const std::string& text, const std::string& source,
+                     const std::vector<std::string>& overrides);
   // A word of another file that stands for part of `key`.
   static Value word(std::string text, std::shared_ptr<const std::string> source, int line,
                     std::string key);
-  // Applies section.key=VALUE.
-  void override_with(const std::string& assignment);
+  // Puts a copy of the value under section.key.
+  void replace(const Value& value, const std::string& key);
 
   // Throws InputError: "file:line: key: cause".
   [[noreturn]] void fail(std::string_view cause) const;
 
   [[nodiscard]] bool is_map() const { return kind_ == Kind::kMap; }
   [[nodiscard]] bool is_list() const { return kind_ == Kind::kList; }
+  [[nodiscard]] bool is_empty() const { return kind_ == Kind::kEmpty; }
+  // Within its map.
+  [[nodiscard]] const std::string& name() const { return name_; }
   // Whether it is this lower-case word, in any case.
   [[nodiscard]] bool is(std::string_view word) const;
 
@@ -37,7 +42,10 @@ class Value {
   void allow_keys(const std::vector<std::string_view>& keys) const;
   [[nodiscard]] const Value* find(std::string_view key) const;
   [[nodiscard]] const Value& at(std::string_view key) const;
+  [[nodiscard]] const Value& or_empty(std::string_view key) const;
   [[nodiscard]] const std::vector<Value>& items() const;
+  [[nodiscard]] const std::vector<Value>& entries() const;
+  [[nodiscard]] std::string json() const;
 
   [[nodiscard]] const std::string& text() const;
   [[nodiscard]] double number(double lowest, double highest) const;
@@ -53,6 +61,10 @@ class Value {
   enum class Kind : std::uint8_t { kEmpty, kScalar, kList, kMap };
   struct Budget;
 
+  void override_with(const std::string& assignment);
+  // Makes what is missing on the way; the last one starts empty, at the place of `origin`.
+  Value& reach(const std::string& key, const Value& origin);
+  void rekey(const std::string& key);
   void fill(const YAML::Node& node, Budget& budget, int depth);
   void load(const std::string& text, bool with_lines);
   [[nodiscard]] Value child(const std::string& name) const;
@@ -69,5 +81,9 @@ class Value {
 
 // The whole of a text file; InputError if it can't be read or is longer than `limit` bytes.
 std::string read_text(const std::filesystem::path& file, std::size_t limit);
+inline std::string read_config_text(const std::filesystem::path& file) {
+  constexpr std::size_t kLargestConfig = 512U << 10U;
+  return read_text(file, kLargestConfig);
+}
 
 }  // namespace dqmc

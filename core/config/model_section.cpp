@@ -1,6 +1,5 @@
-#include "core/config/model_section.hpp"
-
 #include "core/config/lattice_section.hpp"
+#include "core/config/sections.hpp"
 
 namespace dqmc {
 namespace {
@@ -28,7 +27,7 @@ void read_gauge(const Value& section, ModelConfig& model) {
 }
 
 void read_hubbard(const Value& section, ModelConfig& model) {
-  section.allow_keys({"type", "t", "t2", "t_perp", "U", "mu", "kinetic", "flavors"});
+  section.allow_keys({"type", "t", "t2", "t_perp", "U", "mu", "density", "kinetic", "flavors"});
   if (const Value* value = section.find("flavors");
       value != nullptr && value->integer(1, 1000) != 2) {
     value->fail("must be 2 for hubbard");
@@ -40,14 +39,18 @@ void read_hubbard(const Value& section, ModelConfig& model) {
   read_energy(section, "t_perp", model.t_perp);
   read_energy(section, "U", model.u);
   read_energy(section, "mu", model.mu);
+  if (const Value* value = section.find("density")) {
+    if (section.find("mu") != nullptr) value->fail("give either mu or density, not both");
+    model.density = value->number(0.001, 1.999);
+  }
 }
 
 }  // namespace
 
 ModelConfig read_model(const Value& section) {
   if (section.find("type") == nullptr) {
-    section.allow_keys(
-        {"type", "t", "t2", "t_perp", "U", "mu", "kinetic", "flavors", "J", "K", "compact"});
+    section.allow_keys({"type", "t", "t2", "t_perp", "U", "mu", "density", "kinetic", "flavors",
+                        "J", "K", "compact"});
   }
   ModelConfig model;
   if (section.at("type").choice({"hubbard", "u1_gauge"}) == "hubbard") model.type = Model::kHubbard;

@@ -4,6 +4,7 @@
 #include <array>
 #include <charconv>
 #include <cmath>
+#include <nlohmann/json.hpp>
 #include <regex>
 
 #include "core/config/document.hpp"
@@ -84,6 +85,23 @@ double Value::duration_seconds() const {
     if (seconds >= 0 && std::isfinite(seconds)) return seconds;
   }
   fail("expected a duration such as 30s, 10m, 2h or [D-]HH:MM:SS, found " + described());
+}
+
+std::string Value::json() const {
+  const auto quoted = [](const std::string& word) {
+    return nlohmann::json(word).dump(-1, ' ', false, nlohmann::json::error_handler_t::replace);
+  };
+  if (is_empty()) return "null";
+  if (is("true") || is("false")) return lower_case(text_);
+  if (kind_ == Kind::kScalar) {
+    const std::optional<double> value = parse_number(text_);
+    return value ? fmt::format("{}", *value) : quoted(text_);
+  }
+  std::vector<std::string> parts;
+  parts.reserve(children_.size());
+  for (const Value& value : children_)
+    parts.push_back((is_map() ? quoted(value.name_) + ":" : "") + value.json());
+  return fmt::format("{}{}{}", is_map() ? '{' : '[', fmt::join(parts, ","), is_map() ? '}' : ']');
 }
 
 std::string Value::choice(const std::vector<std::string_view>& words) const {

@@ -110,19 +110,54 @@ Settings model_settings(const Config& config) {
             {"model.K", text(model.k)},
             {"model.compact", text(model.compact)}};
   }
-  Settings settings{{"model.type", "hubbard"},
-                    {"model.t", text(model.t)},
-                    {"model.t2", text(model.t2)},
-                    {"model.U", text(model.u)},
-                    {"model.mu", text(model.mu)},
-                    {"model.kinetic", model.exact_kinetic ? "exact" : "checkerboard"}};
+  Settings settings{
+      {"model.type", "hubbard"},
+      {"model.t", text(model.t)},
+      {"model.t2", text(model.t2)},
+      {"model.U", text(model.u)},
+      {model.density ? "model.density" : "model.mu", text(model.density.value_or(model.mu))},
+      {"model.kinetic", model.exact_kinetic ? "exact" : "checkerboard"}};
   if (config.given.type == "bilayer") settings.emplace_back("model.t_perp", text(model.t_perp));
   return settings;
 }
 
-const char* method_name(std::optional<Stabilization> method) {
-  if (!method) return "auto";
-  return *method == Stabilization::kQr ? "qr" : "jacobi_svd";
+// Of a choice between two, in the order of their values.
+template <class Choice>
+const char* name_of(std::optional<Choice> choice, const char* first, const char* second) {
+  if (!choice) return "auto";
+  return *choice == Choice{} ? first : second;
+}
+
+Settings sampler_settings(const Config& config) {
+  const SamplerConfig& sampler = config.sampler;
+  Settings settings{{"sampler.type", sampler.hmc ? "hmc" : "local"},
+                    {"sampler.global_moves", text(sampler.global_moves)}};
+  if (!sampler.hmc) return settings;
+  settings.insert(settings.end(), {{"sampler.move_weight",
+                                    name_of(sampler.move_weight, "determinant", "pseudofermion")},
+                                   {"sampler.trajectory_length", text(sampler.trajectory_length)},
+                                   {"sampler.steps", text(sampler.steps)}});
+  if (!config.is_gauge()) settings.emplace_back("sampler.alpha", text(sampler.alpha));
+  return settings;
+}
+
+Settings run_settings(const RunConfig& run) {
+  const auto duration = [](std::optional<double> seconds) {
+    return seconds ? text(*seconds) + "s" : "auto";
+  };
+  std::vector<std::string> targets;
+  for (const auto& [name, target] : run.target_error) {
+    targets.push_back(fmt::format("{}: {}{}", name, target.size, target.in_percent ? "%" : ""));
+  }
+  Settings settings{{"run.walkers", text(run.walkers)},
+                    {"run.warmup", text(run.warmup)},
+                    {"run.sweeps", text(run.sweeps)},
+                    {"run.seed", text(run.seed)},
+                    {"run.checkpoint_every", duration(run.checkpoint_seconds)},
+                    {"run.walltime", duration(run.walltime_seconds)},
+                    {"run.target_error", fmt::format("{{{}}}", fmt::join(targets, ", "))}};
+  if (!run.start_from.empty()) settings.emplace_back("run.start_from", quoted(run.start_from));
+  return settings;
 }
 
 std::string value_in(const Settings& settings, const std::string& key) {
@@ -143,34 +178,32 @@ Settings physics_of(const Config& config) {
 }
 
 Settings settings_of(const Config& config) {
-  const RunConfig& run = config.run;
   Settings settings = physics_of(config);
-  settings.emplace_back("sampler.type", config.is_gauge() ? "hmc" : "local");
-  if (config.is_gauge()) {
-    settings.emplace_back("sampler.trajectory_length", text(config.sampler.trajectory_length));
-    settings.emplace_back("sampler.steps", text(config.sampler.steps));
-  }
-  settings.insert(settings.end(),
-                  {{"sampler.global_moves", text(config.sampler.global_moves)},
-                   {"solver.tolerance", text(config.solver.tolerance)},
-                   {"solver.force_tolerance", text(config.solver.force_tolerance)},
-                   {"solver.max_iterations", text(config.solver.max_iterations)},
-                   {"solver.preconditioner", "none"},
-                   {"stabilization.method", method_name(config.stabilization.method)},
-                   {"stabilization.interval", text(config.stabilization.interval)},
-                   {"measure.time_displaced", text(config.measure.time_displaced)},
-                   {"measure.groups", list(config.measure.groups)},
-                   {"measure.every", text(config.measure.every)},
-                   {"measure.estimator", "exact"},
-                   {"run.walkers", text(run.walkers)},
-                   {"run.warmup", text(run.warmup)},
-                   {"run.sweeps", text(run.sweeps)},
-                   {"run.seed", text(run.seed)},
-                   {"run.checkpoint_every", text(run.checkpoint_seconds) + "s"}});
-  if (run.walltime_seconds)
-    settings.emplace_back("run.walltime", text(*run.walltime_seconds) + "s");
-  if (!run.start_from.empty()) settings.emplace_back("run.start_from", quoted(run.start_from));
+  std::ranges::copy(sampler_settings(config), std::back_inserter(settings));
+  settings.insert(
+      settings.end(),
+      {{"solver.tolerance", text(config.solver.tolerance)},
+       {"solver.force_tolerance", text(config.solver.force_tolerance)},
+       {"solver.max_iterations", text(config.solver.max_iterations)},
+       {"solver.preconditioner", config.solver.preconditioned ? "auto" : "none"},
+       {"solver.precision", name_of(config.solver.mixed, "double", "mixed")},
+       {"stabilization.method", name_of(config.stabilization.method, "jacobi_svd", "qr")},
+       {"stabilization.interval", text(config.stabilization.interval)},
+       {"measure.time_displaced", text(config.measure.time_displaced)},
+       {"measure.groups", list(config.measure.groups)},
+       {"measure.every", text(config.measure.every)},
+       {"measure.estimator", name_of(config.measure.estimator, "exact", "stochastic")},
+       {"measure.noise_vectors", text(config.measure.noise_vectors)}});
+  std::ranges::copy(run_settings(config.run), std::back_inserter(settings));
+  settings.emplace_back("parallel.time_ranks", text(config.time_ranks));
   return settings;
+}
+
+const std::set<std::string>& resumable_keys() {
+  static const std::set<std::string> kKeys{"parallel.time_ranks",  "solver.max_iterations",
+                                           "run.sweeps",           "run.walltime",
+                                           "run.checkpoint_every", "run.target_error"};
+  return kKeys;
 }
 
 std::string to_yaml(const Settings& settings) {

@@ -24,7 +24,7 @@ std::string fingerprint(const std::string& description,
 
 bool has_fingerprint(const std::filesystem::path& path, const std::string& expected) {
   try {
-    return Hdf5Reader(path).attribute<std::string>("input_fingerprint") == expected;
+    return Hdf5Reader(path).text("/input_fingerprint") == expected;
   } catch (const InputError&) {
     return false;
   }
@@ -111,7 +111,7 @@ FieldOutput::FieldOutput(const std::filesystem::path& path, const std::string& c
         path.string()));
   }
   write_header(contents_, command, device);
-  contents_.attribute("/", "input_fingerprint", own);
+  contents_.text("/input_fingerprint", own);
   contents_.text("/config", to_yaml(settings_of(config)));
 }
 

@@ -24,7 +24,7 @@ class FieldOutput {
               const std::string& device, const std::vector<std::span<const Complex>>& inputs);
 
   Hdf5Writer& contents() { return contents_; }
-  void save() const { file_.replace(contents_.image()); }
+  void save() { file_.replace(contents_.finish()); }
 
  private:
   OutputFile file_;

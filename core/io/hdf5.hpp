@@ -19,7 +19,10 @@ class Hdf5Handle {
   explicit Hdf5Handle(std::int64_t id) : id_(id) {}
   Hdf5Handle(const Hdf5Handle&) = delete;
   Hdf5Handle& operator=(const Hdf5Handle&) = delete;
-  ~Hdf5Handle();
+  ~Hdf5Handle() { close(); }
+
+  // Returns whether that worked.
+  bool close();
 
   operator std::int64_t() const { return id_; }  // NOLINT(*-explicit-*): passed to the C API
 
@@ -27,7 +30,8 @@ class Hdf5Handle {
   std::int64_t id_;
 };
 
-// Builds a file in memory, so that writing it to disk is one step that cannot half succeed.
+// Builds a file in memory, so that writing it to disk is one step that cannot half succeed. HDF5
+// checksums its own structures, and each dataset gets the attribute crc32.
 // T is double, Complex, or an integer of 8, 32 or 64 bits; attributes may also be std::string.
 class Hdf5Writer {
  public:
@@ -47,13 +51,15 @@ class Hdf5Writer {
   template <class T>
   void attribute(const std::string& path, const char* name, const T& value);
 
-  [[nodiscard]] std::vector<char> image() const;
+  // Closes the file and gives its bytes.
+  [[nodiscard]] std::vector<char> finish();
 
  private:
+  std::vector<char> bytes_;
   Hdf5Handle file_;
 };
 
-// Anything missing, damaged or of the wrong type or shape is an InputError naming file and path.
+// Anything missing, damaged or of the wrong type or shape is a DamagedFile naming file and path.
 class Hdf5Reader {
  public:
   explicit Hdf5Reader(const std::filesystem::path& file);
@@ -68,8 +74,12 @@ class Hdf5Reader {
   [[nodiscard]] std::vector<Complex> real_or_complex_array(const std::string& path,
                                                            const Shape& expected) const;
   [[nodiscard]] std::string text(const std::string& path) const;
-  [[nodiscard]] bool has_attribute(const char* name) const;
-  // Of the root group.
+  // In the root group.
+  [[nodiscard]] bool has(const char* name) const;
+  // Checks each dataset against its checksum.
+  void verify() const;
+  // A number of the root group. Text attributes are for users: HDF5 keeps them where it has no
+  // checksum, and may crash on damage there.
   template <class T>
   [[nodiscard]] T attribute(const char* name) const;
 
@@ -77,6 +87,8 @@ class Hdf5Reader {
 
  private:
   [[nodiscard]] Hdf5Handle open(const std::string& path) const;
+
+  void verify(const std::string& path) const;
 
   std::string name_;
   Hdf5Handle file_;

@@ -37,6 +37,7 @@ bool write_and_sync(const std::filesystem::path& path, std::span<const char> byt
 OutputFile::OutputFile(const std::filesystem::path& path)
     : path_(path),
       target_(std::filesystem::weakly_canonical(std::filesystem::absolute(path))),
+      draft_(target_.string() + ".dqmc-tmp"),
       lock_path_(target_.string() + ".dqmc-lock") {
   if (exists() && !std::filesystem::is_regular_file(target_)) {
     throw InputError(fmt::format("{}: the output must be a plain file", path.string()));
@@ -66,18 +67,54 @@ OutputFile::~OutputFile() {
   close(lock_);
 }
 
-void OutputFile::replace(std::span<const char> bytes) const {
-  const std::filesystem::path draft = target_.string() + ".dqmc-tmp";
-  if (!write_and_sync(draft, bytes) || std::rename(draft.c_str(), target_.c_str()) != 0) {
-    const int cause = errno;
-    unlink(draft.c_str());
-    throw RunError(fmt::format("{}: cannot be written: {}. Any earlier state is still there.",
-                               path_.string(), std::strerror(cause)));
-  }
+std::filesystem::path OutputFile::previous(const std::filesystem::path& path) {
+  return std::filesystem::weakly_canonical(path).string() + ".dqmc-previous";
+}
+
+void OutputFile::fail() const {
+  const int cause = errno;
+  unlink(draft_.c_str());
+  throw RunError(fmt::format("{}: cannot be written: {}. Any earlier state is still there.",
+                             path_.string(), std::strerror(cause)));
+}
+
+void OutputFile::write_draft(std::span<const char> bytes) const {
+  if (!write_and_sync(draft_, bytes)) fail();
+}
+
+void OutputFile::swap_in(const std::filesystem::path& source) const {
+  if (std::rename(source.c_str(), target_.c_str()) != 0) fail();
   // Makes the new name durable. Without it the old state may come back, which is whole too.
   const int folder = open(target_.parent_path().c_str(), O_RDONLY | O_DIRECTORY | O_CLOEXEC);
   fsync(folder);
   close(folder);
+}
+
+void OutputFile::replace(std::span<const char> bytes) const {
+  write_draft(bytes);
+  swap_in(draft_);
+}
+
+// A second name for the old file, so that the target's own never stands empty.
+void OutputFile::replace_and_keep(std::span<const char> bytes) const {
+  write_draft(bytes);
+  const std::filesystem::path kept = previous(target_);
+  unlink(kept.c_str());
+  if (link(target_.c_str(), kept.c_str()) != 0 && errno != ENOENT) {
+    fmt::print(stderr, "warning: {}: the checkpoint before cannot be kept: {}\n", path_.string(),
+               std::strerror(errno));
+  }
+  swap_in(draft_);
+}
+
+std::filesystem::path OutputFile::restore_previous() const {
+  std::filesystem::path aside = target_.string() + ".dqmc-damaged";
+  for (int number = 2; link(target_.c_str(), aside.c_str()) != 0; ++number) {
+    if (errno != EEXIST) fail();
+    aside = fmt::format("{}.dqmc-damaged-{}", target_.string(), number);
+  }
+  swap_in(previous(target_));
+  return aside;
 }
 
 }  // namespace dqmc

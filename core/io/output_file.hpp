@@ -18,10 +18,21 @@ class OutputFile {
   [[nodiscard]] bool exists() const { return std::filesystem::exists(path_); }
   // Whenever the process or the machine stops, the file is the whole old one or the whole new one.
   void replace(std::span<const char> bytes) const;
+  // The same, and the old one stays as previous().
+  void replace_and_keep(std::span<const char> bytes) const;
+  // Goes back to previous(), and returns the name under which the damaged file stays.
+  [[nodiscard]] std::filesystem::path restore_previous() const;
+
+  static std::filesystem::path previous(const std::filesystem::path& path);
 
  private:
+  void write_draft(std::span<const char> bytes) const;
+  void swap_in(const std::filesystem::path& source) const;
+  [[noreturn]] void fail() const;
+
   std::filesystem::path path_;
   std::filesystem::path target_;  // with links resolved
+  std::filesystem::path draft_;
   std::filesystem::path lock_path_;
   int lock_ = -1;
 };

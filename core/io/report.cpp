@@ -6,10 +6,18 @@
 #include <cmath>
 #include <nlohmann/json.hpp>
 
+#include "core/base/error.hpp"
+#include "core/config/words.hpp"
+
 namespace dqmc {
 namespace {
 
 using Json = nlohmann::ordered_json;
+using Words = std::vector<std::string>;
+
+std::string text_of(const Json& json) {
+  return json.dump(-1, ' ', false, Json::error_handler_t::replace);
+}
 
 Json nested(std::span<const double> values, std::span<const Axis> axes) {
   if (axes.empty()) return values[0];
@@ -21,35 +29,57 @@ Json nested(std::span<const double> values, std::span<const Axis> axes) {
   return list;
 }
 
-std::span<const Observable> reported(const Analysis& analysis) {
-  if (analysis.samples == 0) return {};
-  return analysis.observables.list();
+std::vector<Observable> reported(const Analysis& analysis, const Words& only) {
+  if (analysis.estimates.samples == 0) return {};
+  std::vector<Observable> list = analysis.observables.list();
+  std::erase_if(list, [&](const Observable& own) {
+    return !only.empty() && std::ranges::count(only, own.name) == 0;
+  });
+  return list;
 }
 
-// To two digits of the error.
-std::string mean_and_error(double mean, double error) {
+void check_names(const Words& only, const std::vector<const Analysis*>& analyses) {
+  std::vector<std::string_view> known;
+  for (const Analysis* analysis : analyses) {
+    for (const Observable& observable : analysis->observables.list())
+      known.push_back(observable.name);
+  }
+  for (const std::string& name : only) {
+    if (std::ranges::count(known, name) > 0) continue;
+    throw InputError(
+        fmt::format("--only: there is no observable '{}'{}", name, suggestion(name, known)));
+  }
+}
+
+// The mean to two digits of the error.
+std::string table_row(const Analysis& analysis, const Observable& scalar) {
+  const double mean = analysis.estimates.mean[scalar.offset];
+  const double error = analysis.estimates.error[scalar.offset];
   const int digits =
       error > 0 ? std::clamp(1 - static_cast<int>(std::floor(std::log10(error))), 0, 10) : 6;
-  return fmt::format("{:>16.{}f} {:>14.{}f}", mean, digits, error, digits);
+  const auto time = analysis.autocorrelation_times.find(scalar.name);
+  return fmt::format(
+      "{:<20} {:>16.{}f} {:>14.{}f}{}\n", scalar.name, mean, digits, error, digits,
+      time != analysis.autocorrelation_times.end() ? fmt::format(" {:>8.1f}", time->second) : "");
 }
 
-}  // namespace
+std::string table_head() {
+  return fmt::format("{:<20} {:>16} {:>14} {:>8}\n", "observable", "mean", "error", "tau_int");
+}
 
-std::string format_table(const Analysis& analysis) {
-  std::string table = fmt::format("{:<20} {:>16} {:>14}\n", "observable", "mean", "error");
+std::string table_of(const Analysis& analysis, const Words& only) {
+  std::string table = table_head();
   std::string arrays;
-  for (const Observable& observable : reported(analysis)) {
-    const Index k = observable.offset;
+  for (const Observable& observable : reported(analysis, only)) {
     if (observable.axes.empty()) {
-      table += fmt::format("{:<20} {}\n", observable.name,
-                           mean_and_error(analysis.estimates.mean[k], analysis.estimates.error[k]));
+      table += table_row(analysis, observable);
     } else {
       const bool full = arrays.size() - arrays.rfind('\n') > 64;
       arrays += (arrays.empty() || full ? "\n  " : " ") + observable.name;
     }
   }
   table += fmt::format("\n{} samples from {} walkers; largest wrap error {:.1e}\n",
-                       analysis.samples, analysis.walkers, analysis.largest_wrap_error);
+                       analysis.estimates.samples, analysis.walkers, analysis.largest_wrap_error);
   for (const MoveRate& move : analysis.moves) {
     if (move.proposed == 0) continue;
     table += fmt::format("{} moves: {} of {} accepted\n", move.name, move.accepted, move.proposed);
@@ -59,45 +89,150 @@ std::string format_table(const Analysis& analysis) {
   return table;
 }
 
-std::string format_json(const Analysis& analysis) {
+Json json_of(const Analysis& analysis, const Words& only) {
   const Means mean(analysis.observables, analysis.estimates.mean);
   const Means error(analysis.observables, analysis.estimates.error);
   Json report{{"observables", Json::object()},
               {"warnings", analysis.warnings},
-              {"samples", analysis.samples},
+              {"samples", analysis.estimates.samples},
               {"walkers", analysis.walkers},
               {"largest_wrap_error", analysis.largest_wrap_error}};
-  for (const Observable& observable : reported(analysis)) {
-    report["observables"][observable.name] = {
-        {"mean", nested(mean[observable.name], observable.axes)},
-        {"error", nested(error[observable.name], observable.axes)}};
+  for (const Observable& observable : reported(analysis, only)) {
+    Json& own = report["observables"][observable.name];
+    own = {{"mean", nested(mean[observable.name], observable.axes)},
+           {"error", nested(error[observable.name], observable.axes)}};
+    if (const auto time = analysis.autocorrelation_times.find(observable.name);
+        time != analysis.autocorrelation_times.end()) {
+      own["autocorrelation_time"] = time->second;
+    }
   }
   for (const MoveRate& move : analysis.moves) {
     report["moves"][move.name] = {{"proposed", move.proposed}, {"accepted", move.accepted}};
   }
-  return report.dump(-1, ' ', false, Json::error_handler_t::replace) + "\n";
+  return report;
 }
 
-std::string format_csv(const Analysis& analysis) {
-  std::string csv = "observable,index,mean,error\n";
-  for (const Observable& observable : reported(analysis)) {
+constexpr const char* kCsvHead = "observable,index,mean,error\n";
+
+void print_csv_rows(const Analysis& analysis, const Words& only, const std::string& prefix) {
+  for (const Observable& observable : reported(analysis, only)) {
     for (Index k = 0; k < observable.size(); ++k) {
       std::vector<Index> index = observable.shape();
       Index rest = k;
       for (std::size_t axis = index.size(); axis-- > 0;) {
         rest /= std::exchange(index[axis], rest % index[axis]);
       }
-      csv += fmt::format("{},{},{},{}\n", observable.name, fmt::join(index, " "),
-                         analysis.estimates.mean[observable.offset + k],
-                         analysis.estimates.error[observable.offset + k]);
+      fmt::print("{}{},{},{},{}\n", prefix, observable.name, fmt::join(index, " "),
+                 analysis.estimates.mean[observable.offset + k],
+                 analysis.estimates.error[observable.offset + k]);
     }
   }
-  return csv;
 }
 
-void print_warnings(const Analysis& analysis) {
+// Quoted, and never a formula for a spreadsheet.
+std::string csv_cell(const std::string& text) {
+  if (text.empty() || parse_number(text)) return text;
+  const bool is_formula = text.find_first_of("=+-@\t\r") == 0;
+  if (!is_formula && text.find_first_of(",\"\r\n") == std::string::npos) return text;
+  std::string quoted = is_formula ? "\"'" : "\"";
+  for (const char letter : text) quoted.append(letter == '"' ? 2 : 1, letter);
+  return quoted + '"';
+}
+
+// The keys, and then each point's values.
+std::vector<Words> parameter_cells(const std::vector<ScanPoint>& points) {
+  std::vector<Json> parameters;
+  Words keys;
+  for (const ScanPoint& point : points) {
+    for (const auto& entry : parameters.emplace_back(Json::parse(point.parameters)).items()) {
+      if (std::ranges::count(keys, entry.key()) == 0) keys.push_back(entry.key());
+    }
+  }
+  std::vector<Words> cells{keys};
+  for (const Json& own : parameters) {
+    Words& row = cells.emplace_back();
+    for (const std::string& key : keys) {
+      const Json value = own.value(key, Json(""));
+      row.push_back(value.is_string() ? value.get<std::string>() : text_of(value));
+    }
+  }
+  return cells;
+}
+
+Words row_prefixes(const std::vector<ScanPoint>& points, bool csv) {
+  const std::vector<Words> cells = parameter_cells(points);
+  Words prefixes(cells.size());
+  for (std::size_t column = 0; column < cells[0].size(); ++column) {
+    std::size_t width = 0;
+    for (const Words& row : cells) width = std::max(width, row[column].size());
+    for (std::size_t row = 0; row < cells.size(); ++row) {
+      prefixes[row] += csv ? csv_cell(cells[row][column]) + ","
+                           : fmt::format("{:<{}}  ", cells[row][column], width);
+    }
+  }
+  return prefixes;
+}
+
+// Each observable's points stand together.
+void print_scan_table(const std::vector<ScanPoint>& points, const Words& only) {
+  const Words prefixes = row_prefixes(points, false);
+  Words names;
+  std::map<std::string, std::string> rows;
+  for (std::size_t k = 0; k < points.size(); ++k) {
+    for (const Observable& observable : reported(points[k].analysis, only)) {
+      if (!observable.axes.empty()) continue;
+      if (!rows.contains(observable.name)) names.push_back(observable.name);
+      rows[observable.name] += prefixes[k + 1] + table_row(points[k].analysis, observable);
+    }
+  }
+  fmt::print("{}{}", prefixes[0], table_head());
+  for (const std::string& name : names) fmt::print("{}", rows[name]);
+}
+
+void print_warnings(const Analysis& analysis, const std::string& place) {
   std::fflush(stdout);
-  for (const std::string& warning : analysis.warnings) fmt::print(stderr, "warning: {}\n", warning);
+  for (const std::string& warning : analysis.warnings) {
+    fmt::print(stderr, "warning: {}{}\n",
+               place.empty() || warning.starts_with(place) ? "" : place + ": ", warning);
+  }
+}
+
+}  // namespace
+
+void print_report(const Analysis& analysis, const ReportStyle& style) {
+  check_names(style.only, {&analysis});
+  if (style.format == "json") {
+    fmt::print("{}\n", text_of(json_of(analysis, style.only)));
+  } else if (style.format == "csv") {
+    fmt::print("{}", kCsvHead);
+    print_csv_rows(analysis, style.only, "");
+  } else {
+    fmt::print("{}", table_of(analysis, style.only));
+  }
+  print_warnings(analysis, "");
+}
+
+void print_report(const std::vector<ScanPoint>& points, const ReportStyle& style) {
+  std::vector<const Analysis*> analyses(points.size());
+  std::ranges::transform(points, analyses.begin(),
+                         [](const ScanPoint& point) { return &point.analysis; });
+  check_names(style.only, analyses);
+  if (style.format == "json") {
+    Json list = Json::array();
+    for (const ScanPoint& point : points) {
+      list.push_back({{"parameters", Json::parse(point.parameters)}});
+      list.back().update(json_of(point.analysis, style.only));
+    }
+    fmt::print("{}\n", text_of({{"points", list}}));
+  } else if (style.format == "csv") {
+    const Words prefixes = row_prefixes(points, true);
+    fmt::print("{}{}", prefixes[0], kCsvHead);
+    for (std::size_t k = 0; k < points.size(); ++k)
+      print_csv_rows(points[k].analysis, style.only, prefixes[k + 1]);
+  } else {
+    print_scan_table(points, style.only);
+  }
+  for (const ScanPoint& point : points) print_warnings(point.analysis, point.name);
 }
 
 }  // namespace dqmc

@@ -1,19 +1,21 @@
-// An analysis as text.
+// Analyses as text.
 #pragma once
 
 #include <string>
 
-#include "core/stats/analysis.hpp"
+#include "core/stats/scan_points.hpp"
 
 namespace dqmc {
 
-// The scalars, and the names and shapes of the arrays.
-std::string format_table(const Analysis& analysis);
-std::string format_json(const Analysis& analysis);
-// One row for each element: observable, index, mean, error.
-std::string format_csv(const Analysis& analysis);
+struct ReportStyle {
+  std::string format = "table";   // table, json or csv
+  std::vector<std::string> only;  // names of observables; empty for all
+};
 
-// To standard error.
-void print_warnings(const Analysis& analysis);
+// The results go to standard output and the warnings to standard error. InputError if `only` has
+// a name that nothing has.
+void print_report(const Analysis& analysis, const ReportStyle& style = {});
+// With the scanned keys as the first columns.
+void print_report(const std::vector<ScanPoint>& points, const ReportStyle& style = {});
 
 }  // namespace dqmc

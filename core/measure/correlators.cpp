@@ -2,36 +2,25 @@
 
 #include <algorithm>
 
+#include "core/backend/cpu/serial_team.hpp"
+#include "core/measure/fourier.hpp"
+
 namespace dqmc {
 
-std::vector<Complex> roots_of_unity(int n) {
-  std::vector<Complex> roots(n);
-  for (int k = 0; k < n; ++k) roots[k] = unit_phase(-2 * kPi * k / n);
-  return roots;
-}
-
 void fourier_transform(Grid grid, Vector shift, std::span<Complex> values) {
-  Index stride = grid.cells();
-  for (int axis = 0; axis < 3; ++axis) {
-    const Index side = grid.sides().at(axis);
-    stride /= side;
-    if (side == 1) continue;
-    const std::vector<Complex> roots = roots_of_unity(static_cast<int>(side));
-    std::vector<Complex> twists(side);
-    std::vector<Complex> line(side);
-    for (Index r = 0; r < side; ++r)
-      twists[r] = unit_phase(-shift.at(axis) * static_cast<double>(r));
-    for (Index k = 0; k < std::ssize(values) / side; ++k) {
-      Complex* first = &values[k / stride * stride * side + k % stride];
-      for (Index r = 0; r < side; ++r) line[r] = twists[r] * first[r * stride];
-      for (Index q = 0; q < side; ++q) {
-        Complex sum{};
-        for (Index r = 0, turn = 0; r < side; ++r, turn += turn + q < side ? q : q - side) {
-          sum += roots[turn] * line[r];
-        }
-        first[q * stride] = sum;
-      }
-    }
+  const FourierTables tables(grid);
+  const Fourier fourier{grid.cells(), static_cast<int>(tables.passes.size()), tables.passes.data(),
+                        tables.sources.data(), tables.roots.data()};
+  std::vector<Complex> twists(grid.cells());
+  for (int r = 0; r < grid.cells(); ++r) {
+    const Offset at = grid.coordinates(r);
+    twists[r] = unit_phase(-(shift[0] * at[0] + shift[1] * at[1] + shift[2] * at[2]));
+  }
+  std::vector<Complex> work(Index{2} * grid.cells());
+  for (Index first = 0; first < std::ssize(values); first += grid.cells()) {
+    for (int r = 0; r < grid.cells(); ++r) work[r] = twists[r] * values[first + r];
+    std::copy_n(fourier.transform(SerialTeam{}, 1, work.data(), &work[grid.cells()]), grid.cells(),
+                &values[first]);
   }
 }
 
@@ -58,7 +47,7 @@ void subtract_disconnected(Grid grid, bool periodic, std::span<const double> ful
       for (int i = 0; i < cells; ++i)
         product += site_means[grid.shift(i, r)] * site_means[i] / cells;
     }
-    out[r] = full[r] - product;
+    for (std::size_t k = r; k < full.size(); k += cells) out[k] = full[k] - product;
   }
 }
 

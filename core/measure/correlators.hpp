@@ -8,9 +8,6 @@
 
 namespace dqmc {
 
-// e^{−2πi k/n} for k = 0 … n − 1.
-std::vector<Complex> roots_of_unity(int n);
-
 // values(q) ← Σ_r e^{−i (q + shift)·r} values(r), for each leading index; r counts cells.
 void fourier_transform(Grid grid, Vector shift, std::span<Complex> values);
 

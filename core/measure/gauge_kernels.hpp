@@ -18,7 +18,7 @@ struct GaugeScalars {
     double links = 0;
     double loops = 0;
     team.each(geometry.ltrot, geometry.bonds,
-              [&](int l, int bond) { links += cos(geometry.rise(field, l, bond)); });
+              [&](int l, int bond) { links += cos(geometry.rise(field, field, l, bond)); });
     team.each(geometry.ltrot, geometry.plaquettes, [&](int l, int plaquette) {
       loops += cos(geometry.curl(field + Index{l} * geometry.bonds, plaquette));
     });

@@ -13,10 +13,7 @@ class GaugeCatalogue : Catalogue {
 
   std::vector<Observable> build() && {
     add("sign", "mean sign of the weight");
-    add("hmc_acceptance", "fraction of HMC trajectories accepted");
-    add("hmc_exp_minus_dh", "<exp(-dH)> over HMC trajectories; 1 in equilibrium");
-    add("hmc_imbalance", "<dH < 0 ? 1 : -exp(-dH)> over HMC trajectories; 0 in equilibrium");
-    add("cr_iterations", "CR iterations for each solve of an HMC trajectory");
+    add_sampler_statistics();
     add("link_cos", "cos(phi_{l+1} - phi_l), mean over bonds and slices");
     if (config().lattice.plaquettes() > 0) {
       add("flux_cos", "cos(curl phi), mean over plaquettes and slices");
@@ -45,9 +42,8 @@ class GaugeCatalogue : Catalogue {
   }
 
   void add_structure_factor(const std::string& stem, bool in_tau = false) {
-    const std::string suffix = in_tau ? "_tau" : "";
-    const std::string source = stem + "_r" + suffix;
-    add(stem + "_q" + suffix, "sum_r cos(q.r) " + source, plane("q", in_tau),
+    const std::string source = stem + "_r" + suffix(in_tau);
+    add(stem + "_q" + suffix(in_tau), "sum_r cos(q.r) " + source, plane("q", in_tau),
         [source, grid = grid_](const Means& means, std::span<double> out) {
           cosine_transform(grid, 1, means[source], out);
         });
@@ -86,6 +82,9 @@ class GaugeCatalogue : Catalogue {
     if (grid_.cells() == 0) return;
     add("density_r", "sum_i <n_{i+r} n_i>/N, connected", plane("r"));
     add_structure_factor("density");
+    if (!displaced()) return;
+    add("density_r_tau", "sum_i <n_{i+r}(tau) n_i(0)>/N, connected", plane("r", true));
+    add_structure_factor("density", true);
   }
 
   // Gauge invariance leaves only the on-site terms of ⟨Δ†Δ⟩.
@@ -98,17 +97,20 @@ class GaugeCatalogue : Catalogue {
   }
 
   void add_connected(const std::string& stem, const std::string& definition) {
-    const std::string full = stem + "_full_r";
     const std::string site = stem + "_site";
+    const auto& crystal = config().lattice.crystal;
     add(site, fmt::format("<{}> on each site", definition), plane(""));
-    add(full, fmt::format("sum_i <O_{{i+r}} O_i>/N for {}", definition), plane("r"));
-    add(stem + "_r", "the connected part of " + full, plane("r"),
-        [=, grid = grid_,
-         periodic = config().lattice.crystal && config().lattice.crystal->periodic()](
-            const Means& means, std::span<double> out) {
-          subtract_disconnected(grid, periodic, means[full], means[site], out);
-        });
-    add_structure_factor(stem);
+    for (const bool in_tau : times()) {
+      const std::string full = stem + "_full_r" + suffix(in_tau);
+      add(full, fmt::format("sum_i <O_{{i+r}}{} O_i>/N for {}", in_tau ? "(tau)" : "", definition),
+          plane("r", in_tau));
+      add(stem + "_r" + suffix(in_tau), "the connected part of " + full, plane("r", in_tau),
+          [=, grid = grid_, periodic = crystal && crystal->periodic()](const Means& means,
+                                                                       std::span<double> out) {
+            subtract_disconnected(grid, periodic, means[full], means[site], out);
+          });
+      add_structure_factor(stem, in_tau);
+    }
     add_ratio("ratio_" + stem, stem + "_q", false);
   }
 

@@ -34,13 +34,16 @@ class HubbardCatalogue : Catalogue {
 
   std::vector<Observable> build() && {
     add("sign", "mean sign of the weight, or real part of its mean phase");
-    add("local_acceptance", "fraction of single flips accepted");
+    add_sampler_statistics();
+    if (config().model.density)
+      add("mu", "the chemical potential, tuned in warm-up to reach model.density");
     add("density", "<sum n>/N, both spins");
     add("kinetic_energy", "<K>/N, both spins");
     add("double_occupancy", "<sum n_up n_down>/N");
     add("energy", "<K + sum U n_up n_down + sum energy n>/N");
     if (has("green")) add_green();
     if (has("spin")) add_spin();
+    if (has("density") || config().model.density) add_sum(false, "number_squared", "sum n_i");
     if (has("density")) add_density();
     if (has("pair")) add_pair();
     if (has("current")) add_current();
@@ -48,12 +51,6 @@ class HubbardCatalogue : Catalogue {
   }
 
  private:
-  // At equal times, and in τ if that is measured.
-  [[nodiscard]] std::vector<bool> times() const {
-    return displaced() ? std::vector{false, true} : std::vector{false};
-  }
-  static std::string suffix(bool in_tau) { return in_tau ? "_tau" : ""; }
-
   // `kind` is r for displacements, and q or k for momenta.
   [[nodiscard]] std::vector<Axis> axes(const std::string& kind, bool in_tau,
                                        const Axis& inner) const {
@@ -192,7 +189,6 @@ class HubbardCatalogue : Catalogue {
   void add_density() {
     const int sites = config().lattice.ndim;
     add("density_site", "<n> on each site", {{"site", sites}});
-    add_sum(false, "number_squared", "sum n_i");
     add("compressibility", "beta (<(sum n)^2> - <sum n>^2)/N", {},
         [sites, beta = config().time.beta()](const Means& means, std::span<double> out) {
           out[0] = beta * (means["number_squared"][0] - sites * abs2(means["density"][0]));

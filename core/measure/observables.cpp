@@ -18,7 +18,7 @@ std::vector<Index> Observable::shape() const {
 }
 
 bool is_sampler_statistic(std::string_view name) {
-  return name == "sign" || name == "local_acceptance" || name.starts_with("hmc_") ||
+  return name == "sign" || name == "mu" || name == "local_acceptance" || name.starts_with("hmc_") ||
          name.starts_with("cr_");
 }
 
@@ -38,6 +38,32 @@ const Observable* ObservableSet::find(std::string_view name) const {
   return found == list_.end() ? nullptr : &*found;
 }
 
+ObservableSet ObservableSet::scalars() const {
+  const std::vector<double> zeros(length_);
+  std::vector<Observable> kept;
+  for (const Observable& observable : list_) {
+    if (!observable.axes.empty()) continue;
+    const Means means(*this, zeros);
+    double unused = 0;
+    if (observable.derive) observable.derive(means, {&unused, 1});
+    const auto is_kept = [&](std::string_view name) {
+      return std::ranges::count(kept, name, &Observable::name) > 0;
+    };
+    if (std::ranges::all_of(means.asked(), is_kept)) kept.push_back(observable);
+  }
+  return ObservableSet(std::move(kept));
+}
+
+std::vector<Index> ObservableSet::offsets_of(const ObservableSet& subset) const {
+  std::vector<Index> offsets;
+  for (const Observable& observable : subset.list()) {
+    if (observable.derive) continue;
+    const Index first = find(observable.name)->offset;
+    for (Index k = 0; k < observable.size(); ++k) offsets.push_back(first + k);
+  }
+  return offsets;
+}
+
 std::vector<double> ObservableSet::completed(std::vector<double> measured) const {
   measured.resize(length_);
   const Means means(*this, measured);
@@ -48,9 +74,18 @@ std::vector<double> ObservableSet::completed(std::vector<double> measured) const
   return measured;
 }
 
+void Catalogue::add_sampler_statistics() {
+  if (!config_.uses_hmc()) return add("local_acceptance", "fraction of single flips accepted");
+  add("hmc_acceptance", "fraction of HMC trajectories accepted");
+  add("hmc_exp_minus_dh", "<exp(-dH)> over HMC trajectories; 1 in equilibrium");
+  add("hmc_imbalance", "<dH < 0 ? 1 : -exp(-dH)> over HMC trajectories; 0 in equilibrium");
+  add("cr_iterations", "CR iterations for each solve of an HMC trajectory");
+}
+
 std::span<const double> Means::operator[](std::string_view name) const {
   const Observable* observable = set_.find(name);
   if (observable == nullptr) throw std::logic_error("no observable " + std::string(name));
+  asked_.push_back(observable->name);
   return values_.subspan(observable->offset, observable->size());
 }
 

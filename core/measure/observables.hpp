@@ -38,6 +38,11 @@ class ObservableSet {
   [[nodiscard]] const Observable* find(std::string_view name) const;
   [[nodiscard]] Index measured_length() const { return measured_length_; }
   [[nodiscard]] Index length() const { return length_; }
+  // The measured scalars, in their order, and those derived from them alone.
+  [[nodiscard]] ObservableSet scalars() const;
+  // Where the measured observables of a subset lie in this one.
+  [[nodiscard]] std::vector<Index> offsets_of(const ObservableSet& subset) const;
+
   // Extends the measured means by the derived ones.
   [[nodiscard]] std::vector<double> completed(std::vector<double> measured) const;
 
@@ -53,10 +58,13 @@ class Means {
   Means(const ObservableSet& set, std::span<const double> values) : set_(set), values_(values) {}
   [[nodiscard]] bool has(std::string_view name) const { return set_.find(name) != nullptr; }
   std::span<const double> operator[](std::string_view name) const;
+  // The names asked for so far.
+  [[nodiscard]] const std::vector<std::string_view>& asked() const { return asked_; }
 
  private:
   const ObservableSet& set_;
   std::span<const double> values_;
+  mutable std::vector<std::string_view> asked_;
 };
 
 // Statistics of the sampler are plain averages; all others are weighted by the sign.
@@ -72,6 +80,13 @@ class Catalogue {
   [[nodiscard]] bool displaced() const { return config_.measure.time_displaced; }
   [[nodiscard]] Axis tau() const { return {"tau", config_.time.ltrot + 1}; }
 
+  // At equal times, and in τ if that is measured.
+  [[nodiscard]] std::vector<bool> times() const {
+    return displaced() ? std::vector{false, true} : std::vector{false};
+  }
+  static std::string suffix(bool in_tau) { return in_tau ? "_tau" : ""; }
+
+  void add_sampler_statistics();
   void add(std::string name, std::string definition, std::vector<Axis> axes = {},
            Derive derive = {}) {
     list_.push_back({std::move(name), std::move(definition), std::move(axes), std::move(derive)});

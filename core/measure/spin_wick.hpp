@@ -50,7 +50,7 @@ struct SpinWick {
   const SiteMeans<Scalar>* earlier;  // likewise
 
   [[nodiscard]] DQMC_HOST_DEVICE Scalar phase(Index walker) const {
-    if (symmetry == SpinSymmetry::kParticleHole) return from_real<Scalar>(1);
+    if (symmetry >= SpinSymmetry::kConjugate) return from_real<Scalar>(1);
     const int spins = spins_of(symmetry);
     return determinants[walker * spins].phase * determinants[walker * spins + spins - 1].phase;
   }
@@ -64,6 +64,7 @@ struct SpinWick {
       return {{up, particle[k + area]}, {up_hole, conj(hole[k + area])}};
     }
     if (symmetry == SpinSymmetry::kEqual) return {{up, up}, {up_hole, up_hole}};
+    if (symmetry == SpinSymmetry::kConjugate) return {{up, conj(up)}, {up_hole, conj(up_hole)}};
     const bool same = sublattice[i] == sublattice[j];
     return {{up, conj(same ? up_hole : -up_hole)}, {up_hole, conj(same ? up : -up)}};
   }
@@ -75,7 +76,9 @@ struct SpinWick {
   }
   [[nodiscard]] DQMC_HOST_DEVICE Scalar down_hole(Index walker, int i, int j) const {
     const Scalar* matrices = symmetry == SpinSymmetry::kParticleHole ? particle : hole;
-    return conj(matrices[((walker + 1) * spins_of(symmetry) - 1) * ndim * ndim + (j * ndim + i)]);
+    const Scalar value =
+        matrices[((walker + 1) * spins_of(symmetry) - 1) * ndim * ndim + (j * ndim + i)];
+    return symmetry == SpinSymmetry::kConjugate ? value : conj(value);
   }
 
   [[nodiscard]] DQMC_HOST_DEVICE Scalar charge_charge(Index walker, int i, int j,

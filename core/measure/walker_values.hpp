@@ -4,18 +4,22 @@
 #include "core/backend/vector_kernels.hpp"
 #include "core/measure/observables.hpp"
 #include "core/measure/output.hpp"
+#include "core/parallel/time_split.hpp"
 
 namespace dqmc {
 
-// One measurement of every walker, on the device, as [walkers, measured_length].
+// One measurement of this rank's walkers, on the device, as [walkers, measured_length].
 class WalkerValues {
  public:
-  WalkerValues(Backend& backend, const ObservableSet& observables, int walkers, int groups)
+  WalkerValues(Backend& backend, const ObservableSet& observables, Range walkers, int groups)
       : backend_(backend),
         observables_(observables),
         length_(observables.measured_length()),
-        values_(backend, walkers * length_),
-        sums_(backend, groups * length_) {}
+        walkers_(walkers),
+        values_(backend, walkers.count * length_),
+        sums_(backend, groups * length_),
+        scalar_offsets_(backend, observables.offsets_of(observables.scalars())),
+        scalars_(backend, walkers.count * scalar_offsets_.size()) {}
 
   Buffer<double>& rows() { return values_; }
 
@@ -31,17 +35,28 @@ class WalkerValues {
   // Summed over the walkers w with the same w mod groups, as [groups, measured_length].
   std::vector<double> group_sums() {
     backend_.for_elements(sums_.size(),
-                          SumWalkerGroups{length_, values_.size() / length_, sums_.size() / length_,
-                                          values_.data(), sums_.data()});
+                          SumWalkerGroups{length_, walkers_.first, walkers_.count,
+                                          sums_.size() / length_, values_.data(), sums_.data()});
     return sums_.download();
+  }
+
+  // The measured ones of ObservableSet::scalars(), for each walker.
+  std::vector<double> scalars() {
+    backend_.for_elements(scalars_.size(),
+                          PickColumns{length_, scalar_offsets_.size(), scalar_offsets_.data(),
+                                      values_.data(), scalars_.data()});
+    return scalars_.download();
   }
 
  private:
   Backend& backend_;
   const ObservableSet& observables_;
   Index length_;
+  Range walkers_;
   Buffer<double> values_;
   Buffer<double> sums_;
+  Buffer<Index> scalar_offsets_;
+  Buffer<double> scalars_;
 };
 
 }  // namespace dqmc

@@ -1,68 +1,65 @@
-// Wick contractions for Nf flavours that share one Green's function.
+// Wick contractions for Nf flavours that share one Green's function. `Lines` gives ⟨c_i c†_j⟩ and
+// ⟨c†_i c_j⟩, as numbers or as symbols; i is never at an earlier time than j.
 #pragma once
 
 #include "core/base/scalar.hpp"
 
 namespace dqmc {
 
-// amplitude · c†_i c_j + h.c., summed over flavours.
-struct Hop {
-  int i;
-  int j;
-  Complex amplitude;
-};
+template <class Lines>
+struct Wick : Lines {
+  using Site = typename Lines::Site;
+  using Value = typename Lines::Value;
+  using Lines::hole;
+  using Lines::particle;
 
-struct Wick {
-  const Complex* green;  // ⟨c_i c†_j⟩, column-major
-  int ndim;
+  // amplitude · c†_i c_j + h.c., summed over flavours.
+  struct Hop {
+    Site i;
+    Site j;
+    Value amplitude;
+  };
+
   double flavors;
 
-  // ⟨c_i c†_j⟩ and ⟨c†_i c_j⟩
-  [[nodiscard]] DQMC_HOST_DEVICE Complex particle(int i, int j) const {
-    return green[Index{j} * ndim + i];
-  }
-  [[nodiscard]] DQMC_HOST_DEVICE Complex hole(int i, int j) const {
-    return Complex{i == j ? 1.0 : 0.0, 0} - particle(j, i);
-  }
-  [[nodiscard]] DQMC_HOST_DEVICE Complex exchange(int i, int j) const {
+  [[nodiscard]] DQMC_HOST_DEVICE Value exchange(Site i, Site j) const {
     return hole(i, j) * particle(i, j);
   }
+
   // ⟨n_i⟩ − Nf/2; the model is half filled, so it is the density's connected part.
-  [[nodiscard]] DQMC_HOST_DEVICE Complex charge(int i) const {
+  [[nodiscard]] DQMC_HOST_DEVICE Value charge(Site i) const {
     return flavors * (hole(i, i) - Complex{0.5, 0});
   }
-
-  [[nodiscard]] DQMC_HOST_DEVICE double spin_spin(int i, int j) const {
-    return 0.5 * exchange(i, j).re;
+  [[nodiscard]] DQMC_HOST_DEVICE Value spin_spin(Site i, Site j) const {
+    return 0.5 * exchange(i, j);
   }
-  [[nodiscard]] DQMC_HOST_DEVICE double charge_charge(int i, int j) const {
-    return (charge(i) * charge(j) + flavors * exchange(i, j)).re;
+  [[nodiscard]] DQMC_HOST_DEVICE Value charge_charge(Site i, Site j) const {
+    return charge(i) * charge(j) + flavors * exchange(i, j);
   }
 
-  [[nodiscard]] DQMC_HOST_DEVICE Complex hop(const Hop& a) const {
+  [[nodiscard]] DQMC_HOST_DEVICE Value hop(const Hop& a) const {
     return flavors * (a.amplitude * hole(a.i, a.j) + conj(a.amplitude) * hole(a.j, a.i));
   }
-  [[nodiscard]] DQMC_HOST_DEVICE double hop_hop(const Hop& a, const Hop& b) const {
-    const auto with_b = [&](int p, int q) {
+  [[nodiscard]] DQMC_HOST_DEVICE Value hop_hop(const Hop& a, const Hop& b) const {
+    const auto with_b = [&](Site p, Site q) {
       return b.amplitude * hole(p, b.j) * particle(q, b.i) +
              conj(b.amplitude) * hole(p, b.i) * particle(q, b.j);
     };
-    return (hop(a) * hop(b) +
-            flavors * (a.amplitude * with_b(a.i, a.j) + conj(a.amplitude) * with_b(a.j, a.i)))
-        .re;
+    return hop(a) * hop(b) +
+           flavors * (a.amplitude * with_b(a.i, a.j) + conj(a.amplitude) * with_b(a.j, a.i));
   }
 
-  [[nodiscard]] DQMC_HOST_DEVICE double dimer(int i, int j) const {
-    return (flavors * flavors - 1) * exchange(i, j).re;
+  [[nodiscard]] DQMC_HOST_DEVICE Value dimer(Site i, Site j) const {
+    return (flavors * flavors - 1) * exchange(i, j);
   }
   // ⟨D(a, b) D(c, d)⟩. The SU(Nf) generators are traceless, so only the nine contractions that join
   // no spin to itself remain: three pairs of loops through two spins, and six loops through all.
-  [[nodiscard]] DQMC_HOST_DEVICE double dimer_dimer(int a, int b, int c, int d) const {
+  [[nodiscard]] DQMC_HOST_DEVICE Value dimer_dimer(Site a, Site b, Site c, Site d) const {
     struct Line {
-      Complex on;    // from the earlier spin to the later
-      Complex back;  // and the other way
+      Value on;    // from the spin on the left to the one on the right
+      Value back;  // and the other way
     };
-    const auto line = [&](int i, int j) { return Line{hole(i, j), -particle(i, j)}; };
+    const auto line = [&](Site i, Site j) { return Line{hole(i, j), -particle(i, j)}; };
     const Line ab = line(a, b);
     const Line ac = line(a, c);
     const Line ad = line(a, d);
@@ -70,13 +67,36 @@ struct Wick {
     const Line bd = line(b, d);
     const Line cd = line(c, d);
     const auto pairs = [](const Line& x, const Line& y) { return x.on * x.back * y.on * y.back; };
-    const Complex adjacent = ab.on * bc.on * cd.on * ad.back + ad.on * cd.back * bc.back * ab.back +
-                             ab.on * bd.on * cd.back * ac.back + ac.on * cd.on * bd.back * ab.back;
-    const Complex crossed = ac.on * bc.back * bd.on * ad.back + ad.on * bd.back * bc.on * ac.back;
+    const Value adjacent = ab.on * bc.on * cd.on * ad.back + ad.on * cd.back * bc.back * ab.back +
+                           ab.on * bd.on * cd.back * ac.back + ac.on * cd.on * bd.back * ab.back;
+    const Value crossed = ac.on * bc.back * bd.on * ad.back + ad.on * bd.back * bc.on * ac.back;
     const double generators = flavors * flavors - 1;
     return generators * (generators * pairs(ab, cd) + pairs(ac, bd) + pairs(ad, bc) +
-                         (1 / flavors) * (crossed - generators * adjacent))
-                            .re;
+                         (1 / flavors) * (crossed - generators * adjacent));
+  }
+};
+
+// One walker's column-major Green's functions, between τ and 0. At equal times all sites are later.
+struct GreenLines {
+  struct Site {
+    int index;
+    bool later = true;
+  };
+  using Value = Complex;
+
+  int ndim;
+  const Complex* later;
+  const Complex* earlier;
+  const Complex* across_particle;  // ⟨c_i(τ) c†_j(0)⟩
+  const Complex* across_hole;      // conj ⟨c†_i(τ) c_j(0)⟩
+
+  [[nodiscard]] DQMC_HOST_DEVICE Complex particle(Site i, Site j) const {
+    const Complex* same_time = i.later ? later : earlier;
+    return (i.later == j.later ? same_time : across_particle)[Index{j.index} * ndim + i.index];
+  }
+  [[nodiscard]] DQMC_HOST_DEVICE Complex hole(Site i, Site j) const {
+    if (i.later != j.later) return conj(across_hole[Index{j.index} * ndim + i.index]);
+    return Complex{i.index == j.index ? 1.0 : 0.0, 0} - particle(j, i);
   }
 };
 

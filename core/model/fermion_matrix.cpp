@@ -69,7 +69,7 @@ std::vector<Scalar> exponentials(const Lattice& lattice, double dtau) {
 
 template <class Scalar>
 FermionMatrix<Scalar>::FermionMatrix(Backend& backend, const Lattice& lattice, double dtau,
-                                     int ltrot, int walkers, Couplings couplings)
+                                     int ltrot, int walkers, Couplings couplings, bool closes)
     : family_begin_(backend, lattice.family_begin),
       l_bonds_(backend, lattice.l_bonds),
       mixing_(backend, half_steps(lattice, dtau)),
@@ -89,7 +89,8 @@ FermionMatrix<Scalar>::FermionMatrix(Backend& backend, const Lattice& lattice, d
           .l_bonds = l_bonds_.data(),
           .mixing = mixing_.data(),
           .zep = zep_.data(),
-          .diagonal = diagonal_.data()} {}
+          .diagonal = diagonal_.data(),
+          .closes = closes} {}
 
 template class FermionMatrix<double>;
 template class FermionMatrix<Complex>;

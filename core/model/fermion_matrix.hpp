@@ -15,12 +15,12 @@ struct Couplings {
 };
 
 // Owns the tables and fields behind a SliceOperator, for a batch of walkers. A real Scalar needs
-// real hoppings.
+// real hoppings. If τ is split, `ltrot` counts this rank's slices.
 template <class Scalar>
 class FermionMatrix {
  public:
   FermionMatrix(Backend& backend, const Lattice& lattice, double dtau, int ltrot, int walkers,
-                Couplings couplings);
+                Couplings couplings, bool closes = true);
 
   [[nodiscard]] const SliceOperator<Scalar>& op() const { return op_; }
   Buffer<Scalar>& zep() { return zep_; }

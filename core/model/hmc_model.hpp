@@ -1,9 +1,11 @@
 #pragma once
 
+#include <memory>
 #include <vector>
 
 #include "core/base/random.hpp"
-#include "core/model/slice_operator.hpp"
+#include "core/config/config.hpp"
+#include "core/solver/fermion_operator.hpp"
 
 namespace dqmc {
 
@@ -15,31 +17,56 @@ struct FreeAction {
 };
 
 // A model with continuous fields and the weight (det M†M)^pseudofermions · e^−S. Fields and
-// gradients are [walkers, ltrot, components], in the back end's memory.
+// gradients are [walkers, slices, components], in the back end's memory.
 class HmcModel {
  public:
+  HmcModel(Backend& backend, const Config& config, int walkers, const Communicator& along_time,
+           Couplings couplings);
   virtual ~HmcModel() = default;
 
-  [[nodiscard]] virtual int components() const = 0;
-  [[nodiscard]] virtual int pseudofermions() const = 0;
+  [[nodiscard]] int components() const { return components_; }
+  [[nodiscard]] int pseudofermions() const { return operator_.systems_per_walker(); }
+  [[nodiscard]] Index field_length() const { return Index{op().ltrot} * components_; }
+  [[nodiscard]] const TimeSplit& time() const { return operator_.time(); }
+  [[nodiscard]] const SliceOperator<Complex>& op() const { return matrix_.op(); }
+  FermionMatrix<Complex>& matrix() { return matrix_; }
+  // On the pseudofermions.
+  FermionOperator& fermion_operator() { return operator_; }
+
   [[nodiscard]] virtual FreeAction free_action() const = 0;
   // One slice of a field near the action's minimum, on the host.
   [[nodiscard]] virtual std::vector<double> background() const = 0;
 
-  [[nodiscard]] virtual const SliceOperator<Complex>& op() const = 0;
+  // After a change of config.model.mu too.
   virtual void set_operator(const double* field) = 0;
-
   virtual std::vector<double> action(const double* field) = 0;
   virtual void action_gradient(const double* field, double* gradient) = 0;
-  // Of Σ b†(M†M)⁻¹b at the operator's field, given x = (M†M)⁻¹b.
-  virtual void fermion_gradient(const Complex* x, double* gradient) = 0;
+  // Of Σ b†(M†M)⁻¹b at the operator's field, given x = (M†M)⁻¹b and M x.
+  virtual void fermion_gradient(const Complex* x, const Complex* m_x, double* gradient) = 0;
 
   // Global moves, numbered as in move_names(). Each is as likely as its inverse and keeps the
-  // measure.
-  virtual void propose(int kind, RandomStream random, int attempt, const double* field,
+  // measure. They see the field on all of τ.
+  virtual void propose(int kind, RandomStream random, int attempt, const double* whole_field,
                        double* proposal) = 0;
 
-  [[nodiscard]] Index field_length() const { return Index{op().ltrot} * components(); }
+ protected:
+  Backend& backend_;
+  const Config& config_;
+
+ private:
+  HmcModel(Backend& backend, const Config& config, int walkers, Couplings couplings,
+           const TimeSplit& time);
+
+  int components_;
+  FermionMatrix<Complex> matrix_;
+  FermionOperator operator_;
 };
+
+// The config must outlive it.
+std::unique_ptr<HmcModel> make_hmc_model(Backend& backend, const Config& config, int walkers,
+                                         const Communicator& along_time = {});
+
+// With each `auto` resolved to what is safe without tuning.
+StabilizationConfig hmc_stabilization(const Config& config);
 
 }  // namespace dqmc

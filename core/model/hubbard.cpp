@@ -19,14 +19,6 @@ std::vector<SiteCoupling> site_couplings(const Config& config) {
   return sites;
 }
 
-bool is_particle_hole_symmetric(const Config& config) {
-  const Lattice& lattice = config.lattice;
-  const std::vector<int> signs = lattice.sublattice_signs();
-  return !signs.empty() &&
-         std::ranges::all_of(lattice.l_bonds, [&](Bond b) { return signs[b.i] != signs[b.j]; }) &&
-         std::ranges::all_of(lattice.energy, [&](double e) { return e == config.model.mu; });
-}
-
 }  // namespace
 
 double log_fugacity(const Config& config, int site) {
@@ -35,9 +27,9 @@ double log_fugacity(const Config& config, int site) {
 
 SpinSymmetry spin_symmetry(const Config& config) {
   const auto [lowest, highest] = std::ranges::minmax(config.lattice.interaction);
-  if (highest <= 0) return SpinSymmetry::kEqual;
-  return lowest >= 0 && is_particle_hole_symmetric(config) ? SpinSymmetry::kParticleHole
-                                                           : SpinSymmetry::kNone;
+  if (highest <= 0 && !config.uses_hmc()) return SpinSymmetry::kEqual;
+  if (lowest >= 0 && config.is_particle_hole_symmetric()) return SpinSymmetry::kParticleHole;
+  return config.uses_hmc() ? SpinSymmetry::kConjugate : SpinSymmetry::kNone;
 }
 
 template <class Scalar>
@@ -64,8 +56,14 @@ void Hubbard<Scalar>::set_operator() {
 }
 
 template <class Scalar>
-void Hubbard<Scalar>::draw_start(std::uint64_t seed) {
-  backend_.for_elements(values_.size(), SetSiteFactors<Scalar>{field_, true, {seed, 0}});
+void Hubbard<Scalar>::set_couplings(const Config& config) {
+  sites_.upload(site_couplings(config));
+  set_operator();
+}
+
+template <class Scalar>
+void Hubbard<Scalar>::draw_start(RandomStream random) {
+  backend_.for_elements(values_.size(), SetSiteFactors<Scalar>{field_, true, random});
 }
 
 template <class Scalar>

@@ -23,7 +23,9 @@ class Hubbard {
   // After writing to them, call set_operator().
   Buffer<std::int8_t>& values() { return values_; }
   void set_operator();
-  void draw_start(std::uint64_t seed);
+  // After a change of μ.
+  void set_couplings(const Config& config);
+  void draw_start(RandomStream random);
 
   // The sites where the field has an effect.
   [[nodiscard]] const std::vector<int>& interacting_sites() const { return interacting_; }

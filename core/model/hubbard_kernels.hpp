@@ -8,7 +8,7 @@
 namespace dqmc {
 
 // How the down spin's Green's function follows from the up spin's.
-enum class SpinSymmetry : std::uint8_t { kNone, kEqual, kParticleHole };
+enum class SpinSymmetry : std::uint8_t { kNone, kEqual, kConjugate, kParticleHole };
 
 // Matrices for each walker; spin σ of walker w is number w · spins + σ.
 DQMC_HOST_DEVICE int spins_of(SpinSymmetry symmetry) {

@@ -3,8 +3,8 @@
 #include <algorithm>
 #include <cmath>
 
+#include "core/backend/vectors.hpp"
 #include "core/solver/fermion_kernels.hpp"
-#include "core/stabilize/green_functions.hpp"
 
 namespace dqmc {
 namespace {
@@ -14,24 +14,6 @@ enum MoveKind : std::uint8_t { kReflection, kBondWinding, kSiteWinding };
 int pick(double uniform, int count) { return static_cast<int>(uniform * count); }
 
 }  // namespace
-
-FermionMatrix<Complex> gauge_fermion_matrix(Backend& backend, const Config& config, int walkers) {
-  return {backend,           config.lattice, config.time.dtau,
-          config.time.ltrot, walkers,        {.on_bonds = true, .on_sites = false}};
-}
-
-// The field has no effect on how far a slice can stretch a vector, so the accuracy is known ahead.
-StabilizationConfig gauge_stabilization(const Config& config) {
-  constexpr double kAimedLogCondition = 9.7;
-  constexpr double kLogConditionOfQr = 14;
-  const int ltrot = config.time.ltrot;
-  const int interval = config.stabilization.interval.value_or(
-      safe_interval(config.growth(), ltrot, kAimedLogCondition));
-  const bool qr_holds = 2 * config.growth() * std::min(interval, ltrot) <= kLogConditionOfQr;
-  return {config.stabilization.method.value_or(qr_holds ? Stabilization::kQr
-                                                        : Stabilization::kJacobiSvd),
-          interval};
-}
 
 U1Gauge::Memberships U1Gauge::memberships_of(const Lattice& lattice) {
   std::vector<std::vector<Membership>> of_bond(lattice.bonds());
@@ -48,35 +30,37 @@ U1Gauge::Memberships U1Gauge::memberships_of(const Lattice& lattice) {
   return result;
 }
 
-U1Gauge::U1Gauge(Backend& backend, const Config& config, int walkers)
-    : U1Gauge(backend, config, walkers, memberships_of(config.lattice)) {}
+U1Gauge::U1Gauge(Backend& backend, const Config& config, int walkers,
+                 const Communicator& along_time)
+    : U1Gauge(backend, config, walkers, along_time, memberships_of(config.lattice)) {}
 
 U1Gauge::U1Gauge(Backend& backend, const Config& config, int walkers,
-                 const Memberships& memberships)
-    : backend_(backend),
+                 const Communicator& along_time, const Memberships& memberships)
+    : HmcModel(backend, config, walkers, along_time, {.on_bonds = true, .on_sites = false}),
       lattice_(config.lattice),
       model_(config.model),
       dtau_(config.time.dtau),
       couplings_{4 / (model_.j * model_.flavors * dtau_), dtau_ * model_.k * model_.flavors / 2,
                  model_.compact},
-      matrix_(gauge_fermion_matrix(backend, config, walkers)),
       plaquette_begin_(backend, lattice_.plaquette_begin),
       plaquette_steps_(backend, lattice_.plaquette_steps),
       membership_begin_(backend, memberships.begin),
       memberships_(backend, memberships.list),
-      geometry_{lattice_.bonds(),        lattice_.plaquettes(),   config.time.ltrot,
+      geometry_{lattice_.bonds(),        lattice_.plaquettes(),   op().ltrot,
                 plaquette_begin_.data(), plaquette_steps_.data(), membership_begin_.data(),
                 memberships_.data()},
-      phase_gradient_(backend, matrix_.zep().size()),
+      phase_gradient_(backend, matrix().zep().size()),
       sines_(backend, Index{walkers} * geometry_.ltrot * geometry_.plaquettes),
-      actions_(backend, walkers),
-      moves_(backend, walkers) {}
+      slice_actions_(backend, Index{walkers} * geometry_.ltrot),
+      moves_(backend, walkers),
+      earlier_(backend, time(), walkers, geometry_.bonds),
+      later_(backend, time(), walkers, geometry_.bonds) {}
 
 // The mass is the typical curvature that the fermions and the plaquettes give a slow mode. Without
 // either, the floor keeps the constant mode's steps finite.
 FreeAction U1Gauge::free_action() const {
   const double curvature = dtau_ * model_.flavors * (0.5 * std::abs(model_.t) + std::abs(model_.k));
-  return {couplings_.electric, curvature + 0.1 / geometry_.ltrot};
+  return {couplings_.electric, curvature + 0.1 / time().ltrot};
 }
 
 // The flux that K favours (π if K is 0, as the fermions do) through every plaquette that still has
@@ -100,33 +84,34 @@ std::vector<double> U1Gauge::background() const {
 }
 
 void U1Gauge::set_operator(const double* field) {
-  backend_.for_elements(matrix_.zep().size(), AnglesToPhases{field, matrix_.zep().data()});
+  backend_.for_elements(matrix().zep().size(), AnglesToPhases{field, matrix().zep().data()});
 }
 
 std::vector<double> U1Gauge::action(const double* field) {
-  backend_.for_teams({actions_.size(), field_length()},
-                     GaugeAction{geometry_, couplings_, field, actions_.data()});
-  return actions_.download();
-}
-
-const double* U1Gauge::plaquette_sines(const double* field) {
-  backend_.for_elements(sines_.size(), PlaquetteSines{geometry_, field, sines_.data()});
-  return sines_.data();
+  backend_.for_teams({slice_actions_.size(), geometry_.bonds},
+                     GaugeAction{geometry_, couplings_, field,
+                                 later_.fetch(Neighbour::kLater, field), slice_actions_.data()});
+  return sum_parts(slice_actions_, op().walkers, time().ranks);
 }
 
 void U1Gauge::action_gradient(const double* field, double* gradient) {
-  backend_.for_elements(phase_gradient_.size(), GaugeGradient{geometry_, couplings_, field,
-                                                              plaquette_sines(field), gradient});
+  const double* before = earlier_.fetch(Neighbour::kEarlier, field);
+  const double* after = later_.fetch(Neighbour::kLater, field, [&] {
+    if (couplings_.magnetic != 0)
+      backend_.for_elements(sines_.size(), PlaquetteSines{geometry_, field, sines_.data()});
+  });
+  backend_.for_elements(phase_gradient_.size(), GaugeGradient{geometry_, couplings_, field, before,
+                                                              after, sines_.data(), gradient});
 }
 
-void U1Gauge::fermion_gradient(const Complex* x, double* gradient) {
-  const PhaseGradient kernel{op(), pseudofermions(), x, phase_gradient_.data()};
+void U1Gauge::fermion_gradient(const Complex* x, const Complex* m_x, double* gradient) {
+  const PhaseGradient kernel{op(), pseudofermions(), x, m_x, phase_gradient_.data()};
   backend_.for_teams(kernel.launch(), kernel);
   backend_.for_elements(phase_gradient_.size(),
                         PhaseChainRule{op().zep, phase_gradient_.data(), gradient});
 }
 
-void U1Gauge::propose(int kind, RandomStream random, int attempt, const double* field,
+void U1Gauge::propose(int kind, RandomStream random, int attempt, const double* whole_field,
                       double* proposal) {
   std::vector<GaugeMove> moves(moves_.size());
   for (Index w = 0; w < moves_.size(); ++w) {
@@ -138,13 +123,14 @@ void U1Gauge::propose(int kind, RandomStream random, int attempt, const double* 
     const double span = kind == kReflection ? length : std::min(2 * length, 1 - 1e-9);
     moves[w] = {.bond = at_site ? -1 : pick(place, lattice_.bonds()),
                 .site = at_site ? pick(place, lattice_.ndim) : -1,
-                .start = pick(start, geometry_.ltrot),
-                .length = 2 + pick(span, geometry_.ltrot - 1),
+                .start = pick(start, time().ltrot),
+                .length = 2 + pick(span, time().ltrot - 1),
                 .turns = kind == kReflection ? 0 : side};
   }
   moves_.upload(moves);
   backend_.for_elements(phase_gradient_.size(),
-                        ProposeGaugeMove{geometry_, op().l_bonds, moves_.data(), field, proposal});
+                        ProposeGaugeMove{geometry_, time().ltrot, time().slices().first,
+                                         op().l_bonds, moves_.data(), whole_field, proposal});
 }
 
 }  // namespace dqmc

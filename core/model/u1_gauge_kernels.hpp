@@ -16,7 +16,7 @@ struct Membership {
 struct GaugeGeometry {
   int bonds;
   int plaquettes;
-  int ltrot;
+  int ltrot;  // this rank's slices
   const int* plaquette_begin;
   const Step* plaquette_steps;
   const int* membership_begin;
@@ -30,9 +30,11 @@ struct GaugeGeometry {
     }
     return sum;
   }
-  // φ_{l+1} − φ_l, for one walker's field.
-  [[nodiscard]] DQMC_HOST_DEVICE double rise(const double* field, int l, int bond) const {
-    return field[Index{l + 1 == ltrot ? 0 : l + 1} * bonds + bond] - field[Index{l} * bonds + bond];
+  // φ_{l+1} − φ_l, for one walker's field and the slice after it.
+  [[nodiscard]] DQMC_HOST_DEVICE double rise(const double* field, const double* ghost, int l,
+                                             int bond) const {
+    const double* slice = field + Index{l} * bonds;
+    return (l + 1 == ltrot ? ghost : slice + bonds)[bond] - slice[bond];
   }
 };
 
@@ -58,26 +60,31 @@ struct PhaseChainRule {
   DQMC_KERNEL void operator()(Index k) const { gradient[k] = -(phase_gradient[k] * zep[k]).im; }
 };
 
-// One team for each walker.
+// One team for each walker and slice.
 struct GaugeAction {
   GaugeGeometry geometry;
   GaugeCouplings couplings;
   const double* angles;
+  const double* later;  // the ghost slices, as [walkers, bonds]
   double* action;
 
   template <class Team>
-  DQMC_KERNEL void operator()(const Team& team, Index walker, void* /*scratch*/) const {
+  DQMC_KERNEL void operator()(const Team& team, Index item, void* /*scratch*/) const {
+    const Index walker = item / geometry.ltrot;
+    const int l = static_cast<int>(item % geometry.ltrot);
     const double* field = angles + walker * geometry.field_length();
     double sum = 0;
-    team.each(geometry.ltrot, geometry.bonds, [&](int l, int bond) {
-      const double rise = geometry.rise(field, l, bond);
+    team.each(geometry.bonds, [&](Index bond) {
+      const double rise =
+          geometry.rise(field, later + walker * geometry.bonds, l, static_cast<int>(bond));
       sum += couplings.electric * (couplings.compact ? 1 - cos(rise) : 0.5 * rise * rise);
     });
-    team.each(geometry.ltrot, geometry.plaquettes, [&](int l, int plaquette) {
-      sum += couplings.magnetic * cos(geometry.curl(field + Index{l} * geometry.bonds, plaquette));
+    team.each(geometry.plaquettes, [&](Index plaquette) {
+      sum += couplings.magnetic *
+             cos(geometry.curl(angles + item * geometry.bonds, static_cast<int>(plaquette)));
     });
     sum = team.sum(sum);
-    if (team.leads()) action[walker] = sum;
+    if (team.leads()) action[item] = sum;
   }
 };
 
@@ -97,6 +104,8 @@ struct GaugeGradient {
   GaugeGeometry geometry;
   GaugeCouplings couplings;
   const double* angles;
+  const double* earlier;  // the ghost slices, as [walkers, bonds]
+  const double* later;
   const double* sines;
   double* gradient;
 
@@ -105,8 +114,9 @@ struct GaugeGradient {
     const int bond = static_cast<int>(k % geometry.bonds);
     const int l = static_cast<int>(slice % geometry.ltrot);
     const double* field = angles + (slice - l) * geometry.bonds;
-    const double after = geometry.rise(field, l, bond);
-    const double before = geometry.rise(field, (l == 0 ? geometry.ltrot : l) - 1, bond);
+    const Index ghost = slice / geometry.ltrot * geometry.bonds;
+    const double after = geometry.rise(field, later + ghost, l, bond);
+    const double before = angles[k] - (l == 0 ? earlier[ghost + bond] : angles[k - geometry.bonds]);
     double sum =
         couplings.electric * (couplings.compact ? sin(before) - sin(after) : before - after);
     for (int m = geometry.membership_begin[bond]; m < geometry.membership_begin[bond + 1]; ++m) {
@@ -131,29 +141,29 @@ struct GaugeMove {
 
 struct ProposeGaugeMove {
   GaugeGeometry geometry;
+  int ltrot;
+  int first_slice;
   const Bond* l_bonds;
   const GaugeMove* moves;
-  const double* angles;
+  const double* angles;  // on all of τ
   double* proposal;
 
   DQMC_KERNEL void operator()(Index k) const {
     const Index walker = k / geometry.field_length();
     const int bond = static_cast<int>(k % geometry.bonds);
-    const int l = static_cast<int>(k / geometry.bonds % geometry.ltrot);
+    const int l = first_slice + static_cast<int>(k / geometry.bonds % geometry.ltrot);
     const GaugeMove move = moves[walker];
-    const int offset = (l - move.start + geometry.ltrot) % geometry.ltrot;
+    const int offset = (l - move.start + ltrot) % ltrot;
     int direction = bond == move.bond || l_bonds[bond].i == move.site ? 1 : 0;
     if (l_bonds[bond].j == move.site) direction = -1;
 
     const auto angle_at = [&](int slices) {
-      return angles[(walker * geometry.ltrot + (move.start + slices) % geometry.ltrot) *
-                        geometry.bonds +
-                    bond];
+      return angles[(walker * ltrot + (move.start + slices) % ltrot) * geometry.bonds + bond];
     };
     if (direction == 0 || offset == 0 || offset >= move.length) {
-      proposal[k] = angles[k];
+      proposal[k] = angle_at(offset);
     } else if (move.turns != 0) {
-      proposal[k] = angles[k] + direction * move.turns * 2 * kPi * offset / move.length;
+      proposal[k] = angle_at(offset) + direction * move.turns * 2 * kPi * offset / move.length;
     } else {
       proposal[k] = angle_at(0) + angle_at(move.length) - angle_at(move.length - offset);
     }

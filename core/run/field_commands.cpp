@@ -38,18 +38,22 @@ std::vector<int> binary_exponents(const std::vector<Complex>& systems, Index cou
 }
 
 std::vector<Complex> read_field(const Hdf5Reader& file, const Config& config) {
+  if (config.tunes_density())
+    throw InputError(config.source + ": model.density: a single field needs model.mu instead");
   return config.is_gauge() ? read_phases(file, config) : read_site_factors(file, config);
 }
 
 FermionMatrix<Complex> matrix_of_field(Backend& backend, const Config& config,
-                                       std::vector<Complex> zep) {
+                                       std::vector<Complex> zep, const TimeSplit& time) {
   const bool gauge = config.is_gauge();
-  FermionMatrix<Complex> matrix(backend, config.lattice, config.time.dtau, config.time.ltrot, 1,
-                                {gauge, !gauge, config.model.exact_kinetic});
+  FermionMatrix<Complex> matrix(backend, config.lattice, config.time.dtau, time.slices().count, 1,
+                                {gauge, !gauge, config.model.exact_kinetic},
+                                time.slices().holds(time.ltrot - 1));
   for (Index k = 0; !gauge && k < std::ssize(zep); ++k) {
     zep[k] = std::exp(log_fugacity(config, static_cast<int>(k % config.lattice.ndim))) * zep[k];
   }
-  (gauge ? matrix.zep() : matrix.diagonal()).upload(zep);
+  (gauge ? matrix.zep() : matrix.diagonal())
+      .upload(time.cut(zep, config.is_gauge() ? config.lattice.bonds() : config.lattice.ndim));
   return matrix;
 }
 
@@ -66,50 +70,61 @@ int interval_for_field(const Config& config, const std::vector<Complex>& zep) {
 
 }  // namespace
 
-std::string solve_field(Backend& backend, const Config& config, const std::filesystem::path& input,
-                        const std::filesystem::path& output) {
-  if (config.model.exact_kinetic) {
-    throw InputError(config.source + ": model.kinetic: solve needs checkerboard");
-  }
-  const Hdf5Reader reader(input);
-  const Shape shape = right_side_shape(reader, config);
-  const Shape systems(shape.begin(), shape.end() - 2);
-  const Index count = systems.empty() ? 1 : systems[0];
-  require_memory(backend, memory_for_solve(config, count), config, "solve fewer systems at once");
-  const std::vector<Complex> zep = read_field(reader, config);
-  std::vector<Complex> values = read_right_sides(reader, config);
-  FieldOutput result(output, "solve", config, backend.description(), {zep, values});
+std::string solve_field(Backend& backend, const Communicator& ranks, const Config& config,
+                        const std::filesystem::path& input, const std::filesystem::path& output) {
+  Shape shape;
+  Index count = 1;
+  std::vector<Complex> zep;
+  std::vector<Complex> values;
+  std::unique_ptr<FieldOutput> result;
+  ranks.together([&] {
+    if (ranks.size() != config.time_ranks) {
+      throw InputError(
+          fmt::format("{}: parallel.time_ranks: is {}, and solve needs as many ranks, not {}",
+                      config.source, config.time_ranks, ranks.size()));
+    }
+    const Hdf5Reader reader(input);
+    shape = right_side_shape(reader, config);
+    if (shape.size() > 2) count = shape[0];
+    require_memory(backend, memory_for_solve(config, count), config, "solve fewer systems at once");
+    zep = read_field(reader, config);
+    values = read_right_sides(reader, config);
+    if (ranks.leads())
+      result = std::make_unique<FieldOutput>(output, "solve", config, backend.description(),
+                                             std::vector<std::span<const Complex>>{zep, values});
+  });
 
-  FermionMatrix<Complex> matrix = matrix_of_field(backend, config, zep);
+  const TimeSplit time{config.time.ltrot, ranks};
+  FermionMatrix<Complex> matrix = matrix_of_field(backend, config, zep, time);
   const std::vector<int> exponents = binary_exponents(values, count);
   rescale(values, exponents, -1);
-  const Buffer<Complex> b(backend, values);
+  const Buffer<Complex> b(backend, time.cut(values, config.lattice.ndim));
   Buffer<Complex> x(backend, b.size());
-  CrSolver solver(backend, matrix.op(), static_cast<int>(count));
-  const SolverConfig& settings = config.solver;
+  FermionOperator op(backend, matrix, time, static_cast<int>(count));
+  CrSolver solver(backend, op, preconditioner_of(config));
+  const SolveGoal goal = SolveGoal::of(config.solver, config.solver.tolerance);
   // One step first, so that loading the kernels is not timed.
-  std::ignore = solver.solve(b.data(), x.data(), settings.tolerance, 1);
+  std::ignore = solver.solve(b.data(), x.data(), {goal.tolerance, 1, goal.mixed});
   const Stopwatch stopwatch;
-  const auto reports =
-      solver.solve(b.data(), x.data(), settings.tolerance, settings.max_iterations);
+  const auto reports = solver.solve(b.data(), x.data(), goal);
   const double seconds = stopwatch.seconds();
+  values = time.join(x.download(), config.lattice.ndim);
+  if (!result) return {};
 
   std::vector<int> iterations;
   std::vector<double> residuals;
   for (const SolveReport& report : reports) {
-    if (!report.converged) {
-      throw SolveError(explain_failure(report, settings.tolerance, settings.max_iterations));
-    }
+    if (!report.converged) throw SolveError(explain_failure(report, goal));
     iterations.push_back(report.iterations);
     residuals.push_back(report.residual);
   }
-  values = x.download();
+  const Shape systems(shape.begin(), shape.end() - 2);
   rescale(values, exponents, 1);
-  result.contents().array("/x", shape, values.data());
-  result.contents().array("/iterations", systems, iterations.data());
-  result.contents().array("/residual", systems, residuals.data());
-  result.contents().scalar("/seconds", seconds);
-  result.save();
+  result->contents().array("/x", shape, values.data());
+  result->contents().array("/iterations", systems, iterations.data());
+  result->contents().array("/residual", systems, residuals.data());
+  result->contents().scalar("/seconds", seconds);
+  result->save();
   return fmt::format("{} iterations, residual {:.2e}, {:.3g} s", std::ranges::max(iterations),
                      std::ranges::max(residuals), seconds);
 }
@@ -121,7 +136,7 @@ std::string green_of_field(Backend& backend, const Config& config,
   const std::vector<Complex> zep = read_field(Hdf5Reader(input), config);
   FieldOutput result(output, "green", config, backend.description(), {zep});
 
-  FermionMatrix<Complex> matrix = matrix_of_field(backend, config, zep);
+  FermionMatrix<Complex> matrix = matrix_of_field(backend, config, zep, {config.time.ltrot});
   Profile profile(backend);
   // Nothing would show if QR lost its accuracy here, so `auto` is the Jacobi SVD.
   GreenFunctions<Complex> functions(backend, profile, matrix,

@@ -6,7 +6,6 @@
 #include "core/base/host_memory.hpp"
 #include "core/measure/observables.hpp"
 #include "core/model/hubbard.hpp"
-#include "core/model/u1_gauge.hpp"
 #include "core/solver/cr_solver.hpp"
 #include "core/stabilize/interval_tuner.hpp"
 #include "core/stats/bins.hpp"
@@ -17,7 +16,7 @@ namespace {
 struct Sizes {
   explicit Sizes(const Config& config)
       : vector(16.0 * config.lattice.ndim * config.time.ltrot),
-        field(8.0 * config.lattice.bonds() * config.time.ltrot),
+        field(8.0 * config.field_components() * config.time.ltrot),
         matrix(16.0 * config.lattice.ndim * config.lattice.ndim) {}
 
   double vector;
@@ -33,18 +32,37 @@ double matrices_for_passes(const Config& config, int interval) {
                              config.time.ltrot, interval));
 }
 
-// Of each of the two, `host` is the walker's share of a checkpoint.
-MemoryNeed gauge_walker(const Config& config) {
-  // Field, position, momentum, gradient, proposal, sines, and three fields of phases.
-  constexpr double kFields = 12;
-  const Sizes sizes(config);
-  const double matrices =
-      matrices_for_passes(config, gauge_stabilization(config).interval.value_or(1));
-  const double vectors = 0.5 * config.model.flavors * (CrSolver::kWorkVectors + 2) + 1;
-  return {matrices * sizes.matrix + vectors * sizes.vector + kFields * sizes.field, sizes.field};
+// In vectors: a solver's own, and four systems at once with their right sides and solutions, the
+// solutions that are kept, and the transforms of the earlier time.
+double stochastic_vectors(const Config& config) {
+  constexpr double kTransformSlices = 60;
+  const int noise = config.measure.noise_vectors;
+  const bool displaced = config.measure.time_displaced;
+  const double pairs = noise * std::min(noise - 1, 15);
+  return 4 * (CrSolver::kWorkVectors + 2) + (displaced ? 5 * noise + 8 : 2) +
+         kTransformSlices * pairs / config.time.ltrot * config.time_ranks;
 }
 
-MemoryNeed hubbard_walker(const Config& config) {
+// Of each of the two, `host` is the walker's share of a checkpoint.
+MemoryNeed hmc_walker(const Config& config) {
+  // Field, start, position, momentum, gradient, proposal, sines, and the phases three times.
+  constexpr double kFields = 13;
+  const Sizes sizes(config);
+  const bool stochastic = config.measure.estimator == Estimator::kStochastic;
+  const double vectors = 0.5 * config.model.flavors * (CrSolver::kWorkVectors + 2) + 3 +
+                         (stochastic ? stochastic_vectors(config) : 0);
+  double device = (vectors * sizes.vector + kFields * sizes.field) / config.time_ranks;
+  if (config.time_ranks > 1) device += 2 * sizes.field;
+  if (!stochastic) {
+    device +=
+        (matrices_for_passes(config, config.stabilization.interval.value_or(1)) + 1) * sizes.matrix;
+  } else if (config.sampler.move_weight == MoveWeight::kDeterminant) {
+    device += (GreenFunctions<Complex>::kWorkMatrices + kJacobiCopies) * sizes.matrix;
+  }
+  return {device, sizes.field};
+}
+
+MemoryNeed local_walker(const Config& config) {
   // The measurement's hole and the sampler's three blocks.
   constexpr double kOtherMatrices = 4;
   // The field, and its copies for a fallback.
@@ -62,19 +80,46 @@ MemoryNeed hubbard_walker(const Config& config) {
 
 std::string gibibytes(double bytes) { return fmt::format("{:.2f} GiB", bytes / 0x1p30); }
 
+// The most that the run has at any time.
+double stored_bins(const Config& config, int walkers, Index length) {
+  const Bins bins(walkers, 0, Bins::resolution_for(length));
+  return static_cast<double>(
+      std::min(bins.most_bins(), config.run.sweeps / config.measure.every * bins.groups()));
+}
+
+MemoryNeed walker_of(const Config& config) {
+  return config.uses_hmc() ? hmc_walker(config) : local_walker(config);
+}
+
 }  // namespace
 
-MemoryNeed memory_for_run(const Config& config, int walkers) {
-  // Bins, their completed copy, and the file's image twice.
-  constexpr double kBinCopies = 4;
+MemoryNeed memory_for_run(const Config& config, int walkers, Placement placement) {
+  // The leader holds the state, its completed copy, and the file's image twice.
+  constexpr double kCopies = 4;
   const ObservableSet observables = observables_of(config);
-  const Bins bins(walkers, 0, Bins::resolution_for(observables.measured_length()));
   const double row = 8 * static_cast<double>(observables.measured_length());
-  const double completed_row = 8 * static_cast<double>(observables.length());
-  const MemoryNeed walker = config.is_gauge() ? gauge_walker(config) : hubbard_walker(config);
+  const double sums = Bins::groups_for(walkers) * row;
+  const double rows = stored_bins(config, walkers, observables.measured_length()) + 2;
+  const auto own = static_cast<double>(ceil_div(walkers, placement.ranks / config.time_ranks));
+  const MemoryNeed walker = walker_of(config);
   return {
-      walkers * (walker.device + 2 * row) + bins.groups() * row,
-      kBinCopies * (static_cast<double>(bins.most_bins()) * completed_row + walkers * walker.host)};
+      placement.ranks_on_device * (own * (walker.device + 2 * row) + sums),
+      placement.ranks_on_node * sums +
+          kCopies * (rows * 8 * static_cast<double>(observables.length()) + walkers * walker.host)};
+}
+
+double file_bytes(const Config& config, int walkers) {
+  // The headers of one observable's datasets, and the tables of one site.
+  constexpr double kObservable = 2500;
+  constexpr double kSite = 120;
+  const ObservableSet observables = observables_of(config);
+  const Index count =
+      Bins::count_after(walkers, Bins::resolution_for(observables.measured_length()),
+                        config.run.sweeps / config.measure.every);
+  return 8 * static_cast<double>((count + 2) * observables.length()) +
+         walkers * walker_of(config).host +
+         kObservable * static_cast<double>(observables.list().size() + 10) +
+         kSite * config.lattice.ndim;
 }
 
 MemoryNeed memory_for_solve(const Config& config, Index right_sides) {

@@ -3,6 +3,7 @@
 
 #include "core/backend/backend.hpp"
 #include "core/config/config.hpp"
+#include "core/parallel/ranks.hpp"
 
 namespace dqmc {
 
@@ -11,7 +12,11 @@ struct MemoryNeed {
   double host;
 };
 
-MemoryNeed memory_for_run(const Config& config, int walkers);
+// On the leading rank's device and node, for all the ranks there. The config's `auto`s are
+// resolved.
+MemoryNeed memory_for_run(const Config& config, int walkers, Placement placement = {});
+// Of the results file, once the run has all its sweeps.
+double file_bytes(const Config& config, int walkers);
 MemoryNeed memory_for_solve(const Config& config, Index right_sides);
 MemoryNeed memory_for_green(const Config& config);
 

@@ -6,14 +6,11 @@
 #include <cstdio>
 
 namespace dqmc {
-namespace {
 
 std::string clock_time(double seconds) {
   const auto whole = static_cast<Index>(seconds);
   return fmt::format("{}:{:02}:{:02}", whole / 3600, whole / 60 % 60, whole % 60);
 }
-
-}  // namespace
 
 Progress::Progress(const RunRecord& record)
     : record_(record), terminal_(isatty(STDERR_FILENO) == 1) {}
@@ -35,10 +32,11 @@ void Progress::after_sweep(double seconds, double acceptance) {
   if (shown_ && !phase_ends && since_shown_.seconds() < (terminal_ ? 0.1 : 30)) return;
 
   const bool warming = done <= run.warmup;
-  const std::string line = fmt::format(
-      "{} {}/{}, acceptance {:.2f}, {} left", warming ? "warm-up" : "sweep",
-      warming ? done : done - run.warmup, warming ? run.warmup : run.sweeps, acceptance_ / sweeps_,
-      clock_time(seconds_ / sweeps_ * static_cast<double>(planned - done)));
+  const std::string line =
+      fmt::format("{} {}/{}, acceptance {:.2f}, {}{} left", warming ? "warm-up" : "sweep",
+                  warming ? done : done - run.warmup, warming ? run.warmup : run.sweeps,
+                  acceptance_ / sweeps_, run.target_error.empty() ? "" : "at most ",
+                  clock_time(seconds_ / sweeps_ * static_cast<double>(planned - done)));
   if (terminal_) {
     fmt::print(stderr, "\r[{:.<{}}] {}\x1b[K", std::string(kBarWidth * done / planned, '#'),
                kBarWidth, line);

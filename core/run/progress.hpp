@@ -5,6 +5,9 @@
 
 namespace dqmc {
 
+// As H:MM:SS.
+std::string clock_time(double seconds);
+
 // On standard error: a bar on a terminal, and a plain line now and then in a log.
 class Progress {
  public:

@@ -3,12 +3,19 @@
 #include <string>
 #include <vector>
 
-#include "core/sampler/global_moves.hpp"
+#include "core/sampler/density_tuner.hpp"
 #include "core/sampler/step_tuner.hpp"
 #include "core/stabilize/interval_tuner.hpp"
 #include "core/stats/bins.hpp"
+#include "core/stats/sample_moments.hpp"
 
 namespace dqmc {
+
+// Of each kind in move_names().
+struct MoveCounts {
+  std::vector<std::int64_t> proposed;
+  std::vector<std::int64_t> accepted;
+};
 
 // Counted after warm-up, over all walkers.
 struct Diagnostics {
@@ -31,16 +38,24 @@ struct Diagnostics {
   }
 };
 
-// All that a run carries from sweep to sweep; everything else is recomputed from it.
+// What warm-up finds. Every rank has the same.
+struct Tuning {
+  StepTuner step;
+  IntervalTuner interval;
+  DensityTuner density;
+};
+
+// All that a run carries from sweep to sweep; everything else is recomputed from it. The fields and
+// the statistics are kept by the leading rank alone.
 struct RunState {
   Index sweeps_done = 0;  // warm-up included
-  // The model has one of the two, which is empty before the start is drawn.
-  std::vector<double> field;       // [walkers, ltrot, bonds]
+  // The sampler has one of the two, which is empty before the start is drawn.
+  std::vector<double> field;       // [walkers, ltrot, components]
   std::vector<std::int8_t> ising;  // [walkers, ltrot, ndim]
-  StepTuner tuner;
-  IntervalTuner interval_tuner;
+  Tuning tuning;
   Diagnostics diagnostics;
-  Bins bins;
+  Bins bins{1, 0};
+  SampleMoments moments;
 };
 
 // What a results file holds.
@@ -54,8 +69,9 @@ struct RunRecord {
   [[nodiscard]] int walkers() const { return config.run.walkers.value_or(1); }
   [[nodiscard]] int stabilization_interval() const {
     return config.stabilization.interval.value_or(
-        state.interval_tuner.interval(config.growth(), config.time.ltrot));
+        state.tuning.interval.interval(config.growth(), config.time.ltrot));
   }
+  [[nodiscard]] Index measurements() const { return sweeps_after_warmup() / config.measure.every; }
   [[nodiscard]] Index planned_sweeps() const { return config.run.warmup + config.run.sweeps; }
   [[nodiscard]] Index sweeps_after_warmup() const {
     return std::max<Index>(state.sweeps_done - config.run.warmup, 0);

@@ -2,167 +2,150 @@
 
 #include <fmt/format.h>
 
-#include <atomic>
-#include <csignal>
-
-#include "core/base/error.hpp"
-#include "core/io/output_file.hpp"
 #include "core/io/results_file.hpp"
 #include "core/run/memory_plan.hpp"
+#include "core/run/opening.hpp"
 #include "core/run/progress.hpp"
 #include "core/run/simulation.hpp"
+#include "core/stats/error_target.hpp"
 
 namespace dqmc {
 namespace {
 
-std::atomic<bool> stop_requested = false;
-
-// A second Ctrl-C ends the program at once; schedulers repeat their signals, so theirs don't.
-void stop_on_signals() {
-  for (const int signal : {SIGINT, SIGTERM, SIGUSR1}) {
-    struct sigaction action{};
-    action.sa_handler = [](int) { stop_requested = true; };
-    action.sa_flags = static_cast<int>(SA_RESTART | (signal == SIGINT ? SA_RESETHAND : 0));
-    sigaction(signal, &action, nullptr);
-  }
-}
-
-RunRecord read_own_run(const Config& config) {
-  try {
-    return read_results(config.output, WithField::kYes);
-  } catch (const InputError& error) {
-    throw InputError(fmt::format("{}. It is left as it is; remove it or change -o.", error.what()));
-  }
-}
-
-RunRecord resumed_run(const Config& config) {
-  RunRecord record = read_own_run(config);
-  const auto changed =
-      differences(settings_of(config), {settings_of(record.requested), settings_of(record.config)},
-                  {"solver.max_iterations", "run.sweeps", "run.walltime", "run.checkpoint_every"});
-  if (!changed.empty()) {
-    throw InputError(fmt::format(
-        "{}: holds a different run from {}: {}. It is left as it is; undo that or change -o.",
-        config.output.string(), config.source, fmt::join(changed, ", ")));
-  }
-  for (Config* stored : {&record.requested, &record.config}) {
-    stored->solver.max_iterations = config.solver.max_iterations;
-    stored->run.sweeps = config.run.sweeps;
-    stored->run.walltime_seconds = config.run.walltime_seconds;
-    stored->run.checkpoint_seconds = config.run.checkpoint_seconds;
-  }
-  return record;
-}
-
-// Walkers take the earlier run's fields in turn. Couplings may differ; the field's meaning may not.
-void take_earlier_fields(RunRecord& record) {
-  const Config& config = record.config;
-  const auto refuse = [&](const std::string& cause) {
-    throw InputError(fmt::format("{}: run.start_from: {}", config.source, cause));
-  };
-  std::vector<std::string> changed;
-  RunState& state = record.state;
-  try {
-    RunRecord earlier = read_results(config.run.start_from, WithField::kYes);
-    if (earlier.config.lattice.ndim != config.lattice.ndim)
-      changed.emplace_back("the number of sites");
-    const auto keys =
-        differences(physics_of(config), {physics_of(earlier.config)},
-                    {"model.t", "model.flavors", "model.J", "model.K", "model.t2", "model.t_perp",
-                     "model.U", "model.mu", "model.kinetic", "lattice.orbitals",
-                     "lattice.amplitudes", "time.beta", "time.dtau"});
-    changed.insert(changed.end(), keys.begin(), keys.end());
-    state.field = std::move(earlier.state.field);
-    state.ising = std::move(earlier.state.ising);
-  } catch (const InputError& error) {
-    refuse(error.what());
-  }
-  if (!changed.empty()) {
-    refuse(fmt::format("the fields of {} don't fit: {}", config.run.start_from,
-                       fmt::join(changed, ", ")));
-  }
-  const auto repeat = [&](auto& field, Index components) {
-    const auto earlier = field;
-    field.resize(components * record.walkers() * config.time.ltrot);
-    for (std::size_t k = 0; k < field.size(); ++k) field[k] = earlier[k % earlier.size()];
-  };
-  config.is_gauge() ? repeat(state.field, config.lattice.bonds())
-                    : repeat(state.ising, config.lattice.ndim);
-}
-
-void announce(const RunRecord& record, const OutputFile& output) {
+void announce(const RunRecord& record, const OutputFile& output, int ranks, int working_ranks) {
   const Config& config = record.config;
   if (config.model.k != 0 && config.lattice.plaquettes() == 0) {
     fmt::print(stderr, "warning: model.K has no effect, because the lattice has no plaquettes\n");
   }
-  fmt::print(stderr, "{} {}: {} sites, {} slices, {} walker{}\n",
+  if (working_ranks < ranks) {
+    fmt::print(stderr, "warning: there are too few walkers for {} ranks, so {} of them only wait\n",
+               ranks, ranks - working_ranks);
+  }
+  fmt::print(stderr, "{} {}: {} sites, {} slices, {} walker{}{}\n",
              output.exists() ? "resuming" : "starting", output.path().string(), config.lattice.ndim,
-             config.time.ltrot, record.walkers(), record.walkers() == 1 ? "" : "s");
+             config.time.ltrot, record.walkers(), record.walkers() == 1 ? "" : "s",
+             ranks > 1 ? fmt::format(" on {} ranks", working_ranks) : "");
 }
 
-void advance(Backend& backend, RunRecord& record, const OutputFile& output,
-             const Stopwatch& started) {
-  const RunConfig& run = record.config.run;
-  const auto simulation = make_simulation(backend, record);
-  Stopwatch since_checkpoint;
-  double checkpoint_seconds = 0;
-  const auto checkpoint = [&] {
-    const Stopwatch writing;
-    simulation->store();
-    output.replace(results_image(record));
-    checkpoint_seconds = writing.seconds();
-    since_checkpoint = {};
-  };
-  if (!output.exists()) checkpoint();
+// Gives the other ranks all that steers a sweep.
+void share(const Communicator& world, RunRecord& record) {
+  if (world.size() == 1) return;
+  std::string yaml = world.leads() ? to_yaml(settings_of(record.config)) : "";
+  world.broadcast(yaml);
+  if (!world.leads()) record.config = parse_config(yaml, "the leading rank's config");
+  world.broadcast_value(record.state.sweeps_done);
+  world.broadcast_value(record.state.tuning);
+}
 
-  Progress progress(record);
-  double longest_sweep = 0;
-  while (record.state.sweeps_done < record.planned_sweeps()) {
-    const Stopwatch sweeping;
-    double acceptance = 0;
+// Sweeps and checkpoints, on the ranks that have walkers. Only the leader has the output.
+class Runner {
+ public:
+  Runner(const Job& job, const Communicator& working, RunRecord& record,
+         const std::optional<OutputFile>& output)
+      : job_{working, job.backend, job.placement, job.deadline},
+        record_(record),
+        output_(output),
+        simulation_(
+            make_simulation(job.backend, record, Ranks::of(working, record.config.time_ranks))) {}
+
+  // Returns whether the run is finished.
+  bool advance(bool is_new) {
+    if (is_new) checkpoint();
+    if (record_.planned_sweeps() == 0) return true;
+    std::optional<Progress> progress;
+    if (output_) progress.emplace(record_);
+    while (true) {
+      const Stopwatch sweeping;
+      const std::optional<double> acceptance = sweep();
+      if (!acceptance) return false;
+      const double seconds = sweeping.seconds();
+      record_.seconds += seconds;
+      if (progress) progress->after_sweep(seconds, *acceptance);
+      job_.deadline.expect(seconds + checkpoint_seconds_);
+
+      const std::vector<double> votes = job_.world.sum(
+          {output_ && is_finished(record_) ? 1.0 : 0.0, job_.deadline.is_near() ? 1.0 : 0.0,
+           output_ && checkpoint_is_due() ? 1.0 : 0.0});
+      const bool finished = votes[0] > 0;
+      const bool ending = finished || votes[1] > 0;
+      if (ending || votes[2] > 0) checkpoint();
+      if (ending) return finished;
+    }
+  }
+
+ private:
+  // A failed solve is the leader's to report; the others get nothing.
+  std::optional<double> sweep() {
     try {
-      acceptance = simulation->sweep();
+      return simulation_->sweep();
     } catch (const SolveError& error) {
       checkpoint();
+      if (!output_) return std::nullopt;
       throw RunError(fmt::format("{} The {} sweeps before this one are saved in {}.", error.what(),
-                                 record.state.sweeps_done, output.path().string()));
+                                 record_.state.sweeps_done, output_->path().string()));
     }
-    const double seconds = sweeping.seconds();
-    record.seconds += seconds;
-    longest_sweep = std::max(longest_sweep, seconds);
-    progress.after_sweep(seconds, acceptance);
-
-    // Twice the time known to be needed, because measuring makes a sweep longer.
-    const double next_stop = started.seconds() + 2 * (longest_sweep + checkpoint_seconds);
-    const bool stopping = stop_requested || next_stop > run.walltime_seconds.value_or(next_stop) ||
-                          record.state.sweeps_done == record.planned_sweeps();
-    if (stopping || since_checkpoint.seconds() >= run.checkpoint_seconds) checkpoint();
-    if (stopping) return;
   }
-}
+
+  [[nodiscard]] bool checkpoint_is_due() const {
+    // Ten minutes, or what keeps their cost well under 2% of the run.
+    const double automatic = std::max(600.0, 100 * checkpoint_seconds_);
+    return since_checkpoint_.seconds() >= record_.config.run.checkpoint_seconds.value_or(automatic);
+  }
+
+  void checkpoint() {
+    const Stopwatch writing;
+    simulation_->store();
+    if (output_) output_->replace_and_keep(results_image(record_));
+    checkpoint_seconds_ = writing.seconds();
+    since_checkpoint_ = {};
+  }
+
+  Job job_;
+  RunRecord& record_;
+  const std::optional<OutputFile>& output_;
+  std::unique_ptr<Simulation> simulation_;
+  Stopwatch since_checkpoint_;
+  double checkpoint_seconds_ = 0;
+};
 
 }  // namespace
 
-RunRecord run_to_file(const Config& config,
-                      const std::function<std::unique_ptr<Backend>()>& open_device) {
-  const Stopwatch started;
-  stop_on_signals();
-  const std::unique_ptr<Backend> device = open_device();
-  Backend& backend = *device;
-  const OutputFile output(config.output);
-  RunRecord record = output.exists() ? resumed_run(config) : plan_run(backend, config);
-  if (!output.exists()) {
-    if (!config.run.start_from.empty()) take_earlier_fields(record);
-  } else if (record.state.sweeps_done < record.planned_sweeps()) {
-    require_memory(backend, memory_for_run(record.config, record.walkers()), config,
-                   "resume it on a device with more");
-  } else {
-    fmt::print(stderr, "{} is finished; a larger run.sweeps extends it\n", output.path().string());
-    return record;
-  }
-  announce(record, output);
-  advance(backend, record, output, started);
-  return record;
+RunEnd run_to_file(const Job& job, const Config& config) {
+  const Communicator& world = job.world;
+  std::optional<OutputFile> output;
+  RunEnd end;
+  RunRecord& record = end.record;
+  bool is_new = false;
+  world.together([&] {
+    require_time_ranks(config, world.size());
+    if (!world.leads()) return;
+    job.deadline.set(config.run.walltime_seconds);
+    output.emplace(config.output);
+    is_new = !output->exists();
+    record = open_run(job.backend, job.placement, config, *output);
+    end.finished = !is_new && is_finished(record);
+    if (end.finished)
+      return fmt::print(
+          stderr, "{} is finished; a larger run.sweeps or a smaller run.target_error extends it\n",
+          config.output.string());
+    require_memory(job.backend, memory_for_run(record.config, record.walkers(), job.placement),
+                   config, "resume it on a device with more");
+  });
+  world.broadcast_value(end.finished);
+  if (end.finished) return end;
+
+  end.advanced = true;
+  world.broadcast_value(is_new);
+  share(world, record);
+  const int working_ranks =
+      static_cast<int>(std::min<Index>(world.size(), Index{record.walkers()} * config.time_ranks));
+  if (output) announce(record, *output, world.size(), working_ranks);
+  const bool works = world.rank() < working_ranks;
+  const Communicator working = world.split(works ? 0 : 1);
+  if (works) end.finished = Runner(job, working, record, output).advance(is_new);
+  if (world.size() > 1) world.transport()->wait_quietly();
+  world.broadcast_value(end.finished);
+  return end;
 }
 
 }  // namespace dqmc

@@ -1,16 +1,32 @@
 #pragma once
 
-#include <functional>
-
-#include "core/backend/backend.hpp"
+#include "core/parallel/ranks.hpp"
+#include "core/run/deadline.hpp"
 #include "core/run/run_state.hpp"
 
 namespace dqmc {
 
-// Starts, resumes or extends the run in config.output, until it has its sweeps, a signal comes or
-// the wall time is nearly up. Returns the state that the file then holds.
-// The device is opened once signals are caught and the clock runs, because that can take seconds.
-RunRecord run_to_file(const Config& config,
-                      const std::function<std::unique_ptr<Backend>()>& open_device);
+// What the runs of one start of the program share.
+struct Job {
+  Communicator world;
+  Backend& backend;
+  Placement placement;
+  Deadline& deadline;
+
+  // Collective, and the same on every rank.
+  [[nodiscard]] bool must_stop() const {
+    return world.sum({deadline.is_near() ? 1.0 : 0.0})[0] > 0;
+  }
+};
+
+struct RunEnd {
+  bool finished = false;
+  bool advanced = false;  // by this call
+  RunRecord record;       // on the leading rank, what the file holds
+};
+
+// Starts, resumes or extends the run in config.output, until it is finished or the deadline is
+// near. Collective.
+RunEnd run_to_file(const Job& job, const Config& config);
 
 }  // namespace dqmc

@@ -1,100 +1,94 @@
 #include "core/run/simulation.hpp"
 
-#include <algorithm>
-#include <cmath>
-
-#include "core/model/hubbard.hpp"
-#include "core/model/u1_gauge.hpp"
-#include "core/run/memory_plan.hpp"
-
 namespace dqmc {
-namespace {
 
-int default_global_moves(const Config& config) {
-  // On a small lattice determinants are cheap and barriers matter most.
-  constexpr int kSmallLattice = 64;
-  if (config.is_gauge()) return config.lattice.ndim <= kSmallLattice ? 3 : 1;
-  // Below this, single flips turn a site's moment often enough.
-  constexpr double kStrongCoupling = 6;
-  const auto [lowest, highest] = std::ranges::minmax(config.lattice.interaction);
-  const double strongest = std::max(-lowest, highest);
-  return strongest > 0 &&
-                 4 * strongest >= kStrongCoupling * std::min(config.lattice.hopping_bound(), 4.0)
-             ? 2
-             : 0;
-}
-
-int saturating_walkers(const Backend& backend, const Config& config) {
-  if (config.is_gauge())
-    return backend.saturating_systems(Index{config.lattice.ndim} * config.time.ltrot);
-  return backend.saturating_matrices(config.lattice.ndim);
-}
-
-}  // namespace
-
-RunRecord plan_run(const Backend& backend, const Config& requested) {
-  Config config = requested;
-  if (config.is_gauge()) config.stabilization = gauge_stabilization(config);
-  config.sampler.global_moves = config.sampler.global_moves.value_or(default_global_moves(config));
-
-  int walkers = requested.run.walkers.value_or(saturating_walkers(backend, config));
-  while (!requested.run.walkers && walkers > 1 && !fits(backend, memory_for_run(config, walkers))) {
-    walkers = walkers * 3 / 4;
-  }
-  config.run.walkers = walkers;
-  require_memory(backend, memory_for_run(config, walkers), config,
-                 walkers > 1 ? "lower run.walkers" : "use a smaller lattice or fewer slices");
-
-  const Index length = observables_of(config).measured_length();
-  const double volume = 0.5 * config.model.flavors * config.lattice.ndim * config.time.ltrot;
-  RunState state{.tuner = StepTuner::first_guess(volume),
-                 .bins = Bins(walkers, length, Bins::resolution_for(length))};
-  state.diagnostics.moves.proposed.resize(move_names(config.model).size());
-  state.diagnostics.moves.accepted = state.diagnostics.moves.proposed;
-  return {requested, config, backend.description(), 0, std::move(state)};
-}
-
-Simulation::Simulation(Backend& backend, RunRecord& record)
+Simulation::Simulation(Backend& backend, RunRecord& record, Ranks ranks)
     : backend_(backend),
       record_(record),
+      ranks_(std::move(ranks)),
+      walkers_(ranks_.walkers(record.walkers())),
       profile_(backend),
       observables_(observables_of(record.config)),
-      values_(backend, observables_, record.walkers(), record.state.bins.groups()) {}
+      values_(backend, observables_, walkers_, Bins::groups_for(record.walkers())),
+      scalars_(observables_.scalars()),
+      scalar_offsets_(observables_.offsets_of(scalars_)) {
+  if (record.config.tunes_density()) record.config.model.mu = record.state.tuning.density.mu;
+}
 
 void Simulation::store() {
   store_field();
   record_.device = backend_.description();
 }
 
+RandomStream Simulation::random_of_sweep(Index sweep) const {
+  return {static_cast<std::uint64_t>(record_.config.run.seed), static_cast<std::uint32_t>(sweep),
+          static_cast<std::uint32_t>(walkers_.first)};
+}
+
 double Simulation::sweep() {
   const Config& config = record_.config;
   const Index done = record_.state.sweeps_done;
   const bool warming = done < config.run.warmup;
-  const double acceptance =
-      advance({{static_cast<std::uint64_t>(config.run.seed), static_cast<std::uint32_t>(done)},
-               warming,
-               !warming && (record_.sweeps_after_warmup() + 1) % config.measure.every == 0});
+  const bool measuring = warming ? DensityTuner::learns_at(config, done)
+                                 : (record_.sweeps_after_warmup() + 1) % config.measure.every == 0;
+  const double acceptance = advance({random_of_sweep(done), warming, measuring});
   ++record_.state.sweeps_done;
   return acceptance;
 }
 
-void Simulation::add_to_bins(const Statistics& statistics) {
+// Scalars travel walker by walker, so all that follows from them is the same on any number of
+// ranks.
+void Simulation::keep_measurement(Turn turn, Statistics statistics) {
   profile_.time("bins", [&] {
-    Bins& bins = record_.state.bins;
-    std::vector<double> sums = values_.group_sums();
+    std::vector<double> samples =
+        ranks_.across_walkers.gather_everywhere(ranks_.along_time.sum(values_.scalars()));
+    if (record_.config.model.density)
+      statistics.emplace_back("mu", [&](int) { return record_.config.model.mu; });
     for (const auto& [name, of_walker] : statistics) {
-      const Index offset = observables_.find(name)->offset;
-      for (int w = 0; w < record_.walkers(); ++w) {
-        sums[w % bins.groups() * bins.length() + offset] += of_walker(w);
-      }
+      const Index offset = scalars_.find(name)->offset;
+      for (int w = 0; w < record_.walkers(); ++w)
+        samples[w * scalars_.measured_length() + offset] = of_walker(w);
     }
-    bins.add(sums);
+    turn.warming ? tune_density(samples) : add_to_bins(samples);
   });
 }
 
-std::unique_ptr<Simulation> make_simulation(Backend& backend, RunRecord& record) {
-  return record.config.is_gauge() ? make_gauge_simulation(backend, record)
-                                  : make_hubbard_simulation(backend, record);
+void Simulation::tune_density(const std::vector<double>& samples) {
+  const auto mean_of = [&](const char* name) {
+    double sum = 0;
+    for (Index k = scalars_.find(name)->offset; k < std::ssize(samples);
+         k += scalars_.measured_length())
+      sum += samples[k];
+    return sum / record_.walkers();
+  };
+  DensityTuner& tuner = record_.state.tuning.density;
+  tuner.learn(record_.config, record_.state.sweeps_done,
+              {mean_of("sign"), mean_of("density"), mean_of("number_squared")});
+  record_.config.model.mu = tuner.mu;
+  after_change_of_mu();
+}
+
+void Simulation::add_to_bins(const std::vector<double>& samples) {
+  std::vector<double> sums = values_.group_sums();
+  ranks_.all.sum_to_leader(sums);
+  if (!ranks_.all.leads()) return;
+  Bins& bins = record_.state.bins;
+  const Index length = scalars_.measured_length();
+  for (Index w = 0; w < record_.walkers(); ++w) {
+    const auto sample = std::span(samples).subspan(w * length, length);
+    record_.state.moments.add(sample);
+    for (Index k = 0; k < length; ++k) {
+      double& sum = sums[w % bins.groups() * bins.length() + scalar_offsets_[k]];
+      sum = (w < bins.groups() ? 0 : sum) + sample[k];
+    }
+  }
+  bins.add(sums);
+}
+
+std::unique_ptr<Simulation> make_simulation(Backend& backend, RunRecord& record,
+                                            const Ranks& ranks) {
+  return (record.config.uses_hmc() ? make_hmc_simulation : make_local_simulation)(backend, record,
+                                                                                  ranks);
 }
 
 }  // namespace dqmc

@@ -1,14 +1,13 @@
 #include "core/sampler/global_moves.hpp"
 
-#include <cmath>
-
 #include "core/backend/vector_kernels.hpp"
 
 namespace dqmc {
 
-std::vector<std::string> move_names(const ModelConfig& model) {
-  if (model.type == Model::kHubbard) return {"world_line"};
-  if (!model.compact) return {"reflection"};
+std::vector<std::string> move_names(const Config& config) {
+  if (!config.uses_hmc()) return {"world_line"};
+  if (!config.is_gauge()) return {"world_line", "site_winding"};
+  if (!config.model.compact) return {"reflection"};
   return {"reflection", "bond_winding", "site_winding"};
 }
 
@@ -16,44 +15,40 @@ bool accepts_move(RandomStream random, Index walker, int attempt, double log_rat
   return std::log(random.uniform(Purpose::kMoveTest, walker, attempt).first) < log_ratio;
 }
 
-GlobalMoves::GlobalMoves(Backend& backend, HmcModel& model, GreenFunctions<Complex>& green)
+GlobalMoves::GlobalMoves(Backend& backend, HmcModel& model, Index kinds)
     : backend_(backend),
       model_(model),
-      green_(green),
+      kinds_(kinds),
+      whole_(backend, model.time(), model.op().walkers, model.components()),
       proposal_(backend, model.op().walkers * model.field_length()),
       accepted_(backend, model.op().walkers) {}
 
-std::vector<double> GlobalMoves::log_weights(const double* field) {
-  model_.set_operator(field);
-  const auto determinants = green_.determinants();
-  std::vector<double> result = model_.action(field);
-  for (std::size_t w = 0; w < result.size(); ++w) {
-    result[w] = 2 * model_.pseudofermions() * determinants[w].log_abs - result[w];
-  }
-  return result;
-}
-
-void GlobalMoves::update(RandomStream random, int attempts, Buffer<double>& field,
-                         MoveCounts& counts) {
-  std::vector<double> current = log_weights(field.data());
+std::vector<double> GlobalMoves::update(RandomStream random, int attempts, Buffer<double>& field,
+                                        std::vector<double> current,
+                                        const FermionAction& fermion_action) {
+  const auto add_bosons = [&](std::vector<double>& action, const Buffer<double>& of) {
+    const std::vector<double> bosons = model_.action(of.data());
+    for (std::size_t w = 0; w < action.size(); ++w) action[w] += bosons[w];
+  };
+  add_bosons(current, field);
+  std::vector<double> counts(kinds_);
   for (int attempt = 0; attempt < attempts; ++attempt) {
-    const int kind =
-        static_cast<int>((Index{random.sweep} * attempts + attempt) % std::ssize(counts.proposed));
-    model_.propose(kind, random, attempt, field.data(), proposal_.data());
-    const std::vector<double> proposed = log_weights(proposal_.data());
+    const int kind = move_kind(random, attempts, attempt, kinds_);
+    model_.propose(kind, random, attempt, whole_.of(field), proposal_.data());
+    std::vector<double> proposed = fermion_action(proposal_);
+    add_bosons(proposed, proposal_);
     std::vector<int> accepted(current.size());
     for (Index w = 0; w < std::ssize(current); ++w) {
-      ++counts.proposed[kind];
-      if (accepts_move(random, w, attempt, proposed[w] - current[w])) {
-        accepted[w] = 1;
-        current[w] = proposed[w];
-        ++counts.accepted[kind];
-      }
+      if (!accepts_move(random, w, attempt, current[w] - proposed[w])) continue;
+      accepted[w] = 1;
+      current[w] = proposed[w];
+      ++counts[kind];
     }
     accepted_.upload(accepted);
     backend_.for_elements(field.size(), CopyAccepted{model_.field_length(), accepted_.data(),
                                                      proposal_.data(), field.data()});
   }
+  return counts;
 }
 
 }  // namespace dqmc

@@ -1,40 +1,43 @@
 #pragma once
 
 #include <cstdint>
-#include <span>
+#include <functional>
+#include <string>
+#include <vector>
 
 #include "core/model/hmc_model.hpp"
-#include "core/stabilize/green_functions.hpp"
 
 namespace dqmc {
 
-// For each kind of move, summed over walkers.
-struct MoveCounts {
-  std::vector<std::int64_t> proposed;
-  std::vector<std::int64_t> accepted;
-};
-
-// The kinds of global move that a model has.
-std::vector<std::string> move_names(const ModelConfig& model);
+// The kinds of global move that a run has.
+std::vector<std::string> move_names(const Config& config);
+// The kinds take turns.
+inline int move_kind(RandomStream random, int attempts, int attempt, Index kinds) {
+  return static_cast<int>((Index{random.sweep} * attempts + attempt) % kinds);
+}
 
 // The Metropolis test of a global move.
 bool accepts_move(RandomStream random, Index walker, int attempt, double log_ratio);
 
-// Metropolis steps with the model's proposals and exact determinants. They cross what HMC cannot:
-// the zeros of det M and a compact angle's winding round τ.
+// Metropolis steps with the model's proposals. They cross what HMC cannot: the zeros of det M and
+// an angle's winding round τ.
 class GlobalMoves {
  public:
-  GlobalMoves(Backend& backend, HmcModel& model, GreenFunctions<Complex>& green);
+  // Minus the logarithm of each walker's fermion weight, exact or with pseudofermions.
+  using FermionAction = std::function<std::vector<double>(const Buffer<double>& field)>;
 
-  // Tries `attempts` moves on each walker; the kinds take turns.
-  void update(RandomStream random, int attempts, Buffer<double>& field, MoveCounts& counts);
+  GlobalMoves(Backend& backend, HmcModel& model, Index kinds);
+
+  // Tries `attempts` moves on each walker, whose fermion action is `current` now. Returns how many
+  // of each kind were accepted.
+  std::vector<double> update(RandomStream random, int attempts, Buffer<double>& field,
+                             std::vector<double> current, const FermionAction& fermion_action);
 
  private:
-  std::vector<double> log_weights(const double* field);
-
   Backend& backend_;
   HmcModel& model_;
-  GreenFunctions<Complex>& green_;
+  Index kinds_;
+  WholeField whole_;
   Buffer<double> proposal_;
   Buffer<int> accepted_;
 };

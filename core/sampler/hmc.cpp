@@ -4,9 +4,6 @@
 #include <cmath>
 #include <limits>
 
-#include "core/base/error.hpp"
-#include "core/solver/fermion_kernels.hpp"
-
 namespace dqmc {
 namespace {
 
@@ -24,55 +21,50 @@ void minimum_norm(Schedule schedule, const Drift& drift, const Kick& kick) {
   }
 }
 
-TimeFilter time_filter(FreeAction free, int ltrot) {
-  const double mass = std::sqrt(free.mass_squared);
-  const double gain = 2 / (mass + std::sqrt(free.mass_squared + 4 * free.stiffness));
-  const double decay = free.stiffness * gain * gain;
-  return {decay, gain, 1 / (1 - std::pow(decay, ltrot))};
-}
-
 }  // namespace
 
 double Trajectory::probability() const { return std::exp(-std::max(delta_h, 0.0)); }
 
-Hmc::Hmc(Backend& backend, Profile& profile, HmcModel& model, const SolverConfig& solver)
+Hmc::Hmc(Backend& backend, HmcModel& model, Pseudofermions& fermions)
     : backend_(backend),
-      profile_(profile),
       model_(model),
-      settings_(solver),
+      fermions_(fermions),
       walkers_(model.op().walkers),
-      filter_(time_filter(model.free_action(), model.op().ltrot)),
-      solver_(backend, model.op(), model.pseudofermions()),
-      walker_dot_(backend, walkers_),
-      system_dot_(backend, walkers_ * model.pseudofermions()),
+      filter_(backend, model.time(), walkers_, model.components()),
+      dot_(backend, walkers_, model.time().ranks),
       position_(backend, walkers_ * model.field_length()),
       momentum_(backend, position_.size()),
       gradient_(backend, position_.size()),
       step_factors_(backend, std::vector(walkers_, 1.0)),
-      accepted_(backend, walkers_),
-      b_(backend, model.op().volume() * walkers_ * model.pseudofermions()),
-      x_(backend, b_.size()) {}
+      accepted_(backend, walkers_) {}
 
+// Fourier acceleration without a transform. The free action's kernel κ(2 − 2cos ω) + m² is
+// |1 − decay e^{iω}|² / gain², so A is gain times a recurrence, and Aᵀ the same run backwards.
 void Hmc::add_filtered(bool transposed, double factor, const Buffer<double>& in,
                        Buffer<double>& out) {
-  backend_.for_elements(Index{walkers_} * model_.components(),
-                        AddFiltered{filter_, transposed, model_.op().ltrot, model_.components(),
-                                    factor, step_factors_.data(), in.data(), out.data()});
+  const auto [stiffness, mass_squared] = model_.free_action();
+  const double gain = 2 / (std::sqrt(mass_squared) + std::sqrt(mass_squared + 4 * stiffness));
+  filter_.run({stiffness * gain * gain, 1, transposed}, in.data(),
+              {out.data(), factor * gain, step_factors_.data(), true});
 }
 
-void Hmc::draw_start(std::uint64_t seed, Buffer<double>& field) {
+void Hmc::draw_momentum(RandomStream random, Purpose purpose) {
+  draw_normal(backend_, walkers_,
+              {random, purpose, model_.field_length(), 1, momentum_.data(),
+               Index{model_.components()} * model_.time().slices().first});
+}
+
+void Hmc::draw_start(RandomStream random, Buffer<double>& field) {
   const std::vector<double> slice = model_.background();
   std::vector<double> values(field.size());
   for (std::size_t k = 0; k < values.size(); ++k) values[k] = slice[k % slice.size()];
   field.upload(values);
   step_factors_.upload(std::vector(walkers_, 1.0));
-  draw_normal(backend_, walkers_,
-              {{seed, 0}, Purpose::kInitialField, model_.field_length(), 1, momentum_.data()});
+  draw_momentum(random, Purpose::kInitialField);
   add_filtered(false, 1, momentum_, field);
 }
 
 std::vector<double> Hmc::refresh(RandomStream random, const Buffer<double>& field) {
-  trajectories_.assign(walkers_, {});
   position_.copy_from(field.data());
   // Varying the step keeps any one mode from returning to its start every time.
   std::vector<double> factors(walkers_);
@@ -80,64 +72,19 @@ std::vector<double> Hmc::refresh(RandomStream random, const Buffer<double>& fiel
     factors[w] = 0.8 + 0.4 * random.uniform(Purpose::kStepJitter, w, 0).first;
   }
   step_factors_.upload(factors);
-  draw_normal(backend_, walkers_,
-              {random, Purpose::kMomentum, model_.field_length(), 1, momentum_.data()});
-
-  // b = M†η with ⟨|η|²⟩ = 1, so the action starts as |η|².
-  Complex* eta = x_.data();
-  draw_normal(
-      backend_, walkers_,
-      {random, Purpose::kPseudofermion, 2 * x_.size() / walkers_, std::sqrt(0.5), as_reals(eta)});
-  model_.set_operator(position_.data());
-  const ApplyFermionMatrix m_adjoint{model_.op(), model_.pseudofermions(), Form::kAdjoint, eta,
-                                     b_.data()};
-  backend_.for_teams(m_adjoint.launch(), m_adjoint);
-  return energy_with(eta, eta);
+  draw_momentum(random, Purpose::kMomentum);
+  return energy_with(fermions_.refresh(random, Purpose::kPseudofermion, position_.data()));
 }
 
-std::vector<double> Hmc::energy_with(const Complex* left, const Complex* right) {
-  std::vector<double> total = model_.action(position_.data());
-  const auto fermions = walker_dot_(b_.size() / walkers_, left, right);
-  const auto p_p = walker_dot_(model_.field_length(), momentum_.data(), momentum_.data());
-  for (int w = 0; w < walkers_; ++w) total[w] += fermions[w] + p_p[w] / 2;
-  return total;
-}
-
-std::vector<double> Hmc::energy() {
-  solve(settings_.tolerance);
-  return energy_with(b_.data(), x_.data());
-}
-
-// Next to a zero of det M, x is so large that rounding alone can exceed the tolerance. The action
-// there is huge, so that trajectory is rejected. Any other failure is the user's to know.
-void Hmc::solve(double tolerance) {
-  constexpr double kSingularGrowth = 1e3;
-  model_.set_operator(position_.data());
-  std::vector<SolveReport> reports;
-  profile_.time("CR", [&] {
-    reports = solver_.solve(b_.data(), x_.data(), tolerance, settings_.max_iterations);
-  });
-  const int systems = model_.pseudofermions();
-  for (int s = 0; s < std::ssize(reports); ++s) {
-    trajectories_[s / systems].iterations += static_cast<double>(reports[s].iterations) / systems;
-  }
-  if (std::ranges::all_of(reports, &SolveReport::converged)) return;
-
-  const auto x_x = system_dot_(model_.op().volume(), x_.data(), x_.data());
-  const auto b_b = system_dot_(model_.op().volume(), b_.data(), b_.data());
-  for (int s = 0; s < std::ssize(reports); ++s) {
-    Trajectory& trajectory = trajectories_[s / systems];
-    if (reports[s].converged || trajectory.abandoned) continue;
-    trajectory.abandoned = x_x[s] > kSingularGrowth * kSingularGrowth * b_b[s];
-    if (!trajectory.abandoned) {
-      throw SolveError(explain_failure(reports[s], tolerance, settings_.max_iterations));
-    }
-  }
+std::vector<double> Hmc::energy_with(std::vector<double> fermion_action) {
+  const auto bosons = model_.action(position_.data());
+  const auto p_p = dot_(model_.field_length(), momentum_.data(), momentum_.data());
+  for (int w = 0; w < walkers_; ++w) fermion_action[w] += bosons[w] + p_p[w] / 2;
+  return fermion_action;
 }
 
 const Buffer<double>& Hmc::fermion_gradient() {
-  solve(settings_.force_tolerance);
-  model_.fermion_gradient(x_.data(), gradient_.data());
+  fermions_.gradient(position_.data(), gradient_.data());
   return gradient_;
 }
 
@@ -165,20 +112,23 @@ std::vector<Trajectory> Hmc::update(RandomStream random, Schedule schedule, Buff
   integrate(schedule);
   const std::vector<double> after = energy();
 
+  std::vector<Trajectory> trajectories(walkers_);
   std::vector<int> accepted(walkers_);
   for (int w = 0; w < walkers_; ++w) {
-    Trajectory& trajectory = trajectories_[w];
+    const SolveTally tally = fermions_.tallies()[w];
+    Trajectory& trajectory = trajectories[w];
+    trajectory.abandoned = tally.singular;
     trajectory.delta_h =
         trajectory.abandoned ? std::numeric_limits<double>::infinity() : after[w] - before[w];
     trajectory.accepted =
         random.uniform(Purpose::kTrajectoryTest, w, 0).first < trajectory.probability();
-    trajectory.iterations /= 2 * schedule.steps + 1;
+    trajectory.iterations = tally.iterations / (2 * schedule.steps + 1);
     accepted[w] = trajectory.accepted ? 1 : 0;
   }
   accepted_.upload(accepted);
   backend_.for_elements(field.size(), CopyAccepted{model_.field_length(), accepted_.data(),
                                                    position_.data(), field.data()});
-  return trajectories_;
+  return trajectories;
 }
 
 }  // namespace dqmc

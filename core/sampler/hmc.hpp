@@ -1,17 +1,11 @@
 #pragma once
 
-#include "core/backend/profile.hpp"
-#include "core/config/config.hpp"
-#include "core/model/hmc_model.hpp"
-#include "core/sampler/hmc_kernels.hpp"
-#include "core/solver/cr_solver.hpp"
+#include <vector>
+
+#include "core/sampler/pseudofermions.hpp"
+#include "core/sampler/schedule.hpp"
 
 namespace dqmc {
-
-struct Schedule {
-  int steps;
-  double step;
-};
 
 // One walker's trajectory.
 struct Trajectory {
@@ -23,21 +17,21 @@ struct Trajectory {
   [[nodiscard]] double probability() const;
 };
 
-// Hybrid Monte Carlo with pseudofermions. Momenta are whitened: H = ½|p|² + S, φ′ = A p and
-// p′ = −Aᵀ ∇S, with the A of TimeFilter, so every free mode has the period 2π.
+// Hybrid Monte Carlo. Momenta are whitened: H = ½|p|² + S, φ′ = A p and p′ = −Aᵀ ∇S, where A Aᵀ is
+// the inverse of the free action's kernel, so every free mode has the period 2π.
 class Hmc {
  public:
-  Hmc(Backend& backend, Profile& profile, HmcModel& model, const SolverConfig& solver);
+  Hmc(Backend& backend, HmcModel& model, Pseudofermions& fermions);
 
   // A draw from the free action round the model's background.
-  void draw_start(std::uint64_t seed, Buffer<double>& field);
+  void draw_start(RandomStream random, Buffer<double>& field);
   // Throws SolveError before it changes the field.
   std::vector<Trajectory> update(RandomStream random, Schedule schedule, Buffer<double>& field);
 
   // The parts of update(). refresh() returns H at the start.
   std::vector<double> refresh(RandomStream random, const Buffer<double>& field);
   void integrate(Schedule schedule);
-  std::vector<double> energy();
+  std::vector<double> energy() { return energy_with(fermions_.action(position_.data())); }
   // Of the pseudofermion action at position().
   const Buffer<double>& fermion_gradient();
   Buffer<double>& position() { return position_; }
@@ -47,27 +41,21 @@ class Hmc {
   void add_filtered(bool transposed, double factor, const Buffer<double>& in, Buffer<double>& out);
   void drift(double time) { add_filtered(false, time, momentum_, position_); }
   void kick(double time) { add_filtered(true, -time, gradient_, momentum_); }
+  void draw_momentum(RandomStream random, Purpose purpose);
   void evolve_bosons(double time);
-  void solve(double tolerance);
-  std::vector<double> energy_with(const Complex* left, const Complex* right);
+  std::vector<double> energy_with(std::vector<double> fermion_action);
 
   Backend& backend_;
-  Profile& profile_;
   HmcModel& model_;
-  SolverConfig settings_;
+  Pseudofermions& fermions_;
   int walkers_;
-  TimeFilter filter_;
-  CrSolver solver_;
-  BatchedDot walker_dot_;
-  BatchedDot system_dot_;
+  TimeRecurrence filter_;
+  BatchedDot dot_;
   Buffer<double> position_;
   Buffer<double> momentum_;
   Buffer<double> gradient_;
   Buffer<double> step_factors_;
   Buffer<int> accepted_;
-  Buffer<Complex> b_;
-  Buffer<Complex> x_;
-  std::vector<Trajectory> trajectories_;
 };
 
 }  // namespace dqmc

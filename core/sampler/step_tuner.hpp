@@ -3,7 +3,8 @@
 #include <algorithm>
 #include <cmath>
 
-#include "core/sampler/hmc.hpp"
+#include "core/config/config.hpp"
+#include "core/sampler/schedule.hpp"
 
 namespace dqmc {
 

@@ -36,8 +36,9 @@ struct BasicCrDots {
     return *this;
   }
   template <class Function>
-  [[nodiscard]] DQMC_KERNEL BasicCrDots<double> reduced(const Function& reduce) const {
-    return {reduce(r_r), reduce(r_ar), reduce(ar_ar), reduce(ar_ap), reduce(ap_ap)};
+  [[nodiscard]] DQMC_KERNEL auto reduced(const Function& reduce) const {
+    return BasicCrDots<decltype(reduce(r_r))>{reduce(r_r), reduce(r_ar), reduce(ar_ar),
+                                              reduce(ar_ap), reduce(ap_ap)};
   }
 };
 using CrDots = BasicCrDots<double>;

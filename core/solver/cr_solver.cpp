@@ -3,72 +3,121 @@
 #include <fmt/core.h>
 
 #include <algorithm>
-#include <cmath>
-
-#include "core/solver/fermion_kernels.hpp"
+#include <utility>
 
 namespace dqmc {
 
-CrSolver::CrSolver(Backend& backend, const SliceOperator<Complex>& op, int systems_per_walker)
+SolveGoal SolveGoal::of(const SolverConfig& solver, double tolerance) {
+  // Each refinement restarts CR, so a tight tolerance loses what single precision gains.
+  constexpr double kTightestMixed = 1e-7;
+  return {tolerance, solver.max_iterations, solver.mixed.value_or(tolerance >= kTightestMixed)};
+}
+
+struct CrSolver::Progress {
+  SolveGoal goal;
+  std::vector<double> b_b;
+  std::vector<SolveReport> reports;
+};
+
+CrSolver::CrSolver(Backend& backend, FermionOperator& matrix, TimePreconditioner preconditioner)
     : backend_(backend),
-      op_(op),
-      systems_per_walker_(systems_per_walker),
-      residual_(backend, op.volume() * op.walkers * systems_per_walker),
-      m_x_(backend, residual_.size()),
-      dot_(backend, op.walkers * systems_per_walker),
-      iteration_(backend.make_cr(op, systems_per_walker)) {}
+      matrix_(matrix),
+      preconditioner_(backend, matrix, preconditioner),
+      residual_(backend, matrix.size()),
+      m_x_(backend, matrix.size()),
+      dot_(backend, matrix.systems(), matrix.time().ranks) {}
 
 std::vector<double> CrSolver::true_residuals(const Complex* b, const Complex* x) {
-  const ApplyFermionMatrix m{op_, systems_per_walker_, Form::kPlain, x, m_x_.data()};
-  const ApplyFermionMatrix m_adjoint{op_, systems_per_walker_, Form::kAdjoint, m_x_.data(),
-                                     residual_.data()};
-  backend_.for_teams(m.launch(), m);
-  backend_.for_teams(m_adjoint.launch(), m_adjoint);
+  matrix_.apply(Form::kPlain, x, m_x_.data());
+  matrix_.apply(Form::kAdjoint, m_x_.data(), residual_.data());
   backend_.for_elements(residual_.size(), SubtractFrom{b, residual_.data()});
-  return dot_(op_.volume(), residual_.data(), residual_.data());
+  return dot_(matrix_.op().volume(), residual_.data(), residual_.data());
 }
 
-std::vector<SolveReport> CrSolver::solve(const Complex* b, Complex* x, double tolerance,
-                                         int max_iterations) {
-  backend_.zero(x, residual_.size() * sizeof(Complex));
-  residual_.copy_from(b);
-  const std::vector<double> b_b = dot_(op_.volume(), b, b);
-  std::vector<SolveReport> reports(b_b.size());
-  std::vector<CrState> states(b_b.size());
-  for (std::size_t s = 0; s < b_b.size(); ++s) {
-    const bool trivial = b_b[s] == 0;
-    reports[s] = {.converged = trivial, .residual = trivial ? 0.0 : 1.0};
-    states[s] = {.target = tolerance * tolerance * b_b[s],
-                 .max_iterations = max_iterations,
-                 .done = trivial};
-  }
+// The recurrence's residual drifts from the true one, so a system that is not solved goes round
+// again from its true residual, for as long as that helps.
+void CrSolver::refine(CrStage& stage, bool single, const Complex* b, Complex* x,
+                      Progress& progress) {
+  // What one round can gain in single precision, and the least that is worth another.
+  constexpr double kSingleGain = 1e-6;
+  const double least_gain = single ? 1e-2 : 0.5;
+  const auto& [goal, b_b, reports] = progress;
+  std::vector<CrState> states(reports.size());
+  const auto restart = [&](std::size_t s, bool helps) {
+    const SolveReport& report = progress.reports[s];
+    const double aim = std::max(progress.goal.tolerance * (report.iterations > 0 ? 0.5 : 1),
+                                single ? kSingleGain * report.residual : 0);
+    states[s] = {
+        .target = aim * aim * progress.b_b[s],
+        .max_iterations = progress.goal.max_iterations,
+        .iterations = states[s].iterations,
+        .done = report.converged || !helps || states[s].iterations >= progress.goal.max_iterations};
+  };
+  for (std::size_t s = 0; s < states.size(); ++s) restart(s, true);
 
-  // The recurrence's residual drifts from the true one, so a system that only seems solved goes
-  // round again from its true residual, for as long as that helps.
   while (!std::ranges::all_of(states, &CrState::done)) {
     const std::vector<CrState> before = states;
-    iteration_->run(residual_.data(), x, states);
+    stage.run(residual_.data(), x, states);
     const std::vector<double> r_r = true_residuals(b, x);
-    for (std::size_t s = 0; s < b_b.size(); ++s) {
+    for (std::size_t s = 0; s < states.size(); ++s) {
       if (before[s].done) continue;
-      const double residual = std::sqrt(r_r[s] / b_b[s]);
-      const bool improving = residual < 0.5 * reports[s].residual;
-      reports[s] = {residual <= tolerance, states[s].iterations, residual};
-      states[s] = {
-          .target = 0.25 * tolerance * tolerance * b_b[s],
-          .max_iterations = max_iterations,
-          .iterations = reports[s].iterations,
-          .done = reports[s].converged || !improving || reports[s].iterations >= max_iterations};
+      SolveReport& report = progress.reports[s];
+      const double previous = std::exchange(report.residual, std::sqrt(r_r[s] / b_b[s]));
+      report.converged = report.residual <= goal.tolerance;
+      report.iterations += states[s].iterations - before[s].iterations;
+      if (single) report.single_iterations = report.iterations;
+      restart(s, report.residual < least_gain * previous);
     }
   }
-  return reports;
 }
 
-std::string explain_failure(const SolveReport& report, double tolerance, int max_iterations) {
+std::vector<SolveReport> CrSolver::solve(const Complex* b, Complex* x, SolveGoal goal) {
+  const Index volume = matrix_.op().volume();
+  const auto start_afresh = [&](Index first, Index count) {
+    backend_.zero(x + first * volume, count * volume * sizeof(Complex));
+    backend_.copy(residual_.data() + first * volume, b + first * volume,
+                  count * volume * sizeof(Complex));
+  };
+  start_afresh(0, matrix_.systems());
+  m_x_.zero();
+  preconditioner_.update();
+  Progress progress{goal, dot_(volume, b, b), {}};
+  for (const double b_b : progress.b_b) {
+    progress.reports.push_back({.converged = b_b == 0, .residual = b_b == 0 ? 0.0 : 1.0});
+  }
+
+  if (goal.mixed && matrix_.can_be_fused()) {
+    if (!single_)
+      single_ = make_fused_stage<float>(backend_, matrix_, preconditioner_, m_x_.data());
+    refine(*single_, true, b, x, progress);
+    for (Index s = 0; s < matrix_.systems(); ++s) {
+      if (progress.reports[s].residual <= 1) continue;
+      start_afresh(s, 1);
+      progress.reports[s].residual = 1;
+    }
+  }
+  if (std::ranges::all_of(progress.reports, &SolveReport::converged)) return progress.reports;
+  if (!double_) {
+    const auto make = matrix_.can_be_fused() ? make_fused_stage<double> : make_portable_stage;
+    double_ = make(backend_, matrix_, preconditioner_, m_x_.data());
+  }
+  refine(*double_, false, b, x, progress);
+  return progress.reports;
+}
+
+// The mass stands for a typical one-particle energy: 2t on the square lattice.
+TimePreconditioner preconditioner_of(const Config& config) {
+  if (!config.solver.preconditioned) return {};
+  const double mass = std::max(config.lattice.hopping_bound() / 2, 1 / config.time.beta());
+  return TimePreconditioner::for_mass(
+      config.time.dtau * mass * (getenv("MASS") ? atof(getenv("MASS")) : 1), config.time.ltrot);
+}
+
+std::string explain_failure(const SolveReport& report, SolveGoal goal) {
   return fmt::format(
       "CR did not converge: the residual is {:.2e} after {} iterations, and {:g} is needed. {}",
-      report.residual, report.iterations, tolerance,
-      report.iterations >= max_iterations
+      report.residual, report.iterations, goal.tolerance,
+      report.iterations - report.single_iterations >= goal.max_iterations
           ? "Raise solver.max_iterations."
           : "Rounding stops it from falling further; loosen solver.tolerance.");
 }

@@ -1,44 +1,63 @@
 #pragma once
 
-#include <memory>
 #include <string>
 #include <vector>
 
 #include "core/backend/vectors.hpp"
+#include "core/config/config.hpp"
+#include "core/solver/cr_stages.hpp"
 
 namespace dqmc {
+
+struct SolveGoal {
+  double tolerance;
+  int max_iterations;  // in each precision
+  bool mixed = false;  // single precision, refined in double
+
+  static SolveGoal of(const SolverConfig& solver, double tolerance);
+};
 
 struct SolveReport {
   bool converged = false;
   int iterations = 0;
   double residual = 0;  // ‖b − M†M x‖ / ‖b‖, computed afresh from x
+  int single_iterations = 0;
 };
 
-// Solves M†M x = b for every walker and right-hand side; both are [walkers, systems, ltrot, ndim].
-// It starts from x = 0, so x is a function of the field alone, which keeps HMC reversible.
+// Solves M†M x = b for every walker and right-hand side. It starts from x = 0, so x is a function
+// of the field alone, which keeps HMC reversible.
 class CrSolver {
  public:
-  CrSolver(Backend& backend, const SliceOperator<Complex>& op, int systems_per_walker);
+  CrSolver(Backend& backend, FermionOperator& matrix, TimePreconditioner preconditioner);
 
-  [[nodiscard]] std::vector<SolveReport> solve(const Complex* b, Complex* x, double tolerance,
-                                               int max_iterations);
+  [[nodiscard]] std::vector<SolveReport> solve(const Complex* b, Complex* x, SolveGoal goal);
+  // M x of the last solve.
+  [[nodiscard]] const Complex* m_x() const { return m_x_.data(); }
 
-  // Vectors of one system that the solver and the back end's iteration hold between them.
-  static constexpr int kWorkVectors = 12;
+  // Vectors of one system that the solver and the back end's iterations hold between them.
+  static constexpr int kWorkVectors = 18;
 
  private:
+  struct Progress;
+
+  void refine(CrStage& stage, bool single, const Complex* b, Complex* x, Progress& progress);
   std::vector<double> true_residuals(const Complex* b, const Complex* x);
 
   Backend& backend_;
-  SliceOperator<Complex> op_;
-  int systems_per_walker_;
+  FermionOperator& matrix_;
+  FramedPreconditioner preconditioner_;
   Buffer<Complex> residual_;
   Buffer<Complex> m_x_;
   BatchedDot dot_;
-  std::unique_ptr<CrIteration> iteration_;
+  // Made when first needed.
+  std::unique_ptr<CrStage> single_;
+  std::unique_ptr<CrStage> double_;
 };
 
+// The one that the config asks for.
+TimePreconditioner preconditioner_of(const Config& config);
+
 // Why a solve failed and what to change, for the user.
-std::string explain_failure(const SolveReport& report, double tolerance, int max_iterations);
+std::string explain_failure(const SolveReport& report, SolveGoal goal);
 
 }  // namespace dqmc

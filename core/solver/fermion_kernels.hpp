@@ -5,11 +5,11 @@
 
 namespace dqmc {
 
-// out = M in, or M† in. One team for each system and slice.
+// out = M in or M† in, but for the ghost slice's part; or Λ in. One team for each system and slice.
 struct ApplyFermionMatrix {
   SliceOperator<Complex> op;
   int systems_per_walker;
-  Form form;
+  SliceForm form;
   const Complex* in;
   Complex* out;
 
@@ -20,27 +20,51 @@ struct ApplyFermionMatrix {
 
   template <class Team>
   DQMC_KERNEL void operator()(const Team& team, Index item, void* scratch) const {
-    const Index system = item / op.ltrot;
-    const int l = static_cast<int>(item % op.ltrot);
-    const bool adjoint = form == Form::kAdjoint;
-    const int slice = adjoint ? l : op.previous(l);
-    const Complex* source = in + (system * op.ltrot + (adjoint ? op.next(l) : slice)) * op.ndim;
     auto* work = static_cast<Complex*>(scratch);
-    team.each(op.ndim, [&](Index i) { work[i] = source[i]; });
+    team.each(op.ndim, [&](Index i) { work[i] = in[item * op.ndim + i]; });
     team.sync();
-    apply_slice(team, op, system / systems_per_walker, {.adjoint = adjoint}, {work, 1, slice, 0});
+    apply_slice(team, op, item / op.ltrot / systems_per_walker, form,
+                {work, 1, static_cast<int>(item % op.ltrot), 0});
+    finish(team, item, work);
+  }
+
+  // From B in.
+  template <class Team>
+  DQMC_KERNEL void finish(const Team& team, Index item, const Complex* product) const {
+    const int l = static_cast<int>(item % op.ltrot);
+    const int step = form.adjoint ? -1 : 1;
+    const bool inside = l + step >= 0 && l + step < op.ltrot;
     team.each(op.ndim, [&](Index i) {
-      out[item * op.ndim + i] = in[item * op.ndim + i] - op.corner(slice) * work[i];
+      const Complex beside = inside ? in[(item + step) * op.ndim + i] : Complex{};
+      out[item * op.ndim + i] = form.half ? product[i] : beside - op.corner(l) * product[i];
+    });
+  }
+};
+
+// The rest of M if Λ is dense: D on `between` the two products, or without it, the end.
+struct AroundDenseHopping {
+  ApplyFermionMatrix m;
+  Complex* between;
+
+  template <class Team>
+  DQMC_KERNEL void operator()(const Team& team, Index item, void* /*scratch*/) const {
+    const int n = m.op.ndim;
+    if (between == nullptr) return m.finish(team, item, m.out + item * n);
+    const Complex* d = m.op.diagonal_of(item / m.op.ltrot / m.systems_per_walker,
+                                        static_cast<int>(item % m.op.ltrot));
+    team.each(n, [&](Index i) {
+      between[item * n + i] = (m.form.adjoint ? conj(d[i]) : d[i]) * between[item * n + i];
     });
   }
 };
 
 // For S = Σ b† (M†M)⁻¹ b and x = (M†M)⁻¹ b, the g in dS = Re Σ g dzep, for changes that keep
-// |zep| = 1. One team for each walker and slice.
+// |zep| = 1, and D = 1. One team for each walker and slice.
 struct PhaseGradient {
   SliceOperator<Complex> op;
   int systems_per_walker;
   const Complex* x;
+  const Complex* m_x;
   Complex* gradient;
 
   [[nodiscard]] TeamLaunch launch() const {
@@ -55,14 +79,13 @@ struct PhaseGradient {
     Complex* left = right + op.ndim;
     team.each(op.bonds, [&](Index b) { gradient[item * op.bonds + b] = {}; });
     for (int k = 0; k < systems_per_walker; ++k) {
-      const Complex* system = x + (walker * systems_per_walker + k) * op.volume();
-      team.each(op.ndim, [&](Index i) { right[i] = system[Index{l} * op.ndim + i]; });
-      team.sync();
-      apply_slice(team, op, walker, {}, {right, 1, l, 0});
+      const Index first = (walker * systems_per_walker + k) * op.volume() + Index{l} * op.ndim;
       team.each(op.ndim, [&](Index i) {
-        left[i] = system[Index{op.next(l)} * op.ndim + i] - op.corner(l) * right[i];
+        right[i] = x[first + i];
+        left[i] = m_x[first + i];
       });
       team.sync();
+      apply_slice(team, op, walker, {}, {right, 1, l, 0});
       unwind(team, walker, l, left, right);
     }
   }
@@ -76,14 +99,6 @@ struct PhaseGradient {
     const Complex* zep = op.zep_of(walker, l);
     Complex* out = gradient + (walker * op.ltrot + l) * op.bonds;
     for (int stage = 0; stage < 2 * op.nfam; ++stage) {
-      if (stage == op.nfam && op.diagonal != nullptr) {
-        team.each(op.ndim, [&](Index i) {
-          const Complex d = op.diagonal_of(walker, l)[i];
-          left[i] = conj(d) * left[i];
-          right[i] = reciprocal(d) * right[i];
-        });
-        team.sync();
-      }
       const int begin = op.family_begin[op.family_at(stage)];
       team.each(op.family_begin[op.family_at(stage) + 1] - begin, [&](Index member) {
         const Index b = begin + member;

@@ -6,6 +6,8 @@
 #include <cmath>
 
 #include "core/base/error.hpp"
+#include "core/sampler/global_moves.hpp"
+#include "core/stats/warnings.hpp"
 
 namespace dqmc {
 namespace {
@@ -25,139 +27,124 @@ void check_mergeable(const std::vector<RunRecord>& runs, const std::vector<std::
   }
 }
 
-// What every run measured.
 ObservableSet shared_observables(const std::vector<RunRecord>& runs) {
-  Config config = runs.front().config;
+  std::vector<Observable> list = observables_of(runs.front().config).list();
   for (const RunRecord& run : runs) {
-    const MeasureConfig& measure = run.config.measure;
-    config.measure.time_displaced = config.measure.time_displaced && measure.time_displaced;
-    std::erase_if(config.measure.groups,
-                  [&](const std::string& group) { return !measure.groups.contains(group); });
+    const ObservableSet own = observables_of(run.config);
+    std::erase_if(
+        list, [&](const Observable& observable) { return own.find(observable.name) == nullptr; });
   }
-  return observables_of(config);
+  return ObservableSet(std::move(list));
 }
 
-Bins bins_of(const RunRecord& run, const ObservableSet& wanted) {
-  const ObservableSet own = observables_of(run.config);
-  const Bins& bins = run.state.bins;
-  std::vector<double> means;
-  for (Index bin = 0; bin < bins.count(); ++bin) {
-    for (const Observable& observable : wanted.list()) {
-      if (observable.derive) continue;
-      const auto values = Means(own, bins.means(bin))[observable.name];
-      means.insert(means.end(), values.begin(), values.end());
+// Of each scalar with respect to the measured ones' means, as [scalars, measured].
+std::vector<std::vector<double>> gradients(const ObservableSet& scalars,
+                                           const std::vector<double>& means) {
+  std::vector<std::vector<double>> result(scalars.length());
+  for (std::size_t k = 0; k < means.size(); ++k) {
+    const double step = 1e-5 * std::max(std::abs(means[k]), 1e-3);
+    const auto shifted = [&](double by) {
+      std::vector<double> own = means;
+      own[k] += by;
+      return evaluate(scalars, std::move(own));
+    };
+    const std::vector<double> above = shifted(step);
+    const std::vector<double> below = shifted(-step);
+    for (Index i = 0; i < scalars.length(); ++i)
+      result[i].push_back((above[i] - below[i]) / (2 * step));
+  }
+  return result;
+}
+
+// error² = 2 τ variance / samples, with the variance of one sample.
+void add_autocorrelation_times(const std::vector<RunRecord>& runs, Analysis& analysis) {
+  std::map<std::string, double> variances;
+  double count = 0;
+  for (const RunRecord& run : runs) {
+    const SampleMoments& moments = run.state.moments;
+    if (moments.count < 2) continue;
+    const ObservableSet scalars = observables_of(run.config).scalars();
+    const auto gradient = gradients(scalars, moments.mean);
+    count += static_cast<double>(moments.count);
+    for (const Observable& scalar : scalars.list()) {
+      variances[scalar.name] +=
+          static_cast<double>(moments.count) * moments.variance(gradient[scalar.offset]);
     }
   }
-  return {run.walkers(), wanted.measured_length(), bins.resolution(), bins.measurements(),
-          std::move(means)};
+  const Estimates& estimates = analysis.estimates;
+  for (const auto& [name, sum] : variances) {
+    const Observable* observable = analysis.observables.find(name);
+    if (observable == nullptr || !estimates.scatters(observable->offset) || !(sum > 0)) continue;
+    analysis.autocorrelation_times[name] = abs2(estimates.error[observable->offset]) *
+                                           static_cast<double>(estimates.samples) * count /
+                                           (2 * sum);
+  }
 }
 
-void warn_of_run(const RunRecord& run, const std::string& name,
-                 std::vector<std::string>& warnings) {
-  // G is large next to a zero of the determinant, so a rare error may be far above the mean.
-  constexpr double kLargeWrapError = 1e-3;
-  constexpr double kLargeMeanWrapError = 1e-6;
-  constexpr std::int64_t kRare = 1000;
+void add_diagnostics(const RunRecord& run, Analysis& analysis) {
   const Diagnostics& diagnostics = run.state.diagnostics;
-  if (run.state.sweeps_done < run.planned_sweeps()) {
-    warnings.push_back(fmt::format("{} is not finished: it has {} of {} sweeps, warm-up included",
-                                   name, run.state.sweeps_done, run.planned_sweeps()));
-  }
-  if (diagnostics.largest_wrap_error > kLargeWrapError ||
-      diagnostics.mean_wrap_error() > kLargeMeanWrapError) {
-    warnings.push_back(
-        fmt::format("{}: the wrap error reached {:.1e}, with a mean of {:.1e}; set "
-                    "stabilization.interval below {}",
-                    name, diagnostics.largest_wrap_error, diagnostics.mean_wrap_error(),
-                    run.stabilization_interval()));
-  }
-  if (diagnostics.abandoned * kRare > diagnostics.trajectories) {
-    warnings.push_back(fmt::format(
-        "{}: {} of {} trajectories were rejected because CR failed next to a zero of det M; raise "
-        "solver.max_iterations or loosen solver.tolerance",
-        name, diagnostics.abandoned, diagnostics.trajectories));
-  }
-  if (run.config.is_gauge() && run.config.sampler.global_moves == 0) {
-    warnings.push_back(fmt::format(
-        "{}: global moves are off, so the sign of det M and the windings round tau may be stuck",
-        name));
-  }
-}
-
-void warn_of_estimates(Analysis& analysis) {
-  constexpr Index kFewBlocks = 16;
-  constexpr Index kShortBlock = 10;
-  const Estimates& estimates = analysis.estimates;
-  auto& warnings = analysis.warnings;
-  if (estimates.blocks < kFewBlocks ||
-      (!estimates.independent && analysis.samples < kShortBlock * estimates.blocks)) {
-    warnings.push_back(fmt::format(
-        "{} samples are too few for reliable error bars; raise run.sweeps", analysis.samples));
-  }
-  const double sign = Means(analysis.observables, estimates.mean)["sign"][0];
-  const double error = Means(analysis.observables, estimates.error)["sign"][0];
-  if (sign <= 0 || sign <= 3 * error) {
-    warnings.insert(
-        warnings.begin(),
-        fmt::format("THE SIGN IS ZERO WITHIN ITS ERROR ({:.2g} +- {:.2g}), so no other mean "
-                    "or error can be trusted; lower time.beta, or raise run.sweeps",
-                    sign, error));
-  }
-}
-
-void warn_of_hmc(Analysis& analysis) {
-  constexpr double kLowAcceptance = 0.4;
-  const Estimates& estimates = analysis.estimates;
-  auto& warnings = analysis.warnings;
-  const Means mean(analysis.observables, estimates.mean);
-  if (const double acceptance = mean["hmc_acceptance"][0]; acceptance < kLowAcceptance) {
-    warnings.push_back(fmt::format(
-        "the HMC acceptance is only {:.2f}; raise run.warmup or sampler.steps", acceptance));
-  }
-  // Not ⟨e^−ΔH⟩: near zeros of det M its mean rests on trajectories too rare to be seen.
-  const double imbalance = mean["hmc_imbalance"][0];
-  const double error = Means(analysis.observables, estimates.error)["hmc_imbalance"][0];
-  if (std::abs(imbalance) > 5 * error + 0.01) {
-    warnings.push_back(fmt::format(
-        "hmc_imbalance is {:.3g} +- {:.2g}, not 0: the walkers are not in equilibrium; raise "
-        "run.warmup",
-        imbalance, error));
+  analysis.walkers += run.walkers();
+  analysis.largest_wrap_error =
+      std::max(analysis.largest_wrap_error, diagnostics.largest_wrap_error);
+  const std::vector<std::string> names = move_names(run.config);
+  for (std::size_t kind = 0; kind < names.size(); ++kind) {
+    auto move = std::ranges::find(analysis.moves, names[kind], &MoveRate::name);
+    if (move == analysis.moves.end()) move = analysis.moves.insert(move, {names[kind], 0, 0});
+    move->proposed += diagnostics.moves.proposed[kind];
+    move->accepted += diagnostics.moves.accepted[kind];
   }
 }
 
 }  // namespace
 
-Analysis analyze(const std::vector<RunRecord>& runs, const std::vector<std::string>& names) {
-  check_mergeable(runs, names);
-  Analysis analysis{.observables = shared_observables(runs)};
-  for (const std::string& name : move_names(runs.front().config.model)) {
-    analysis.moves.push_back({name, 0, 0});
-  }
-  std::vector<Bins> bins;
-  for (std::size_t k = 0; k < runs.size(); ++k) {
-    const RunRecord& run = runs[k];
-    const Diagnostics& diagnostics = run.state.diagnostics;
-    bins.push_back(bins_of(run, analysis.observables));
-    analysis.walkers += run.walkers();
-    analysis.samples += run.walkers() * run.state.bins.measurements();
-    analysis.largest_wrap_error =
-        std::max(analysis.largest_wrap_error, diagnostics.largest_wrap_error);
-    for (std::size_t kind = 0; kind < analysis.moves.size(); ++kind) {
-      analysis.moves[kind].proposed += diagnostics.moves.proposed[kind];
-      analysis.moves[kind].accepted += diagnostics.moves.accepted[kind];
+MergedRuns::MergedRuns(const std::vector<RunRecord>& runs, std::vector<std::string> names,
+                       Skip skip)
+    : runs_(runs), names_(std::move(names)), skip_(skip), observables_(shared_observables(runs)) {
+  check_mergeable(runs_, names_);
+}
+
+std::vector<Bins> MergedRuns::bins(const ObservableSet& wanted) const {
+  std::vector<Bins> result;
+  for (const RunRecord& run : runs_) {
+    const std::vector<Index> offsets = observables_of(run.config).offsets_of(wanted);
+    const Bins& own = run.state.bins;
+    std::vector<double> means;
+    means.reserve(own.count() * offsets.size());
+    for (Index bin = 0; bin < own.count(); ++bin) {
+      for (const Index offset : offsets) means.push_back(own.means(bin)[offset]);
     }
-    warn_of_run(run, names[k], analysis.warnings);
-    if (bins.back().length() < run.state.bins.length()) {
-      analysis.warnings.push_back(names[k] + ": observables that another file lacks are left out");
+    result.emplace_back(run.walkers(), wanted.measured_length(), own.resolution(),
+                        own.measurements(), std::move(means));
+  }
+  return result;
+}
+
+std::vector<Stretch> MergedRuns::kept(const std::vector<Bins>& bins) const {
+  std::vector<Stretch> result;
+  for (std::size_t k = 0; k < bins.size(); ++k) {
+    const double measurements =
+        skip_.in_percent ? skip_.amount * static_cast<double>(bins[k].measurements()) / 100
+                         : skip_.amount / runs_[k].config.measure.every;
+    const double rows = std::ceil(measurements / static_cast<double>(bins[k].width()));
+    if (rows > 0 && rows >= static_cast<double>(bins[k].rows())) {
+      throw InputError(fmt::format(
+          "{}: --skip leaves nothing of its {} sweeps, which are in bins of {}", names_[k],
+          runs_[k].sweeps_after_warmup(), bins[k].width() * runs_[k].config.measure.every));
     }
+    result.push_back({bins[k], static_cast<Index>(rows)});
   }
-  if (analysis.samples == 0) {
-    analysis.warnings.emplace_back("nothing has been measured yet");
-    return analysis;
+  return result;
+}
+
+Analysis analyze(const MergedRuns& merged) {
+  Analysis analysis{.observables = merged.observables()};
+  for (const RunRecord& run : merged.runs()) add_diagnostics(run, analysis);
+  if (std::ranges::any_of(merged.runs(), &RunRecord::measurements)) {
+    const std::vector<Bins> bins = merged.bins(analysis.observables);
+    analysis.estimates = estimate(analysis.observables, merged.kept(bins));
+    add_autocorrelation_times(merged.runs(), analysis);
   }
-  analysis.estimates = estimate(analysis.observables, bins);
-  warn_of_estimates(analysis);
-  if (runs.front().config.is_gauge()) warn_of_hmc(analysis);
+  analysis.warnings = warnings_of(merged, analysis);
   return analysis;
 }
 

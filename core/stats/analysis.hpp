@@ -1,6 +1,6 @@
 #pragma once
 
-#include <filesystem>
+#include <map>
 #include <string>
 #include <vector>
 
@@ -17,15 +17,43 @@ struct MoveRate {
 
 struct Analysis {
   ObservableSet observables;
-  Estimates estimates;  // of no blocks if nothing is measured yet
-  Index samples = 0;
+  Estimates estimates;  // of no samples if nothing is measured yet
+  // Integrated, in measurements: ½ for independent ones. Of the scalars that scatter.
+  std::map<std::string, double> autocorrelation_times;
   Index walkers = 0;
   std::vector<MoveRate> moves;
   double largest_wrap_error = 0;
   std::vector<std::string> warnings;
 };
 
-// Merges runs of the same physics. `names` label them in messages.
-Analysis analyze(const std::vector<RunRecord>& runs, const std::vector<std::string>& names);
+// What to leave out at the start of each run. It is rounded up to whole bins.
+struct Skip {
+  double amount = 0;  // sweeps after warm-up
+  bool in_percent = false;
+};
+
+// Independent runs of the same physics. InputError if they are not that.
+class MergedRuns {
+ public:
+  // `names` label the runs in messages.
+  MergedRuns(const std::vector<RunRecord>& runs, std::vector<std::string> names, Skip skip = {});
+
+  [[nodiscard]] const std::vector<RunRecord>& runs() const { return runs_; }
+  [[nodiscard]] const std::vector<std::string>& names() const { return names_; }
+  // What every run measured.
+  [[nodiscard]] const ObservableSet& observables() const { return observables_; }
+  // Each run's bins of some of those.
+  [[nodiscard]] std::vector<Bins> bins(const ObservableSet& wanted) const;
+  // The rows of bins() that are not skipped.
+  [[nodiscard]] std::vector<Stretch> kept(const std::vector<Bins>& bins) const;
+
+ private:
+  const std::vector<RunRecord>& runs_;
+  std::vector<std::string> names_;
+  Skip skip_;
+  ObservableSet observables_;
+};
+
+Analysis analyze(const MergedRuns& merged);
 
 }  // namespace dqmc

@@ -3,11 +3,10 @@
 #include <algorithm>
 
 namespace dqmc {
-namespace {
-
-constexpr int kMostGroups = 32;
-
-}  // namespace
+int Bins::groups_for(int walkers) {
+  constexpr int kMostGroups = 32;
+  return std::min(walkers, kMostGroups);
+}
 
 Bins::Resolution Bins::resolution_for(Index length) {
   constexpr Index kLongestFine = 40000;
@@ -15,10 +14,7 @@ Bins::Resolution Bins::resolution_for(Index length) {
 }
 
 Bins::Bins(int walkers, Index length, Resolution resolution)
-    : walkers_(walkers),
-      groups_(std::min(walkers, kMostGroups)),
-      length_(length),
-      resolution_(resolution) {}
+    : walkers_(walkers), groups_(groups_for(walkers)), length_(length), resolution_(resolution) {}
 
 Bins::Bins(int walkers, Index length, Resolution resolution, Index measurements,
            std::vector<double> means)

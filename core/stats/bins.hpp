@@ -41,6 +41,7 @@ class Bins {
     return std::span(means_).subspan(bin * length_, length_);
   }
 
+  static int groups_for(int walkers);
   // How many bins there are after this many measurements.
   static Index count_after(int walkers, Resolution resolution, Index measurements);
 

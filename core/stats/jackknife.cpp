@@ -21,10 +21,11 @@ struct Sum {
   }
 };
 
-Sum sum_of(std::span<const Bins> runs) {
+Sum sum_of(const std::vector<Stretch>& runs) {
   Sum sum;
-  for (const Bins& bins : runs) {
-    for (Index bin = 0; bin < bins.count(); ++bin) sum.add(bins, bin, 1);
+  for (const auto& [bins, first_row, end_row] : runs) {
+    for (Index bin = first_row * bins.groups(); bin < end_row * bins.groups(); ++bin)
+      sum.add(bins, bin, 1);
   }
   return sum;
 }
@@ -42,24 +43,29 @@ std::vector<double> evaluate(const ObservableSet& observables, Sum sum) {
 
 }  // namespace
 
-Estimates estimate(const ObservableSet& observables, std::span<const Bins> runs) {
+std::vector<double> evaluate(const ObservableSet& observables, std::vector<double> means) {
+  return evaluate(observables, Sum{std::move(means), 1});
+}
+
+Estimates estimate(const ObservableSet& observables, const std::vector<Stretch>& runs) {
   constexpr Index kEnoughGroups = 16;
   constexpr Index kBlocks = 32;
   Index groups = 0;
-  for (const Bins& bins : runs) groups += bins.count() > 0 ? bins.groups() : 0;
+  for (const Stretch& run : runs) groups += run.rows() > 0 ? run.bins.groups() : 0;
   const Sum total = sum_of(runs);
   Estimates result{evaluate(observables, total), std::vector<double>(observables.length()), 0,
-                   groups >= kEnoughGroups};
+                   groups >= kEnoughGroups, static_cast<Index>(total.samples)};
 
   // For blocks of unequal size the variance is the mean of (h − 1)(f_without − f)², where a block
   // holds 1/h of the samples.
-  for (const Bins& bins : runs) {
-    const Index cuts = std::min(result.independent ? 1 : kBlocks / groups, bins.rows());
+  for (const Stretch& run : runs) {
+    const Bins& bins = run.bins;
+    const Index cuts = std::min(result.independent ? 1 : kBlocks / groups, run.rows());
     for (Index block = 0; block < cuts * bins.groups(); ++block) {
       const Index cut = block / bins.groups();
       Sum rest = total;
-      for (Index row = cut * bins.rows() / cuts; row < (cut + 1) * bins.rows() / cuts; ++row) {
-        rest.add(bins, row * bins.groups() + block % bins.groups(), -1);
+      for (Index row = cut * run.rows() / cuts; row < (cut + 1) * run.rows() / cuts; ++row) {
+        rest.add(bins, (run.first_row + row) * bins.groups() + block % bins.groups(), -1);
       }
       const double weight = rest.samples / (total.samples - rest.samples);
       const std::vector<double> without = evaluate(observables, std::move(rest));
@@ -79,7 +85,7 @@ Estimates estimate(const ObservableSet& observables, std::span<const Bins> runs)
 std::vector<double> completed_bins(const ObservableSet& observables, const Bins& bins) {
   if (bins.count() == 0) return {};
   const Index length = observables.length();
-  const Sum total = sum_of({&bins, 1});
+  const Sum total = sum_of({{bins}});
   const std::vector<double> mean = evaluate(observables, total);
   std::vector<double> result(bins.count() * length);
   std::vector<double> bias(length);

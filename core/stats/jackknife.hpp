@@ -1,5 +1,7 @@
 #pragma once
 
+#include <algorithm>
+#include <cmath>
 #include <vector>
 
 #include "core/measure/observables.hpp"
@@ -14,11 +16,34 @@ struct Estimates {
   Index blocks = 0;
   // Whether each block is whole chains, so that autocorrelation cannot affect the errors.
   bool independent = false;
+  Index samples = 0;
+
+  // Whether this element's error is more than rounding; symmetry fixes some exactly.
+  [[nodiscard]] bool scatters(Index k) const {
+    return error[k] > 1e-9 * std::max(std::abs(mean[k]), 1.0);
+  }
+  [[nodiscard]] bool has_enough_samples() const {
+    constexpr Index kFewBlocks = 16;
+    constexpr Index kShortBlock = 10;
+    return blocks >= kFewBlocks && (independent || samples >= kShortBlock * blocks);
+  }
+};
+
+// Some consecutive rows of a run's bins.
+struct Stretch {
+  const Bins& bins;
+  Index first_row = 0;
+  Index end_row = bins.rows();
+
+  [[nodiscard]] Index rows() const { return end_row - first_row; }
 };
 
 // Jackknife over independent runs. With 16 or more groups of walkers each group is a block; with
 // fewer, groups are cut along Monte Carlo time into about 32 blocks. There must be a measurement.
-Estimates estimate(const ObservableSet& observables, std::span<const Bins> runs);
+Estimates estimate(const ObservableSet& observables, const std::vector<Stretch>& runs);
+
+// From the means of the measured observables, weighted by the sign, to the values of all.
+std::vector<double> evaluate(const ObservableSet& observables, std::vector<double> means);
 
 // The run's bins with derived observables added, as [bins, length]. Theirs are jackknife
 // pseudo-values, centred and weighted so that they are used exactly like measured bins.

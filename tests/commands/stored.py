@@ -9,7 +9,7 @@ def datasets(path, groups=("observables", "bins", "state", "diagnostics")):
     found = {}
 
     def keep(name, item):
-        if isinstance(item, h5py.Dataset) and name.startswith(groups) and item.dtype.kind != "O":
+        if isinstance(item, h5py.Dataset) and name.startswith(groups) and item.dtype.kind != "S":
             found[name] = item[()]
 
     with h5py.File(path, "r") as file:

@@ -65,13 +65,15 @@ def test_solve_several_right_sides_of_any_scale(dqmc):
     assert result["iterations"].shape == (4,)
 
 
-def test_solve_a_sampled_16x16x160_system(dqmc, data):
+@pytest.mark.parametrize(("preconditioner", "iterations"), [("none", 3100), ("auto", 520)])
+def test_solve_a_sampled_16x16x160_system(dqmc, data, preconditioner, iterations):
     config, system = data.parent / "configs/u1_16x16.yaml", data / "system_16x16x160.h5"
-    dqmc("solve", config, "--field", system, "-o", "out.h5")
+    settings = [f"solver.preconditioner={preconditioner}"]
+    dqmc("solve", config, "--field", system, "-o", "out.h5", settings=settings)
     with h5py.File("out.h5") as file:
         assert file["x"].shape == (160, 256)
         assert file["residual"][()] <= 1e-10
-        assert file["iterations"][()] <= 3100
+        assert file["iterations"][()] <= iterations
         assert file["seconds"][()] > 0
 
 

@@ -52,7 +52,7 @@ def test_the_formats_agree(dqmc):
         index = tuple(map(int, row["index"].split()))
         assert float(row["mean"]) == np.array(report[row["observable"]]["mean"])[index]
     table = dqmc("analyze", "out.h5").stdout.splitlines()
-    _, mean, error = next(line for line in table if line.startswith("spin_af")).split()
+    _, mean, error, _ = next(line for line in table if line.startswith("spin_af")).split()
     assert float(mean) == pytest.approx(report["spin_af"]["mean"], abs=float(error) / 10)
 
 
@@ -114,8 +114,10 @@ def test_every_example_runs(dqmc, config):
 def test_bench_agrees_with_its_baselines(dqmc):
     arguments = "small.yaml", "--format", "json", "--warmup", "1", "--sweeps", "2"
     report = json.loads(dqmc("bench", *arguments).stdout)
-    assert len(report["timings"]) == 6
-    assert all(timing["difference"] < 1e-8 for timing in report["timings"])
+    assert len(report["timings"]) == 11
+    for timing in report["timings"]:
+        # Forces are solved to 1e-6.
+        assert timing["difference"] < (1e-6 if "trajectory" in timing["name"] else 1e-8)
     assert {"CR", "QR", "measurements"} <= report["run"]["phases"].keys()
     report = json.loads(dqmc("bench", "hubbard.yaml", *arguments[1:], "--only", "run").stdout)
     assert {"decisions", "wraps", "inverses"} <= report["run"]["phases"].keys()

@@ -70,7 +70,7 @@ def test_kill_9_loses_only_the_work_since_the_last_checkpoint(dqmc):
     for output in ("killed.h5", "straight.h5"):
         dqmc.run(output, f"run.sweeps={done}")
     assert_same_bits("straight.h5", "killed.h5")
-    assert sorted(os.listdir()) == ["hubbard.yaml", "killed.h5", "small.yaml", "straight.h5"]
+    assert not [name for name in os.listdir() if name.endswith(("-tmp", "-lock"))]
 
 
 @pytest.mark.parametrize("number", [signal.SIGTERM, signal.SIGINT, signal.SIGUSR1])

@@ -1,4 +1,5 @@
 #include "core/backend/cpu/cpu_backend.hpp"
+#include "core/run/plan.hpp"
 #include "core/run/simulation.hpp"
 #include "tests/support.hpp"
 
@@ -30,9 +31,10 @@ void compare_devices(const Config& config) {
         const auto span = Means(observables, state.bins.means(bin))[observable.name];
         return std::vector(span.begin(), span.end());
       };
-      // Rounding moves the step at which a solve stops.
+      // Rounding moves the step at which a solve stops, and noise vectors are solved to 1e-7.
+      const double bound = config.measure.estimator == Estimator::kStochastic ? 1e-4 : 1e-7;
       CHECK(largest_difference(values(gpu), values(cpu)) <
-            (observable.name == "cr_iterations" ? 3 : 1e-7));
+            (observable.name == "cr_iterations" ? 3 : bound));
     }
   }
 }
@@ -43,14 +45,28 @@ void compare_devices(const Config& config) {
 TEST_CASE("the GPU makes the same moves and measurements as the CPU", "[.][against_cpu]") {
   Overrides overrides =
       GENERATE(Overrides{"model.flavors=4"},
+               Overrides{"measure.estimator=stochastic", "sampler.move_weight=pseudofermion"},
                Overrides{"lattice.size=[3, 4]", "lattice.boundary=[open, periodic]"},
                Overrides{"lattice.size=[10, 12]", "time.ltrot=21", "model.compact=false"});
   CAPTURE(overrides);
   overrides.insert(overrides.end(),
                    {"run={walkers: 3, warmup: 1, sweeps: 1}", "sampler.global_moves=3",
-                    "solver={tolerance: 1e-12, force_tolerance: 1e-12}"});
+                    "solver={tolerance: 1e-12, force_tolerance: 1e-12, precision: double}"});
   const Config config = gauge_config(overrides);
   compare_devices(config);
+}
+
+TEST_CASE("the GPU makes the same Hubbard trajectories as the CPU", "[.][against_cpu]") {
+  Overrides overrides =
+      GENERATE(Overrides{"lattice={type: honeycomb, size: [5, 6]}", "time.ltrot=23",
+                         "measure.estimator=stochastic"},
+               Overrides{"model={type: hubbard, U: -3, mu: 0.4, kinetic: exact}"});
+  CAPTURE(overrides);
+  overrides.insert(
+      overrides.end(),
+      {"run={walkers: 2, warmup: 1, sweeps: 1}", "sampler.type=hmc", "measure.time_displaced=true",
+       "solver={tolerance: 1e-12, force_tolerance: 1e-12, precision: double}"});
+  compare_devices(hubbard_config(overrides));
 }
 
 TEST_CASE("the GPU makes the same Hubbard sweeps as the CPU", "[.][against_cpu]") {

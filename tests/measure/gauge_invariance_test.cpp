@@ -1,4 +1,5 @@
-#include "core/measure/gauge_measurement.hpp"
+#include "core/measure/exact_fermions.hpp"
+#include "core/measure/gauge_field_measurement.hpp"
 #include "tests/support.hpp"
 
 namespace dqmc::test {
@@ -10,9 +11,7 @@ TEST_CASE("a time-independent gauge transformation changes no observable", "[mea
   const ObservableSet observables = gauge_observables(config);
   U1Gauge model(device(), config, 2);
   Profile profile(device());
-  GreenFunctions<Complex> green(device(), profile, model.matrix(), Stabilization::kJacobiSvd, 4);
-  WalkerValues values(device(), observables, 2, 2);
-  GaugeMeasurement measurement(device(), config, values, model, green);
+  WalkerValues values(device(), observables, {0, 2}, 2);
 
   // The second walker is the first, transformed.
   Random random(11);
@@ -23,7 +22,8 @@ TEST_CASE("a time-independent gauge transformation changes no observable", "[mea
     angles.push_back(angles[k] + theta[bond.i] - theta[bond.j]);
   }
   const Buffer<double> field(device(), angles);
-  measurement.measure(field.data());
+  ExactFermions(device(), profile, model, config, values).measure(field.data());
+  GaugeFieldMeasurement(device(), config, model, values).add(field.data());
   const std::vector<double> sums = values.group_sums();
   const auto middle = sums.begin() + observables.measured_length();
   const std::vector<double> plain = observables.completed({sums.begin(), middle});

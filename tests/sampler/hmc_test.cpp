@@ -1,24 +1,34 @@
 #include "core/sampler/hmc.hpp"
 
-#include "core/model/u1_gauge.hpp"
 #include "tests/support.hpp"
 
 namespace dqmc::test {
 namespace {
 
+// Overrides that begin with "hubbard" are of that model.
+Config config_of(Overrides overrides) {
+  if (overrides.front() != "hubbard") return gauge_config(overrides);
+  overrides.front() = "lattice={type: honeycomb, size: [2, 3]}";
+  overrides.emplace_back("sampler.type=hmc");
+  return hubbard_config(overrides);
+}
+
 struct Chains {
-  Chains(const std::vector<std::string>& overrides, int walkers)
-      : config(gauge_config(overrides)),
-        model(device(), config, walkers),
+  Chains(const Overrides& overrides, int walkers)
+      : config(config_of(overrides)),
+        owned_model(make_hmc_model(device(), config, walkers)),
         profile(device()),
-        hmc(device(), profile, model, config.solver),
+        fermions(device(), profile, model, config),
+        hmc(device(), model, fermions),
         field(device(), walkers * model.field_length()) {
-    hmc.draw_start(7, field);
+    hmc.draw_start({7, 0}, field);
   }
 
   Config config;
-  U1Gauge model;
+  std::unique_ptr<HmcModel> owned_model;
+  HmcModel& model = *owned_model;
   Profile profile;
+  Pseudofermions fermions;
   Hmc hmc;
   Buffer<double> field;
 };
@@ -28,11 +38,15 @@ constexpr RandomStream kRandom{7, 1};
 }  // namespace
 
 TEST_CASE("the forces are the finite differences of the action", "[hmc]") {
-  const std::string variant =
-      GENERATE("model.compact=true", "model.compact=false", "model.flavors=6",
-               "lattice.size=[2, 4]", "lattice.boundary=open", "time.ltrot=2");
+  Overrides variant =
+      GENERATE(Overrides{"model.compact=true"}, Overrides{"model.compact=false"},
+               Overrides{"model.flavors=6"}, Overrides{"lattice.size=[2, 4]"},
+               Overrides{"lattice.boundary=open"}, Overrides{"time.ltrot=2"}, Overrides{"hubbard"},
+               Overrides{"hubbard", "model.kinetic=exact", "lattice.boundary=[0.4, 1]"},
+               Overrides{"hubbard", "model={type: hubbard, U: -3, mu: 0.5, t2: 0.2}"});
   CAPTURE(variant);
-  Chains chains({variant, "solver.tolerance=1e-13", "solver.force_tolerance=1e-13"}, 2);
+  variant.emplace_back("solver={tolerance: 1e-13, force_tolerance: 1e-13}");
+  Chains chains(variant, 2);
   Hmc& hmc = chains.hmc;
   hmc.refresh(kRandom, chains.field);
   const std::vector<double> start = chains.field.download();
@@ -74,7 +88,8 @@ TEST_CASE("the pseudofermion action starts at one for each component", "[hmc]") 
 }
 
 TEST_CASE("a trajectory is reversible, even with loose solves", "[hmc]") {
-  Chains chains({GENERATE("model.compact=true", "model.compact=false")}, 3);
+  const char* precision = GENERATE("solver.precision=double", "solver.precision=mixed");
+  Chains chains({GENERATE("model.compact=true", "model.compact=false", "hubbard"), precision}, 3);
   Hmc& hmc = chains.hmc;
   hmc.refresh(kRandom, chains.field);
   const std::vector<double> momentum = hmc.momentum().download();
@@ -91,8 +106,9 @@ TEST_CASE("a trajectory is reversible, even with loose solves", "[hmc]") {
 }
 
 TEST_CASE("ΔH falls as the square of the step", "[hmc]") {
-  Chains chains(
-      {GENERATE("model.compact=true", "model.compact=false"), "solver.force_tolerance=1e-10"}, 6);
+  Chains chains({GENERATE("model.compact=true", "model.compact=false", "hubbard"),
+                 "solver.force_tolerance=1e-10"},
+                6);
   const auto typical_delta_h = [&](int steps) {
     const std::vector<double> before = chains.hmc.refresh(kRandom, chains.field);
     chains.hmc.integrate({steps, 1.0 / steps});

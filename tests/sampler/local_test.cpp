@@ -97,7 +97,7 @@ struct Sampling {
         profile(device()),
         green(device(), profile, model.matrix(), method, 3),
         sampler(device(), profile, model, green) {
-    model.draw_start(1);
+    model.draw_start({1, 0});
   }
 
   Hubbard<Scalar> model;

@@ -27,15 +27,20 @@ struct Systems {
     for (Complex& d : diagonal) d.re += 1;
   }
 
-  std::vector<SolveReport> solve(double tolerance, int max_iterations) {
+  std::vector<SolveReport> solve(bool preconditioned, double tolerance, int max_iterations,
+                                 bool mixed = false) {
     FermionMatrix<Complex> matrix(device(), lattice, kHopping, ltrot, walkers,
                                   {true, !diagonal.empty()});
     matrix.zep().upload(zep);
     matrix.diagonal().upload(diagonal);
     const Buffer<Complex> on_device(device(), b);
     Buffer<Complex> solution(device(), b);
-    auto reports = CrSolver(device(), matrix.op(), right_sides)
-                       .solve(on_device.data(), solution.data(), tolerance, max_iterations);
+    FermionOperator op(device(), matrix, {ltrot}, right_sides);
+    auto reports =
+        CrSolver(device(), op,
+                 preconditioned ? TimePreconditioner::for_mass(2 * kHopping, ltrot)
+                                : TimePreconditioner{})
+            .solve(on_device.data(), solution.data(), {tolerance, max_iterations, mixed});
     x = solution.download();
     return reports;
   }
@@ -80,6 +85,8 @@ struct Systems {
 }  // namespace
 
 TEST_CASE("CR solves M†M x = b, and reports the true residual", "[solver]") {
+  const bool preconditioned = GENERATE(false, true);
+  CAPTURE(preconditioned);
   // On a GPU: resident; streaming with bonds in registers, from tables, and out of shared memory.
   const Shape shape = GENERATE(Shape{{2, 1}, false, 2, false}, Shape{{4, 6}, true, 13, true},
                                Shape{{10, 12}, true, 23, false}, Shape{{15, 13}, false, 14, false},
@@ -87,8 +94,11 @@ TEST_CASE("CR solves M†M x = b, and reports the true residual", "[solver]") {
                                Shape{{122, 120}, true, 2, false});
   CAPTURE(shape.size, shape.ltrot, shape.with_diagonal);
   Systems systems(shape, 3, 2);
-  const auto reports = systems.solve(1e-10, 10000);
+  const bool mixed = GENERATE(false, true);
+  CAPTURE(mixed);
+  const auto reports = systems.solve(preconditioned, 1e-10, 10000, mixed);
   for (Index s = 0; s < 6; ++s) {
+    CHECK((2 * reports[s].single_iterations > reports[s].iterations) == mixed);
     CHECK(reports[s].converged);
     CHECK(systems.residual(s) <= 1.001e-10);
     CHECK(std::abs(systems.residual(s) - reports[s].residual) < 1e-13);
@@ -96,21 +106,26 @@ TEST_CASE("CR solves M†M x = b, and reports the true residual", "[solver]") {
 }
 
 TEST_CASE("a solution does not depend on the rest of its batch", "[solver]") {
+  const bool preconditioned = GENERATE(false, true);
+  CAPTURE(preconditioned);
   const Shape shape = GENERATE(Shape{{4, 4}, true, 6, false}, Shape{{16, 16}, true, 11, false});
   Systems alone(shape, 1, 1);
   Systems many(shape, 101, 1);
-  CHECK(alone.solve(1e-10, 10000)[0].iterations == many.solve(1e-10, 10000)[0].iterations);
+  CHECK(alone.solve(preconditioned, 1e-10, 10000)[0].iterations ==
+        many.solve(preconditioned, 1e-10, 10000)[0].iterations);
   CHECK(many.residual(100) <= 1.001e-10);
   many.x.resize(alone.volume);
   CHECK(largest_difference(alone.x, many.x) == 0);
 }
 
 TEST_CASE("CR never reports a solve it has not reached", "[solver]") {
+  const bool preconditioned = GENERATE(false, true);
+  CAPTURE(preconditioned);
   const Shape shape = GENERATE(Shape{{4, 6}, true, 13, false}, Shape{{10, 12}, true, 23, false});
   Systems systems(shape, 1, 2);
   std::fill_n(systems.b.begin(), systems.volume, Complex{});
 
-  auto reports = systems.solve(1e-10, 7);
+  auto reports = systems.solve(preconditioned, 1e-10, 7);
   CHECK(reports[0].converged);
   CHECK(reports[0].iterations == 0);
   CHECK_FALSE(reports[1].converged);
@@ -118,9 +133,29 @@ TEST_CASE("CR never reports a solve it has not reached", "[solver]") {
   CHECK(std::abs(reports[1].residual / systems.residual(1) - 1) < 1e-10);
 
   // The recurrence's own residual does fall this far.
-  reports = systems.solve(1e-19, 100000);
+  reports = systems.solve(preconditioned, 1e-19, 100000);
   CHECK_FALSE(reports[1].converged);
   CHECK(reports[1].iterations < 100000);
+}
+
+TEST_CASE("where single precision stalls, double carries on", "[solver]") {
+  Systems systems({{4, 6}, true, 13, true}, 1, 1);
+  // Its square is past the range of a float.
+  for (Complex& value : systems.b) value = 1e25 * value;
+  const SolveReport report = systems.solve(true, 1e-10, 10000, true)[0];
+  CHECK(report.converged);
+  CHECK(report.iterations > report.single_iterations);
+  CHECK(systems.residual(0) <= 1.001e-10);
+}
+
+TEST_CASE("the preconditioner cuts the iterations, on long and short chains of slices",
+          "[solver]") {
+  const Shape shape = GENERATE(Shape{{4, 4}, true, 61, false}, Shape{{7, 5}, false, 203, false},
+                               Shape{{20, 20}, true, 13, true});
+  Systems systems(shape, 1, 1);
+  const int plain = systems.solve(false, 1e-10, 10000)[0].iterations;
+  CHECK(2 * systems.solve(true, 1e-10, 10000)[0].iterations < plain);
+  CHECK(systems.residual(0) <= 1.001e-10);
 }
 
 }  // namespace dqmc::test

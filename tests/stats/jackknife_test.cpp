@@ -65,7 +65,9 @@ TEST_CASE("one error bar covers the truth two times in three", "[stats]") {
     Random random(seed);
     std::vector<Bins> runs{correlated_chains(random, walkers, sweeps)};
     if (more_sweeps > 0) runs.push_back(correlated_chains(random, 1, more_sweeps));
-    const Estimates estimates = estimate(observables, runs);
+    const Estimates estimates =
+        estimate(observables, more_sweeps > 0 ? std::vector<Stretch>{{runs[0]}, {runs[1]}}
+                                              : std::vector<Stretch>{{runs[0]}});
     REQUIRE(estimates.error[1] < 0.05);
     for (int k = 0; k < 3; ++k) {
       if (std::abs(estimates.mean[k] - (k == 0 ? 0.8 : 1)) < estimates.error[k])
@@ -78,11 +80,11 @@ TEST_CASE("one error bar covers the truth two times in three", "[stats]") {
 TEST_CASE("a derived observable's stored bins give its mean and error", "[stats]") {
   Random random(1);
   const Bins bins = correlated_chains(random, 20, 203);
-  const Estimates direct = estimate(sign_x_and_square(), {&bins, 1});
+  const Estimates direct = estimate(sign_x_and_square(), {{bins}});
   const ObservableSet as_measured(
       {{"sign", "", {}, {}}, {"x", "", {}, {}}, {"square", "", {}, {}}});
   const Bins stored(20, 3, bins.resolution(), 203, completed_bins(sign_x_and_square(), bins));
-  const Estimates from_bins = estimate(as_measured, {&stored, 1});
+  const Estimates from_bins = estimate(as_measured, {{stored}});
   CHECK(std::abs(from_bins.mean[2] - direct.mean[2]) < 1e-12);
   CHECK(std::abs(from_bins.error[2] / direct.error[2] - 1) < 0.02);
 }

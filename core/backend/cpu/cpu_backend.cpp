@@ -3,8 +3,11 @@
 #include <fmt/core.h>
 #include <omp.h>
 
+#include <algorithm>
+#include <cstdlib>
 #include <cstring>
 #include <new>
+#include <thread>
 #include <vector>
 
 #include "core/backend/cpu/cpu_cr.hpp"
@@ -39,9 +42,15 @@ class CpuBackend final : public Backend {
   void zero(void* memory, std::size_t bytes) override { std::memset(memory, 0, bytes); }
   void synchronize() override {}
 
-  std::unique_ptr<CrIteration> make_cr(const SliceOperator<Complex>& op,
-                                       int systems_per_walker) override {
-    return make_cpu_cr(op, systems_per_walker);
+  std::unique_ptr<CrIteration<double>> make_cr(const SliceOperator<Complex>& op,
+                                               int systems_per_walker,
+                                               TimePreconditioner preconditioner) override {
+    return make_cpu_cr(op, systems_per_walker, preconditioner);
+  }
+  std::unique_ptr<CrIteration<float>> make_cr(const SliceOperator<BasicComplex<float>>& op,
+                                              int systems_per_walker,
+                                              TimePreconditioner preconditioner) override {
+    return make_cpu_cr(op, systems_per_walker, preconditioner);
   }
 
  private:
@@ -77,6 +86,13 @@ class CpuBackend final : public Backend {
 
 }  // namespace
 
-std::unique_ptr<Backend> make_cpu_backend() { return std::make_unique<CpuBackend>(); }
+std::unique_ptr<Backend> make_cpu_backend(int ranks_on_node) {
+  // Ranks that the launcher has not bound would each take every core.
+  if (ranks_on_node > 1 && std::getenv("OMP_NUM_THREADS") == nullptr) {
+    const int share = static_cast<int>(std::thread::hardware_concurrency()) / ranks_on_node;
+    omp_set_num_threads(std::clamp(share, 1, omp_get_num_procs()));
+  }
+  return std::make_unique<CpuBackend>();
+}
 
 }  // namespace dqmc

@@ -7,6 +7,6 @@
 namespace dqmc {
 
 // OpenMP over the batch, on BLAS and LAPACK. Results don't depend on the number of threads.
-std::unique_ptr<Backend> make_cpu_backend();
+std::unique_ptr<Backend> make_cpu_backend(int ranks_on_node = 1);
 
 }  // namespace dqmc

@@ -1,4 +1,4 @@
-// CR with four consecutive time slices in the SIMD lanes: a tile. Every slice has the same bonds,
+// CR with consecutive time slices in the SIMD lanes: a tile. Every slice has the same bonds,
 // so B vectorizes on any lattice. Threads take whole systems, or tiles if systems are few.
 #include "core/backend/cpu/cpu_cr.hpp"
 
@@ -6,59 +6,67 @@
 
 #include <algorithm>
 #include <atomic>
+#include <optional>
 #include <vector>
 
-#include "core/backend/cpu/parallel.hpp"
+#include "core/backend/cpu/cpu_preconditioner.hpp"
 
 namespace dqmc {
 namespace {
 
-using Tiles = std::vector<ComplexLanes>;
-
-Lanes shift_down(const Lanes& a, double last) { return Lanes{a[1], a[2], a[3], last}; }
-Lanes shift_up(double first, const Lanes& a) { return Lanes{first, a[0], a[1], a[2]}; }
-ComplexLanes times(const Lanes& a, const ComplexLanes& b) { return {a * b.re, a * b.im}; }
-
 // One system's vectors, as [tiles, ndim]; lanes past the last slice hold zeros.
+template <class Real>
 class TiledSystem {
+  using Value = BasicComplex<Real>;
+  using V = LanesOf<Real>;
+  using Tile = BasicComplex<V>;
+  using Tiles = std::vector<Tile>;
+  static constexpr int kWidth = kLanesIn<V>;
+
  public:
-  explicit TiledSystem(const SliceOperator<Complex>& op)
+  TiledSystem(const SliceOperator<Value>& op, TimePreconditioner preconditioner)
       : op_(op),
-        tiles_(ceil_div(op.ltrot, kLanes)),
+        tiles_(ceil_div(op.ltrot, kWidth)),
         hop_(tiles_ * op.bonds),
         diagonal_(op.diagonal != nullptr ? tiles_ * op.ndim : 0),
         dots_(tiles_) {
+    for (Tiles& frame : frames_) frame.resize(op.frame != nullptr ? tiles_ * op.ndim : 0);
+    if (preconditioner.active()) preconditioner_.emplace(preconditioner, op.ltrot, op.ndim);
     for (Tiles* vector : {&r_, &ar_, &ap_, &p_, &x_, &y_}) vector->resize(tiles_ * op.ndim);
   }
 
-  void solve(Index walker, const Complex* residual, Complex* x, CrState& state, bool threaded) {
+  void solve(Index walker, const Value* residual, Value* x, CrState& state, bool threaded) {
     load(walker, residual, x);
     CrDots dots{};
     for (CrStep step = state.advance(dots); !state.done; step = state.advance(dots)) {
       parallel_for(tiles_, threaded, [&](Index t) { move(t, step); });
       parallel_for(tiles_, threaded, [&](Index t) { apply_slices(t); });
       parallel_for(tiles_, threaded, [&](Index t) { finish_product(t); });
+      if (preconditioner_) {
+        dots = preconditioner_->apply(ar_.data(), r_.data(), ap_.data(), threaded);
+        continue;
+      }
       dots = {};
       for (const CrDots& part : dots_) dots += part;
     }
     for (Index l = 0; l < op_.ltrot; ++l) {
       for (Index i = 0; i < op_.ndim; ++i) {
-        x[l * op_.ndim + i] = get_lane(x_[l / kLanes * op_.ndim + i], l % kLanes);
+        x[l * op_.ndim + i] = get_lane(x_[l / kWidth * op_.ndim + i], l % kWidth);
       }
     }
   }
 
  private:
-  void pack(const Complex* from, Index width, Index stride, Tiles& to) const {
-    std::ranges::fill(to, ComplexLanes{});
+  void pack(const Value* from, Index width, Index stride, Tiles& to) const {
+    std::ranges::fill(to, Tile{});
     for (Index l = 0; l < op_.ltrot; ++l) {
       for (Index i = 0; i < width; ++i) {
-        set_lane(to[l / kLanes * width + i], l % kLanes, from[l * stride + i]);
+        set_lane(to[l / kWidth * width + i], l % kWidth, from[l * stride + i]);
       }
     }
   }
 
-  void load(Index walker, const Complex* residual, const Complex* x) {
+  void load(Index walker, const Value* residual, const Value* x) {
     pack(op_.zep_of(walker, 0), op_.bonds, op_.zep_stride, hop_);
     for (Index t = 0; t < tiles_; ++t) {
       for (Index b = 0; b < op_.bonds; ++b) {
@@ -66,9 +74,12 @@ class TiledSystem {
       }
     }
     if (!diagonal_.empty()) pack(op_.diagonal_of(walker, 0), op_.ndim, op_.ndim, diagonal_);
+    for (int later = 0; later < 2 && op_.frame != nullptr; ++later) {
+      pack(op_.frame_of(walker, later), op_.ndim, op_.ndim, frames_[later]);
+    }
     pack(residual, op_.ndim, op_.ndim, r_);
     pack(x, op_.ndim, op_.ndim, x_);
-    for (Tiles* vector : {&ar_, &ap_, &p_}) std::ranges::fill(*vector, ComplexLanes{});
+    for (Tiles* vector : {&ar_, &ap_, &p_}) std::ranges::fill(*vector, Tile{});
   }
 
   void move(Index t, CrStep step) {
@@ -78,28 +89,33 @@ class TiledSystem {
     }
   }
 
-  void apply_b(Index t, Form form, ComplexLanes* vector) const {
-    const ComplexLanes* hop = hop_.data() + t * op_.bonds;
-    for (int stage = 0; stage < 2 * op_.nfam; ++stage) {
-      if (stage == op_.nfam && !diagonal_.empty()) {
-        for (Index i = 0; i < op_.ndim; ++i) {
-          const ComplexLanes& d = diagonal_[t * op_.ndim + i];
-          vector[i] = (form == Form::kAdjoint ? conj(d) : d) * vector[i];
-        }
+  void apply_b(Index t, Form form, Tile* vector) const {
+    const Tile* hop = hop_.data() + t * op_.bonds;
+    const bool adjoint = form == Form::kAdjoint;
+    const auto scale = [&](const Tiles& factors, bool conjugated) {
+      if (factors.empty()) return;
+      for (Index i = 0; i < op_.ndim; ++i) {
+        const Tile& factor = factors[t * op_.ndim + i];
+        vector[i] = (conjugated ? conj(factor) : factor) * vector[i];
       }
+    };
+    scale(frames_[adjoint ? 1 : 0], false);
+    for (int stage = 0; stage < 2 * op_.nfam; ++stage) {
+      if (stage == op_.nfam) scale(diagonal_, adjoint);
       const int family = op_.family_at(stage);
       for (int b = op_.family_begin[family]; b < op_.family_begin[family + 1]; ++b) {
         mix(op_.mixing[b].c, hop[b], vector[op_.l_bonds[b].i], vector[op_.l_bonds[b].j]);
       }
     }
+    scale(frames_[adjoint ? 0 : 1], true);
   }
 
-  [[nodiscard]] Index last_lane() const { return (op_.ltrot - 1) % kLanes; }
+  [[nodiscard]] Index last_lane() const { return (op_.ltrot - 1) % kWidth; }
   // corner(l) in each lane, and 0 in the padding.
-  [[nodiscard]] Lanes corners(Index t) const {
-    Lanes result{};
-    for (int lane = 0; lane < kLanes && t * kLanes + lane < op_.ltrot; ++lane) {
-      result[lane] = op_.corner(static_cast<int>(t * kLanes + lane));
+  [[nodiscard]] V corners(Index t) const {
+    V result{};
+    for (int lane = 0; lane < kWidth && t * kWidth + lane < op_.ltrot; ++lane) {
+      result[lane] = op_.corner(static_cast<int>(t * kWidth + lane));
     }
     return result;
   }
@@ -107,18 +123,17 @@ class TiledSystem {
   // y_l = r_{l+1} − corner B_l r_l, and B_l† y_l into ar.
   void apply_slices(Index t) {
     const bool last = t + 1 == tiles_;
-    const Lanes corner = corners(t);
-    const ComplexLanes* r = r_.data() + t * op_.ndim;
-    const ComplexLanes* following = last ? r_.data() : r + op_.ndim;
-    ComplexLanes* y = y_.data() + t * op_.ndim;
-    ComplexLanes* work = ar_.data() + t * op_.ndim;
-    Lanes entry{};  // marks the lane that takes the following tile's first slice
-    entry[last ? last_lane() : kLanes - 1] = 1;
+    const V corner = corners(t);
+    const Tile* r = r_.data() + t * op_.ndim;
+    const Tile* following = last ? r_.data() : r + op_.ndim;
+    Tile* y = y_.data() + t * op_.ndim;
+    Tile* work = ar_.data() + t * op_.ndim;
+    // The lane that takes the following tile's first slice.
+    const V entry = in_lane<V>(last ? last_lane() : kWidth - 1, 1);
     std::copy_n(r, op_.ndim, work);
     apply_b(t, Form::kPlain, work);
     for (Index i = 0; i < op_.ndim; ++i) {
-      const ComplexLanes next = {shift_down(r[i].re, 0) + entry * following[i].re[0],
-                                 shift_down(r[i].im, 0) + entry * following[i].im[0]};
+      const Tile next = shifted<-1>(r[i]) + times(entry, get_lane(following[i], 0));
       y[i] = work[i] = next - times(corner, work[i]);
     }
     apply_b(t, Form::kAdjoint, work);
@@ -126,39 +141,45 @@ class TiledSystem {
 
   // (A r)_l = y_{l−1} − corner B_l† y_l
   void finish_product(Index t) {
-    const Lanes corner = corners(t);
-    const Lanes inside = corner * corner;
-    const ComplexLanes* before = y_.data() + (t == 0 ? tiles_ - 1 : t - 1) * op_.ndim;
-    const Index before_lane = t == 0 ? last_lane() : kLanes - 1;
-    BasicCrDots<Lanes> dots{};
+    const V corner = corners(t);
+    const V inside = corner * corner;
+    const Tile* before = y_.data() + (t == 0 ? tiles_ - 1 : t - 1) * op_.ndim;
+    const Index before_lane = t == 0 ? last_lane() : kWidth - 1;
+    BasicCrDots<V> dots{};
     for (Index i = 0; i < op_.ndim; ++i) {
       const Index k = t * op_.ndim + i;
-      const ComplexLanes previous = {shift_up(before[i].re[before_lane], y_[k].re),
-                                     shift_up(before[i].im[before_lane], y_[k].im)};
+      const Tile previous =
+          shifted<1>(y_[k]) + times(in_lane<V>(0, 1), get_lane(before[i], before_lane));
       ar_[k] = times(inside, previous) - times(corner, ar_[k]);
-      dots.add(r_[k], ar_[k], ap_[k]);
+      if (!preconditioner_) dots.add(r_[k], ar_[k], ap_[k]);
     }
-    dots_[t] = dots.reduced([](const Lanes& sum) { return sum_lanes(sum); });
+    dots_[t] = dots.reduced([](const V& sum) -> double { return sum_lanes(sum); });
   }
 
-  SliceOperator<Complex> op_;
+  SliceOperator<Value> op_;
   Index tiles_;
   Tiles hop_, diagonal_, r_, ar_, ap_, p_, x_, y_;
+  std::array<Tiles, 2> frames_;  // of the slices, and of the next ones
   std::vector<CrDots> dots_;
+  std::optional<TiledPreconditioner<Real>> preconditioner_;
 };
 
-class CpuCr final : public CrIteration {
+template <class Real>
+class CpuCr final : public CrIteration<Real> {
+  using Value = BasicComplex<Real>;
+
  public:
-  CpuCr(const SliceOperator<Complex>& op, int systems_per_walker)
+  CpuCr(const SliceOperator<Value>& op, int systems_per_walker, TimePreconditioner preconditioner)
       : volume_(op.volume()), systems_per_walker_(systems_per_walker) {
     constexpr Index kVolumeWorthThreading = 4096;
     const int systems = op.walkers * systems_per_walker;
     const int threads = omp_get_max_threads();
     over_tiles_ = 2 * systems <= threads && volume_ >= kVolumeWorthThreading;
-    workspaces_.assign(over_tiles_ ? 1 : std::min(systems, threads), TiledSystem(op));
+    workspaces_.assign(over_tiles_ ? 1 : std::min(systems, threads),
+                       TiledSystem<Real>(op, preconditioner));
   }
 
-  void run(const Complex* residual, Complex* x, std::span<CrState> states) override {
+  void run(const Value* residual, Value* x, std::span<CrState> states) override {
     // Systems differ in their iterations, so each workspace takes the next one when it is free.
     std::atomic<Index> next = 0;
     parallel_for(std::ssize(workspaces_), workspaces_.size() > 1, [&](Index w) {
@@ -176,13 +197,20 @@ class CpuCr final : public CrIteration {
   Index volume_;
   int systems_per_walker_;
   bool over_tiles_;
-  std::vector<TiledSystem> workspaces_;
+  std::vector<TiledSystem<Real>> workspaces_;
 };
 
 }  // namespace
 
-std::unique_ptr<CrIteration> make_cpu_cr(const SliceOperator<Complex>& op, int systems_per_walker) {
-  return std::make_unique<CpuCr>(op, systems_per_walker);
+template <class Real>
+std::unique_ptr<CrIteration<Real>> make_cpu_cr(const SliceOperator<BasicComplex<Real>>& op,
+                                               int systems_per_walker,
+                                               TimePreconditioner preconditioner) {
+  return std::make_unique<CpuCr<Real>>(op, systems_per_walker, preconditioner);
 }
+template std::unique_ptr<CrIteration<float>> make_cpu_cr(const SliceOperator<BasicComplex<float>>&,
+                                                         int, TimePreconditioner);
+template std::unique_ptr<CrIteration<double>> make_cpu_cr(const SliceOperator<Complex>&, int,
+                                                          TimePreconditioner);
 
 }  // namespace dqmc

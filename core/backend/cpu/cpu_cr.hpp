@@ -6,6 +6,9 @@
 
 namespace dqmc {
 
-std::unique_ptr<CrIteration> make_cpu_cr(const SliceOperator<Complex>& op, int systems_per_walker);
+template <class Real>
+std::unique_ptr<CrIteration<Real>> make_cpu_cr(const SliceOperator<BasicComplex<Real>>& op,
+                                               int systems_per_walker,
+                                               TimePreconditioner preconditioner);
 
 }  // namespace dqmc

@@ -46,7 +46,7 @@ class PackedColumns {
     Packet* __restrict b = column(q);
     for (Index k = 0; k < packets_; ++k) {
       if constexpr (kIsComplex<Scalar>) {
-        rotate(c, broadcast(from_q), broadcast(from_p), a[k], b[k]);
+        rotate(c, times(Lanes{} + 1, from_q), times(Lanes{} + 1, from_p), a[k], b[k]);
       } else {
         const Packet new_a = c * a[k] - from_q * b[k];
         b[k] = c * b[k] + from_p * a[k];

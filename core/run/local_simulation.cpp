@@ -1,4 +1,4 @@
-// A sweep of the Hubbard model is the global moves, and then one proposal for each field.
+// A sweep of the local sampler is the global moves, and then one proposal for each field.
 #include <algorithm>
 
 #include "core/measure/hubbard_measurement.hpp"
@@ -14,6 +14,7 @@ struct Outcome {
   int flips = 0;
   double wrap_error = 0;
   double qr_spread = 0;
+  bool repeated = false;
 
   // Cholesky QR squares the spread. A large wrap error alone may be the interval's fault, which no
   // other method would mend.
@@ -32,37 +33,45 @@ void merge(Backend& backend, const std::vector<Index>& chosen, Index walkers, Bu
 }
 
 template <class Scalar>
-class HubbardSimulation final : public Simulation {
+class LocalSimulation final : public Simulation {
  public:
-  HubbardSimulation(Backend& backend, RunRecord& record)
-      : Simulation(backend, record),
-        model_(backend, record.config, record.walkers()),
+  LocalSimulation(Backend& backend, RunRecord& record, const Ranks& ranks)
+      : Simulation(backend, record, ranks),
+        model_(backend, record.config, walkers_.count),
         green_(backend, profile_, model_.matrix(), Stabilization::kQr,
                record.stabilization_interval()),
         sampler_(backend, profile_, model_, green_),
-        measurement_(backend, record.config, record.walkers(), values_),
+        measurement_(backend, record.config, walkers_.count, values_),
         start_(backend, model_.values().size()) {
-    if (record.state.ising.empty()) {
-      model_.draw_start(record.config.run.seed);
+    if (const auto field = own_walkers_of(record.state.ising, ranks.all); field.empty()) {
+      model_.draw_start(random_of_sweep(0));
     } else {
-      model_.values().upload(record.state.ising);
+      model_.values().upload(field);
       model_.set_operator();
     }
   }
 
  private:
-  void store_field() override { record_.state.ising = model_.values().download(); }
+  void store_field() override {
+    record_.state.ising = ranks_.all.gather(model_.values().download());
+  }
+
+  void after_change_of_mu() override {
+    model_.set_couplings(record_.config);
+    green_.forget_field();
+  }
 
   double advance(Turn turn) override {
     const std::optional<Stabilization> method = record_.config.stabilization.method;
     if (!method) start_.copy_from(model_.values().data());
     std::vector<Outcome> outcomes = attempt(turn, method.value_or(Stabilization::kQr));
     if (!method) repeat_failures(turn, outcomes);
+    outcomes = ranks_.all.gather_everywhere(std::move(outcomes));
     keep_statistics(turn, outcomes);
 
     const auto fields = static_cast<double>(model_.matrix().op().volume());
     const auto acceptance = [&](int w) { return outcomes[w].flips / fields; };
-    if (turn.measuring) add_to_bins({{"local_acceptance", acceptance}});
+    if (turn.measuring) keep_measurement(turn, {{"local_acceptance", acceptance}});
     double sum = 0;
     for (int w = 0; w < record_.walkers(); ++w) sum += acceptance(w);
     return sum / record_.walkers();
@@ -78,14 +87,14 @@ class HubbardSimulation final : public Simulation {
 
     // A time-displaced pass goes up, so the sweep before it goes down. That pass then measures
     // everything, which keeps one sign for all.
-    const bool displaced = turn.measuring && config.measure.time_displaced;
+    const bool displaced = turn.measuring && !turn.warming && config.measure.time_displaced;
     const Direction direction =
         displaced || turn.random.sweep % 2 == 1 ? Direction::kDown : Direction::kUp;
     const auto measure = [&](const GreenView<Scalar>& view) {
       profile_.time("measurements", [&] { measurement_.add(view, green_.segments()); });
     };
     if (turn.measuring) values_.rows().zero();
-    std::vector<Outcome> outcomes(record_.walkers());
+    std::vector<Outcome> outcomes(walkers_.count);
     const auto include = [&](const std::vector<PassReport<Scalar>>& reports) {
       for (std::size_t m = 0; m < reports.size(); ++m) {
         Outcome& outcome = outcomes[m / model_.spins()];
@@ -121,23 +130,27 @@ class HubbardSimulation final : public Simulation {
     model_.set_operator();
 
     const std::vector<Outcome> repeated = attempt(turn, Stabilization::kJacobiSvd);
-    for (const Index w : failed) outcomes[w] = repeated[w];
-    merge(backend_, failed, record_.walkers(), fields, model_.values());
-    merge(backend_, failed, record_.walkers(), rows, values_.rows());
+    for (const Index w : failed) {
+      outcomes[w] = repeated[w];
+      outcomes[w].repeated = true;
+    }
+    merge(backend_, failed, walkers_.count, fields, model_.values());
+    merge(backend_, failed, walkers_.count, rows, values_.rows());
     model_.set_operator();
     green_.forget_field();
-    record_.state.diagnostics.jacobi_fallbacks += std::ssize(failed);
   }
 
   void keep_statistics(Turn turn, const std::vector<Outcome>& outcomes) {
     RunState& state = record_.state;
+    state.diagnostics.jacobi_fallbacks += std::ranges::count_if(outcomes, &Outcome::repeated);
     if (turn.warming) {
       double excess = 0;
       for (const Outcome& outcome : outcomes)
         excess += IntervalTuner::log_excess(outcome.wrap_error);
-      state.interval_tuner.learn(excess / record_.walkers(), record_.stabilization_interval());
+      state.tuning.interval.learn(excess / record_.walkers(), record_.stabilization_interval());
       return;
     }
+    if (!ranks_.all.leads()) return;
     for (const Outcome& outcome : outcomes) {
       state.diagnostics.add_wrap_error(outcome.wrap_error);
       state.diagnostics.moves.proposed[0] += record_.config.sampler.global_moves.value_or(0);
@@ -154,11 +167,12 @@ class HubbardSimulation final : public Simulation {
 
 }  // namespace
 
-std::unique_ptr<Simulation> make_hubbard_simulation(Backend& backend, RunRecord& record) {
+std::unique_ptr<Simulation> make_local_simulation(Backend& backend, RunRecord& record,
+                                                  const Ranks& ranks) {
   if (record.config.lattice.is_complex()) {
-    return std::make_unique<HubbardSimulation<Complex>>(backend, record);
+    return std::make_unique<LocalSimulation<Complex>>(backend, record, ranks);
   }
-  return std::make_unique<HubbardSimulation<double>>(backend, record);
+  return std::make_unique<LocalSimulation<double>>(backend, record, ranks);
 }
 
 }  // namespace dqmc

@@ -1,0 +1,86 @@
+#include <fmt/core.h>
+
+#include "app/commands.hpp"
+#include "core/config/study.hpp"
+#include "core/run/memory_plan.hpp"
+#include "core/run/plan.hpp"
+#include "core/run/progress.hpp"
+#include "core/run/time_estimate.hpp"
+
+namespace dqmc {
+namespace {
+
+struct Needs {
+  MemoryNeed memory{};
+  double file_bytes = 0;
+  std::optional<double> seconds;
+};
+
+std::string megabytes(double bytes) {
+  return fmt::format("{:.{}f} MB", bytes / 1e6, bytes < 1e7 ? 2 : 0);
+}
+
+// On the fewest ranks that the config allows, each with a device of its own.
+Needs needs_of(Backend& backend, const Config& planned, std::optional<double> trial_seconds) {
+  // The program and its libraries, before any work.
+  const MemoryNeed idle = backend.uses_host_memory() ? MemoryNeed{0, 3e7} : MemoryNeed{7e8, 4e8};
+  const int walkers = planned.run.walkers.value_or(1);
+  const MemoryNeed work = memory_for_run(planned, walkers, {planned.time_ranks});
+  Needs needs{{idle.device + work.device, idle.host + work.host}, file_bytes(planned, walkers)};
+  if (trial_seconds && fits(backend, {work.device * planned.time_ranks, work.host})) {
+    needs.seconds = estimate_seconds(backend, planned, *trial_seconds) / planned.time_ranks;
+  }
+  return needs;
+}
+
+void print_summary(const Backend& backend, const Needs& needs, bool has_target) {
+  const auto [device, host] = needs.memory;
+  fmt::print("# device: {}\n# memory: {}\n# file size: {}\n", backend.description(),
+             backend.uses_host_memory()
+                 ? megabytes(device + host)
+                 : fmt::format("{} on the GPU, {} on the host", megabytes(device), megabytes(host)),
+             megabytes(needs.file_bytes));
+  if (!needs.seconds) return;
+  fmt::print("# time: {} ({:.3g} s){}\n", clock_time(*needs.seconds), *needs.seconds,
+             has_target ? ", or less once run.target_error is met" : "");
+}
+
+}  // namespace
+
+// All but the config is comments, so the output is a config too.
+ExitStatus check_command(const Arguments& arguments) {
+  constexpr double kTrialSeconds = 6;
+  const Study study(arguments.config, arguments.overrides, arguments.output);
+  const std::vector<Index> numbers = study.chosen(arguments.point);
+  const Device device = open_device(arguments.device);
+  std::optional<double> trial_seconds;
+  if (!arguments.no_timing)
+    trial_seconds = kTrialSeconds * std::min(1.0, 4 / static_cast<double>(numbers.size()));
+
+  Needs total;
+  bool has_target = false;
+  for (const Index number : numbers) {
+    const Config config = study.point(number);
+    const Config planned = plan_run(*device.backend, config, {config.time_ranks}).config;
+    if (number == numbers.front()) {
+      if (study.is_scan())
+        fmt::print("# a scan of {} points; this is point {}\n", study.points(), number);
+      fmt::print("{}", to_yaml(settings_of(planned)));
+    }
+    const Needs needs = needs_of(*device.backend, planned, trial_seconds);
+    if (study.is_scan()) {
+      fmt::print("# point {}: {} {}{}\n", number, config.scan_point,
+                 config.output.filename().string(),
+                 needs.seconds ? " " + clock_time(*needs.seconds) : "");
+    }
+    total.memory = {std::max(total.memory.device, needs.memory.device),
+                    std::max(total.memory.host, needs.memory.host)};
+    total.file_bytes += needs.file_bytes;
+    if (needs.seconds) total.seconds = total.seconds.value_or(0) + *needs.seconds;
+    has_target = has_target || !config.run.target_error.empty();
+  }
+  print_summary(*device.backend, total, has_target);
+  return kFinished;
+}
+
+}  // namespace dqmc

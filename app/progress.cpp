@@ -1,0 +1,34 @@
+#include <fmt/core.h>
+
+#include "app/commands.hpp"
+#include "core/config/study.hpp"
+#include "core/io/results_file.hpp"
+
+namespace dqmc {
+namespace {
+
+// A damaged file has none; `run` deals with it.
+Index sweeps_saved(const std::filesystem::path& file) {
+  try {
+    return std::filesystem::exists(file) ? Hdf5Reader(file).scalar<Index>("/state/sweeps_done") : 0;
+  } catch (const DamagedFile&) {
+    return 0;
+  }
+}
+
+}  // namespace
+
+ExitStatus progress_command(const Arguments& arguments) {
+  const Study study(arguments.config, arguments.overrides, arguments.output);
+  Index saved = 0;
+  Index planned = 0;
+  for (const Index number : study.chosen(arguments.point)) {
+    const Config config = study.point(number);
+    saved += sweeps_saved(config.output);
+    planned += config.run.warmup + config.run.sweeps;
+  }
+  fmt::print("{} of {} sweeps\n", saved, planned);
+  return kFinished;
+}
+
+}  // namespace dqmc

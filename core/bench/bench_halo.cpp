@@ -1,0 +1,79 @@
+#include <fmt/core.h>
+
+#include "core/bench/bench.hpp"
+#include "core/model/hmc_model.hpp"
+#include "core/solver/cr_solver.hpp"
+
+namespace dqmc {
+namespace {
+
+constexpr int kRepeats = 100;
+
+struct Costs {
+  double exchange;
+  double sum;
+  double iteration;
+  std::vector<Complex> x;
+};
+
+Costs costs_on(const Bench& bench, const Communicator& ranks) {
+  Backend& backend = bench.backend;
+  const auto model = make_hmc_model(backend, bench.config, 1, ranks);
+  const TimeSplit& time = model->time();
+  const Index width = Index{2} * model->op().ndim;
+  FermionOperator& op = model->fermion_operator();
+  Buffer<double> field(backend, model->field_length());
+  draw_normal(backend, 1,
+              {{1, 0},
+               Purpose::kInitialField,
+               field.size(),
+               0.5,
+               field.data(),
+               Index{model->components()} * time.slices().first});
+  model->set_operator(field.data());
+  Buffer<Complex> b(backend, op.size());
+  Buffer<Complex> x(backend, op.size());
+  draw_normal(backend, 1,
+              {{1, 0},
+               Purpose::kBenchmark,
+               2 * model->op().volume(),
+               1,
+               as_reals(b.data()),
+               width * time.slices().first,
+               op.systems()});
+
+  const auto each = [&](const std::function<void()>& work) {
+    return bench.median_seconds([] {},
+                                [&] {
+                                  for (int k = 0; k < kRepeats; ++k) work();
+                                }) /
+           kRepeats;
+  };
+  Halo halo(backend, time, op.systems(), width);
+  BatchedDot dot(backend, op.systems(), ranks);
+  CrSolver solver(backend, op, preconditioner_of(bench.config));
+  int iterations = 0;
+  const double solve = bench.median_seconds(
+      [] {},
+      [&] { iterations = solver.solve(b.data(), x.data(), {1e-10, kRepeats})[0].iterations; });
+  return {each([&] { halo.fetch(Neighbour::kLater, as_reals(b.data())); }),
+          each([&] { dot(1, b.data(), b.data()); }), solve / iterations,
+          time.join(x.download(), width / 2)};
+}
+
+}  // namespace
+
+std::vector<Timing> Bench::time_halo(const Communicator& ranks) const {
+  const Costs split = costs_on(*this, ranks);
+  // The others would take a share of a common device.
+  const Costs whole = ranks.leads() ? costs_on(*this, {}) : split;
+  if (ranks.size() > 1) ranks.transport()->wait_quietly();
+  const char* baseline = "the same on one rank";
+  return {{fmt::format("halo exchange of {} sites, {} ranks", config.lattice.ndim, ranks.size()),
+           split.exchange, baseline, whole.exchange, 0, 0},
+          {"sum over ranks", split.sum, baseline, whole.sum, 0, 0},
+          {"CR iteration", split.iteration, baseline, whole.iteration, 0,
+           relative_difference(split.x, whole.x)}};
+}
+
+}  // namespace dqmc

@@ -1,0 +1,107 @@
+// The sections sampler, solver, stabilization and parallel.
+#include <fmt/core.h>
+
+#include <algorithm>
+
+#include "core/config/sections.hpp"
+
+namespace dqmc {
+namespace {
+
+// Why the Hubbard model's weight is not det M†M; null if it is.
+const char* obstacle_to_hmc(const Config& config) {
+  const auto [lowest, highest] = std::ranges::minmax(config.lattice.interaction);
+  if (lowest < 0 && highest > 0) return "U has both signs";
+  if (lowest >= 0 && config.is_particle_hole_symmetric()) return nullptr;
+  if (highest <= 0) {
+    return config.lattice.is_complex() ? "U < 0 needs real hoppings and boundaries" : nullptr;
+  }
+  if (config.lattice.sublattice_signs().empty()) return "U > 0 needs a bipartite lattice";
+  if (config.model.t2 != 0) return "U > 0 needs t2 = 0";
+  return "U > 0 needs half filling: mu = 0, and one on-site energy";
+}
+
+void read_hmc(const Value& section, Config& config) {
+  SamplerConfig& sampler = config.sampler;
+  if (const Value* value = section.find("steps")) sampler.steps = value->integer_or_auto(1, 100000);
+  if (const Value* value = section.find("trajectory_length");
+      value != nullptr && !value->is("auto")) {
+    sampler.trajectory_length = value->number(1e-6, 1e3);
+  }
+  if (const Value* value = section.find("move_weight"); value != nullptr && !value->is("auto")) {
+    sampler.move_weight = value->choice({"auto", "determinant", "pseudofermion"}) == "determinant"
+                              ? MoveWeight::kDeterminant
+                              : MoveWeight::kPseudofermion;
+  }
+  if (const Value* value = section.find("alpha")) {
+    if (config.is_gauge()) value->fail("only the Hubbard model has it");
+    sampler.alpha = value->number(0.01, 0.99);
+  }
+}
+
+}  // namespace
+
+void read_sampler(const Value& section, Config& config) {
+  section.allow_keys(
+      {"type", "global_moves", "trajectory_length", "steps", "move_weight", "alpha"});
+  config.sampler.hmc = config.is_gauge();
+  if (const Value* value = section.find("type"); value != nullptr && config.is_gauge()) {
+    value->choice({"hmc"});
+  } else if (value != nullptr && value->choice({"local", "hmc"}) == "hmc") {
+    config.sampler.hmc = true;
+    if (const char* obstacle = obstacle_to_hmc(config)) {
+      value->fail(
+          fmt::format("hmc needs a positive weight, and {}; use the sampler local", obstacle));
+    }
+  }
+  if (const Value* value = section.find("global_moves")) {
+    config.sampler.global_moves = value->integer_or_auto(0, 100000);
+  }
+  if (config.uses_hmc()) return read_hmc(section, config);
+  for (const char* key : {"steps", "trajectory_length", "move_weight", "alpha"}) {
+    if (const Value* value = section.find(key)) value->fail("only the hmc sampler has it");
+  }
+}
+
+void read_solver(const Value& section, SolverConfig& solver) {
+  section.allow_keys(
+      {"tolerance", "force_tolerance", "max_iterations", "preconditioner", "precision"});
+  if (const Value* value = section.find("tolerance")) solver.tolerance = value->number(1e-16, 1e-2);
+  solver.force_tolerance = std::max(solver.force_tolerance, solver.tolerance);
+  if (const Value* value = section.find("force_tolerance")) {
+    solver.force_tolerance = value->number(1e-16, 1e-2);
+  }
+  if (const Value* value = section.find("max_iterations")) {
+    solver.max_iterations = value->integer(1, 1000000000);
+  }
+  if (const Value* value = section.find("preconditioner")) {
+    solver.preconditioned = value->choice({"auto", "none"}) == "auto";
+  }
+  if (const Value* value = section.find("precision"); value != nullptr && !value->is("auto")) {
+    solver.mixed = value->choice({"auto", "mixed", "double"}) == "mixed";
+  }
+}
+
+void read_stabilization(const Value& section, StabilizationConfig& stabilization) {
+  section.allow_keys({"method", "interval"});
+  if (const Value* value = section.find("method")) {
+    const std::string method = value->choice({"auto", "jacobi_svd", "qr"});
+    if (method != "auto")
+      stabilization.method = method == "qr" ? Stabilization::kQr : Stabilization::kJacobiSvd;
+  }
+  if (const Value* value = section.find("interval")) {
+    stabilization.interval = value->integer_or_auto(1, kMostSlices);
+  }
+}
+
+void read_parallel(const Value& section, Config& config) {
+  section.allow_keys({"time_ranks"});
+  const Value* value = section.find("time_ranks");
+  if (value == nullptr) return;
+  config.time_ranks = value->integer(1, config.time.ltrot);
+  if (config.time_ranks > 1 && !config.uses_hmc()) {
+    value->fail("needs sampler.type: hmc; the local sampler only spreads its walkers over ranks");
+  }
+}
+
+}  // namespace dqmc

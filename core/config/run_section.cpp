@@ -1,0 +1,65 @@
+#include <fmt/core.h>
+
+#include <limits>
+
+#include "core/config/sections.hpp"
+#include "core/config/words.hpp"
+#include "core/measure/observables.hpp"
+
+namespace dqmc {
+namespace {
+
+// Warm-up and measured sweeps together must fit the random numbers' 32-bit counter.
+constexpr int kMostSweeps = 2000000000;
+constexpr int kSweepsWithTarget = 1000000;
+
+void read_targets(const Value& targets, Config& config) {
+  const ObservableSet observables = observables_of(config);
+  std::vector<std::string_view> names;
+  for (const Observable& observable : observables.list()) {
+    if (observable.axes.empty()) names.push_back(observable.name);
+  }
+  targets.allow_keys(names);
+  for (const Value& target : targets.entries()) {
+    const std::string& text = target.text();
+    const bool in_percent = text.ends_with('%');
+    const auto size = parse_number(text.substr(0, text.find_last_not_of("% ") + 1));
+    if (!size || *size <= 0) {
+      target.fail(
+          fmt::format("expected a positive error such as 0.001 or 0.5%, found '{:.60}'", text));
+    }
+    config.run.target_error[target.name()] = {*size, in_percent};
+  }
+}
+
+}  // namespace
+
+void read_run(const Value& section, Config& config) {
+  RunConfig& run = config.run;
+  section.allow_keys({"walkers", "warmup", "sweeps", "seed", "checkpoint_every", "walltime",
+                      "start_from", "target_error"});
+  if (const Value* value = section.find("target_error")) read_targets(*value, config);
+  if (!run.target_error.empty()) run.sweeps = kSweepsWithTarget;
+  if (const Value* value = section.find("walkers")) run.walkers = value->integer_or_auto(1, 65535);
+  if (const Value* value = section.find("warmup")) {
+    constexpr int kLeastForTuning = 20;
+    run.warmup = value->integer(0, kMostSweeps);
+    if (config.tunes_density() && run.warmup < kLeastForTuning) {
+      value->fail(fmt::format("must be at least {} to tune mu to model.density", kLeastForTuning));
+    }
+  }
+  if (const Value* value = section.find("sweeps")) run.sweeps = value->integer(0, kMostSweeps);
+  if (const Value* value = section.find("seed")) {
+    run.seed = value->wide_integer(0, std::numeric_limits<std::int64_t>::max());
+  }
+  if (const Value* value = section.find("checkpoint_every");
+      value != nullptr && !value->is("auto")) {
+    run.checkpoint_seconds = value->duration_seconds();
+  }
+  if (const Value* value = section.find("walltime"); value != nullptr && !value->is("auto")) {
+    run.walltime_seconds = value->duration_seconds();
+  }
+  if (const Value* value = section.find("start_from")) run.start_from = value->text();
+}
+
+}  // namespace dqmc

@@ -1,0 +1,146 @@
+#include "core/config/study.hpp"
+
+#include <fmt/format.h>
+
+#include <algorithm>
+#include <numeric>
+#include <regex>
+
+#include "core/base/error.hpp"
+
+namespace dqmc {
+namespace {
+
+constexpr Index kMostPoints = 10000;
+
+// FNV-1a. File names and seeds depend on it, so it can never change.
+std::uint64_t stable_hash(const std::string& text) {
+  std::uint64_t hash = 0xcbf29ce484222325;
+  for (const unsigned char byte : text) hash = (hash ^ byte) * 0x100000001b3;
+  return hash;
+}
+
+// From the values as the program writes them, so that 4 and 4.0, or 8 and [8, 8], are one point.
+std::string identity_of(const Config& config, const std::set<std::string>& keys) {
+  const Settings settings = settings_of(config);
+  std::vector<std::string> parts;
+  for (const std::string& key : keys) {
+    const auto found = std::ranges::find(settings, key, &Settings::value_type::first);
+    if (found == settings.end() || resumable_keys().contains(key)) continue;
+    parts.push_back(key.substr(key.find('.') + 1) + "=" + found->second);
+  }
+  return fmt::format("{}", fmt::join(parts, "_"));
+}
+
+std::string file_name(const std::string& identity) {
+  constexpr std::size_t kLongest = 120;
+  static const std::regex kPlain(R"([\w.=+,-]+)");
+  static const std::regex kBetweenNumbers(R"((\d), (?=\d))");
+  std::string name = std::regex_replace(identity.substr(0, kLongest), kBetweenNumbers, "$1x");
+  std::erase_if(name, [](char letter) { return letter == '[' || letter == ']' || letter == ' '; });
+  if (identity.size() <= kLongest && std::regex_match(name, kPlain)) return name + ".h5";
+  return fmt::format("point_{:016x}.h5", stable_hash(identity));
+}
+
+void check_key(const Value& list, const std::vector<std::string>& overrides) {
+  const std::string& key = list.name();
+  if (std::ranges::count(key, '.') != 1 || key.starts_with("scan.") || key.starts_with("output.")) {
+    list.fail("expected a key such as model.U, with a list of values");
+  }
+  if (list.items().empty()) list.fail("has no values");
+  if (std::ranges::any_of(overrides,
+                          [&](const std::string& own) { return own.starts_with(key + "="); })) {
+    list.fail("is scanned, so --set cannot fix it; set scan instead");
+  }
+}
+
+}  // namespace
+
+Study::Study(std::filesystem::path file, const std::vector<std::string>& overrides,
+             const std::string& output)
+    : file_(std::move(file)),
+      output_(output),
+      root_(Value::parse(read_config_text(file_), file_.string(), overrides)) {
+  const Value& scan = root_.or_empty("scan");
+  read_groups(scan, overrides);
+  if (!is_scan()) return;
+  if (output_.empty()) {
+    const Value* given = root_.find("output");
+    output_ = given != nullptr ? std::filesystem::path(given->text()) : file_.stem();
+  }
+  if (output_.extension() == ".h5") output_.replace_extension();
+
+  const Value place = scan;
+  root_.replace(Value(), "scan");
+  std::map<std::filesystem::path, Index> numbers;
+  for (Index k = 0; k < points_; ++k) {
+    const auto [earlier, is_new] = numbers.emplace(point(k).output, k);
+    if (!is_new) place.fail(fmt::format("points {} and {} are the same run", earlier->second, k));
+  }
+}
+
+void Study::read_groups(const Value& scan, const std::vector<std::string>& overrides) {
+  if (scan.is_list()) {
+    for (const Value& group : scan.items()) {
+      if (group.entries().empty()) group.fail("a group needs a key");
+      groups_.push_back(group.entries());
+    }
+  } else {
+    for (const Value& list : scan.entries()) groups_.push_back({list});
+  }
+  std::set<std::string> keys;
+  for (const Group& group : groups_) {
+    for (const Value& list : group) {
+      check_key(list, overrides);
+      if (!keys.insert(list.name()).second) list.fail("is scanned twice");
+      if (list.items().size() == group.front().items().size()) continue;
+      list.fail(
+          fmt::format("has {} values and {} has {}, but the keys of one group advance together",
+                      list.items().size(), group.front().name(), group.front().items().size()));
+    }
+    points_ *= std::ssize(group.front().items());
+    if (points_ > kMostPoints)
+      scan.fail(fmt::format("has more points than the limit of {}", kMostPoints));
+  }
+}
+
+Config Study::point(Index number) const {
+  if (!is_scan()) {
+    Config config = read_config(root_, file_);
+    if (!output_.empty()) config.output = output_;
+    return config;
+  }
+  Value root = root_;
+  std::set<std::string> keys;
+  std::vector<std::string> parameters;
+  Index stride = points_;
+  for (const Group& group : groups_) {
+    const Index length = std::ssize(group.front().items());
+    stride /= length;
+    for (const Value& list : group) {
+      const Value& value = list.items()[number / stride % length];
+      root.replace(value, list.name());
+      keys.insert(list.name());
+      parameters.push_back(fmt::format("\"{}\":{}", list.name(), value.json()));
+    }
+  }
+  Config config = read_config(root, file_);
+  const std::string identity = identity_of(config, keys);
+  config.output = output_ / file_name(identity);
+  config.run.seed =
+      static_cast<std::int64_t>(stable_hash(fmt::format("{} {}", config.run.seed, identity)) >> 1U);
+  config.scan_point = fmt::format("{{{}}}", fmt::join(parameters, ","));
+  return config;
+}
+
+std::vector<Index> Study::chosen(std::optional<Index> number) const {
+  if (number && (*number < 0 || *number >= points_)) {
+    throw InputError(fmt::format("--point {}: the points of {} are 0 to {}", *number,
+                                 file_.string(), points_ - 1));
+  }
+  std::vector<Index> numbers(number ? 1 : points_);
+  std::iota(numbers.begin(), numbers.end(), number.value_or(0));
+  return numbers;
+}
+
+}  // namespace dqmc

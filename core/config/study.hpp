@@ -1,0 +1,37 @@
+#pragma once
+
+#include "core/config/config.hpp"
+#include "core/config/document.hpp"
+
+namespace dqmc {
+
+// All that a config file asks for: one run, or each point of a scan.
+class Study {
+ public:
+  // Checks every point. `output` replaces the config's own, unless it is empty.
+  Study(std::filesystem::path file, const std::vector<std::string>& overrides,
+        const std::string& output);
+
+  [[nodiscard]] bool is_scan() const { return !groups_.empty(); }
+  [[nodiscard]] Index points() const { return points_; }
+  // The last group advances fastest.
+  [[nodiscard]] Config point(Index number) const;
+  // The one asked for, or all.
+  [[nodiscard]] std::vector<Index> chosen(std::optional<Index> number) const;
+  // Of a scan's files.
+  [[nodiscard]] const std::filesystem::path& folder() const { return output_; }
+
+ private:
+  // Lists of equal length, each named by its key.
+  using Group = std::vector<Value>;
+
+  void read_groups(const Value& scan, const std::vector<std::string>& overrides);
+
+  std::filesystem::path file_;
+  std::filesystem::path output_;
+  Value root_;
+  std::vector<Group> groups_;
+  Index points_ = 1;
+};
+
+}  // namespace dqmc

@@ -1,0 +1,14 @@
+#pragma once
+
+#include <filesystem>
+
+#include "core/stats/analysis.hpp"
+
+namespace dqmc {
+
+// Writes G(k,τ) and the local G(τ), each with its covariance in τ, for analytic continuation.
+// Returns warnings. An existing file is replaced only if it is such an export too.
+std::vector<std::string> export_green(const MergedRuns& merged, const Analysis& analysis,
+                                      const std::filesystem::path& path);
+
+}  // namespace dqmc

@@ -1,0 +1,75 @@
+#include "core/model/hubbard_hmc.hpp"
+
+#include "core/backend/vectors.hpp"
+
+namespace dqmc {
+namespace {
+
+enum MoveKind : std::uint8_t { kWorldLine, kWinding };
+
+std::vector<GaussianSite> gaussian_sites(const Config& config) {
+  std::vector<GaussianSite> sites(config.lattice.ndim);
+  const double alpha = config.sampler.alpha;
+  for (int i = 0; i < config.lattice.ndim; ++i) {
+    const double variance = std::abs(config.lattice.interaction[i]) * config.time.dtau;
+    sites[i] = {std::sqrt(alpha * variance), std::sqrt((1 - alpha) * variance),
+                config.time.dtau * config.lattice.energy[i]};
+  }
+  return sites;
+}
+
+}  // namespace
+
+HubbardHmc::HubbardHmc(Backend& backend, const Config& config, int walkers,
+                       const Communicator& along_time)
+    : HmcModel(backend, config, walkers, along_time,
+               {.on_bonds = false, .on_sites = true, .exact_hopping = config.model.exact_kinetic}),
+      host_sites_(gaussian_sites(config)),
+      sites_(backend, host_sites_),
+      slice_actions_(backend, Index{walkers} * op().ltrot),
+      left_(backend, fermion_operator().size()),
+      right_(backend, left_.size()),
+      moves_(backend, walkers) {}
+
+void HubbardHmc::set_operator(const double* field) {
+  backend_.for_elements(left_.size(),
+                        GaussianSiteFactors{op().ndim, config_.model.mu * config_.time.dtau,
+                                            sites_.data(), field, matrix().diagonal().data()});
+}
+
+std::vector<double> HubbardHmc::action(const double* field) {
+  backend_.for_teams({slice_actions_.size(), op().ndim},
+                     GaussianAction{op().ndim, sites_.data(), field, slice_actions_.data()});
+  return sum_parts(slice_actions_, op().walkers, time().ranks);
+}
+
+void HubbardHmc::action_gradient(const double* field, double* gradient) {
+  backend_.for_elements(left_.size(), GaussianGradient{op(), sites_.data(), gradient, field});
+}
+
+void HubbardHmc::fermion_gradient(const Complex* x, const Complex* m_x, double* gradient) {
+  fermion_operator().half_step(m_x, left_.data());
+  fermion_operator().half_step(x, right_.data());
+  backend_.for_elements(left_.size(), GaussianGradient{op(), sites_.data(), gradient, nullptr,
+                                                       left_.data(), right_.data()});
+}
+
+void HubbardHmc::propose(int kind, RandomStream random, int attempt, const double* whole_field,
+                         double* proposal) {
+  const int ltrot = time().ltrot;
+  std::vector<SiteMove> moves(moves_.size());
+  for (Index w = 0; w < moves_.size(); ++w) {
+    const auto [place, coin] = random.uniform(Purpose::kMoveProposal, w, attempt);
+    const int site = static_cast<int>(place * op().ndim);
+    const double coupling = host_sites_[site].phase;
+    const double turn = coupling > 0 ? (coin < 0.5 ? 2 : -2) * kPi / (ltrot * coupling) : 0;
+    moves[w] = kind == kWorldLine ? SiteMove{op().ndim + site, -1, 0} : SiteMove{site, 1, turn};
+  }
+  moves_.upload(moves);
+  backend_.for_elements(
+      op().walkers * field_length(),
+      ProposeSiteMove{components(), field_length(), Index{ltrot} * components(), moves_.data(),
+                      whole_field + Index{time().slices().first} * components(), proposal});
+}
+
+}  // namespace dqmc

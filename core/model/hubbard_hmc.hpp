@@ -1,0 +1,35 @@
+#pragma once
+
+#include "core/model/hmc_model.hpp"
+#include "core/model/hubbard_hmc_kernels.hpp"
+
+namespace dqmc {
+
+// The Hubbard model with the weight det M†M e^{−Σχ} and D = e^{χ + iφ}, for Gaussian χ and φ.
+class HubbardHmc final : public HmcModel {
+ public:
+  HubbardHmc(Backend& backend, const Config& config, int walkers,
+             const Communicator& along_time = {});
+
+  [[nodiscard]] FreeAction free_action() const override { return {0, 1}; }
+  [[nodiscard]] std::vector<double> background() const override {
+    return std::vector<double>(components());
+  }
+
+  void set_operator(const double* field) override;
+  std::vector<double> action(const double* field) override;
+  void action_gradient(const double* field, double* gradient) override;
+  void fermion_gradient(const Complex* x, const Complex* m_x, double* gradient) override;
+  void propose(int kind, RandomStream random, int attempt, const double* whole_field,
+               double* proposal) override;
+
+ private:
+  std::vector<GaussianSite> host_sites_;
+  Buffer<GaussianSite> sites_;
+  Buffer<double> slice_actions_;
+  Buffer<Complex> left_;
+  Buffer<Complex> right_;
+  Buffer<SiteMove> moves_;
+};
+
+}  // namespace dqmc

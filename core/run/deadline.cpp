@@ -1,0 +1,73 @@
+#include "core/run/deadline.hpp"
+
+#include <array>
+#include <atomic>
+#include <csignal>
+#include <cstdio>
+#include <cstdlib>
+#include <ctime>
+
+#include "core/config/words.hpp"
+
+namespace dqmc {
+namespace {
+
+std::atomic<bool> signalled = false;
+
+// From squeue's [days-][hours:]minutes:seconds.
+std::optional<double> seconds_from_squeue() {
+  // NOLINTNEXTLINE(*-command-processor, cert-env33-c): the shell only expands the quoted number
+  std::FILE* pipe = popen(R"(timeout 20 squeue -h -o '%A %L' -j "$SLURM_JOB_ID" 2>/dev/null)", "r");
+  if (pipe == nullptr) return std::nullopt;
+  std::optional<double> seconds;
+  for (std::array<char, 80> line{}; std::fgets(line.data(), line.size(), pipe) != nullptr;) {
+    // The last task of an array has the array's own number, so squeue lists the others too.
+    const std::vector<std::string> words = split(line.data(), " -:\n");
+    if (words.size() < 3 || words.size() > 5 || words[0] != std::getenv("SLURM_JOB_ID")) continue;
+    constexpr std::array kUnits{1, 60, 3600, 86400};
+    seconds = 0;
+    for (std::size_t k = 1; k < words.size(); ++k)
+      *seconds += kUnits.at(k - 1) * parse_number(words[words.size() - k]).value_or(0);
+  }
+  pclose(pipe);
+  return seconds;
+}
+
+// Slurm has set SLURM_JOB_END_TIME since 23.02.
+std::optional<double> seconds_left_in_job() {
+  if (const char* end = std::getenv("SLURM_JOB_END_TIME")) {
+    if (const auto time = parse_number(end)) return *time - static_cast<double>(std::time(nullptr));
+  }
+  return std::getenv("SLURM_JOB_ID") != nullptr ? seconds_from_squeue() : std::nullopt;
+}
+
+}  // namespace
+
+// A second Ctrl-C ends the program at once; schedulers repeat their signals, so theirs don't.
+Deadline::Deadline() {
+  for (const int signal : {SIGINT, SIGTERM, SIGUSR1}) {
+    struct sigaction action{};
+    action.sa_handler = [](int) { signalled = true; };
+    action.sa_flags = static_cast<int>(SA_RESTART | (signal == SIGINT ? SA_RESETHAND : 0));
+    sigaction(signal, &action, nullptr);
+  }
+}
+
+void Deadline::set(std::optional<double> walltime_seconds) {
+  // For the job's script to requeue it.
+  constexpr double kMargin = 10;
+  static const std::optional<double> kJobEnd = [&]() -> std::optional<double> {
+    const std::optional<double> left = seconds_left_in_job();
+    if (!left) return std::nullopt;
+    return started_.seconds() + *left - kMargin;
+  }();
+  limit_ =
+      walltime_seconds ? std::min(*walltime_seconds, kJobEnd.value_or(*walltime_seconds)) : kJobEnd;
+}
+
+// Twice the time known to be needed, because measuring makes a sweep longer.
+bool Deadline::is_near() const {
+  return signalled || (limit_ && started_.seconds() + 2 * needed_ > *limit_);
+}
+
+}  // namespace dqmc

@@ -1,0 +1,54 @@
+#include "core/sampler/density_tuner.hpp"
+
+#include <algorithm>
+#include <cmath>
+#include <numeric>
+
+namespace dqmc {
+namespace {
+
+// About the range of μ that takes the density from 1 to 2.
+double energy_scale(const Config& config) {
+  const auto [weakest, strongest] = std::ranges::minmax(config.lattice.interaction);
+  const auto [lowest, highest] = std::ranges::minmax(config.lattice.energy);
+  return config.lattice.hopping_bound() + (std::max(-weakest, strongest) + highest - lowest) / 2 +
+         2 / config.time.beta();
+}
+
+double mean_energy(const Lattice& lattice) {
+  return std::accumulate(lattice.energy.begin(), lattice.energy.end(), 0.0) / lattice.ndim;
+}
+
+}  // namespace
+
+DensityTuner DensityTuner::first_guess(const Config& config) {
+  return {config.tunes_density() ? mean_energy(config.lattice) : config.model.mu};
+}
+
+void DensityTuner::learn(const Config& config, Index sweep, Sample sample) {
+  const auto time = static_cast<double>(sweep + 1);
+  const double weight = time * time;
+  weight_sum += weight * sample.sign;
+  mu_sum += weight * sample.sign * mu;
+  mu_squared_sum += weight * sample.sign * mu * mu;
+  density_sum += weight * sample.density;
+  number_squared_sum += weight * sample.number_squared;
+  if (weight_sum <= 0) return;
+
+  const double mean_mu = mu_sum / weight_sum;
+  const double density = density_sum / weight_sum;
+  const double sites = config.lattice.ndim;
+  const double variance =
+      std::max(number_squared_sum / weight_sum / sites - density * density, 0.0);
+  const double mu_variance = mu_squared_sum / weight_sum - mean_mu * mean_mu;
+  // While μ moves, the fluctuations overstate the slope; the lower bound keeps early steps short.
+  double slope = config.time.beta() * sites * variance;
+  if (mu_variance > 0) slope = std::min(slope, std::sqrt(variance / mu_variance));
+  const double scale = energy_scale(config);
+  slope = std::max(slope, 2 / (scale * std::sqrt(time)));
+  const double centre = mean_energy(config.lattice);
+  mu = std::clamp(mean_mu + (config.model.density.value_or(density) - density) / slope,
+                  centre - 5 * scale, centre + 5 * scale);
+}
+
+}  // namespace dqmc

@@ -1,0 +1,33 @@
+#pragma once
+
+#include "core/config/config.hpp"
+
+namespace dqmc {
+
+// Finds the μ of model.density during warm-up, after Miles et al., Phys. Rev. E 105, 045311: a
+// Newton step from running means, with the compressibility from the fluctuations of the number of
+// particles. Sweep t has the weight t², so the early ones are forgotten without being stored.
+struct DensityTuner {
+  // One sweep's means over the walkers, weighted by the sign.
+  struct Sample {
+    double sign;
+    double density;
+    double number_squared;  // (Σ n)²/N
+  };
+
+  double mu = 0;
+  double weight_sum = 0;
+  double mu_sum = 0;
+  double mu_squared_sum = 0;
+  double density_sum = 0;
+  double number_squared_sum = 0;
+
+  static DensityTuner first_guess(const Config& config);
+  // The last tenth of the warm-up runs at the final μ.
+  static bool learns_at(const Config& config, Index sweep) {
+    return config.tunes_density() && 10 * sweep < 9 * config.run.warmup;
+  }
+  void learn(const Config& config, Index sweep, Sample sample);
+};
+
+}  // namespace dqmc

@@ -1,0 +1,11 @@
+#pragma once
+
+namespace dqmc {
+
+// Of an HMC trajectory.
+struct Schedule {
+  int steps;
+  double step;
+};
+
+}  // namespace dqmc

@@ -1,0 +1,223 @@
+#include "core/stats/warnings.hpp"
+
+#include <fmt/format.h>
+
+#include <algorithm>
+#include <cmath>
+
+#include "core/stats/error_target.hpp"
+
+namespace dqmc {
+namespace {
+
+class Warnings {
+ public:
+  Warnings(const MergedRuns& merged, const Analysis& analysis)
+      : merged_(merged),
+        analysis_(analysis),
+        mean_(analysis.observables, analysis.estimates.mean),
+        error_(analysis.observables, analysis.estimates.error) {}
+
+  std::vector<std::string> all() && {
+    const bool measured = analysis_.estimates.samples > 0;
+    if (measured) of_sign();
+    for (std::size_t k = 0; k < merged_.runs().size(); ++k)
+      of_run(merged_.runs()[k], merged_.names()[k]);
+    if (!measured) {
+      add("nothing has been measured yet");
+      return std::move(list_);
+    }
+    of_blocks();
+    of_drift();
+    of_tails();
+    of_acceptance();
+    of_moves();
+    of_aims();
+    return std::move(list_);
+  }
+
+ private:
+  template <class... Values>
+  void add(fmt::format_string<Values...> format, Values&&... values) {
+    list_.push_back(fmt::format(format, std::forward<Values>(values)...));
+  }
+
+  void of_sign() {
+    constexpr double kPoorSign = 0.1;
+    const double sign = mean_["sign"][0];
+    const double error = error_["sign"][0];
+    if (sign <= 0 || sign <= 3 * error) {
+      add("THE SIGN IS ZERO WITHIN ITS ERROR ({:.2g} +- {:.2g}), so no other mean "
+          "or error can be trusted; lower time.beta, or raise run.sweeps",
+          sign, error);
+    } else if (sign < kPoorSign || sign < 10 * error) {
+      add("the sign is poor ({:.2g} +- {:.2g}), which makes all errors large and skewed; lower "
+          "time.beta, or raise run.sweeps",
+          sign, error);
+    }
+  }
+
+  void of_run(const RunRecord& run, const std::string& name) {
+    // G is large next to a zero of the determinant, so a rare error may be far above the mean.
+    constexpr double kLargeWrapError = 1e-3;
+    constexpr double kLargeMeanWrapError = 1e-6;
+    constexpr std::int64_t kRare = 1000;
+    const Diagnostics& diagnostics = run.state.diagnostics;
+    if (!is_finished(run)) {
+      add("{} is not finished: it has {} of {} sweeps, warm-up included", name,
+          run.state.sweeps_done, run.planned_sweeps());
+    }
+    if (diagnostics.largest_wrap_error > kLargeWrapError ||
+        diagnostics.mean_wrap_error() > kLargeMeanWrapError) {
+      add("{}: the wrap error reached {:.1e}, with a mean of {:.1e}; set stabilization.interval "
+          "below {}",
+          name, diagnostics.largest_wrap_error, diagnostics.mean_wrap_error(),
+          run.stabilization_interval());
+    }
+    if (diagnostics.abandoned * kRare > diagnostics.trajectories) {
+      add("{}: {} of {} trajectories were rejected because CR failed next to a zero of det M; "
+          "raise "
+          "solver.max_iterations or loosen solver.tolerance",
+          name, diagnostics.abandoned, diagnostics.trajectories);
+    }
+    if (run.config.uses_hmc() && run.config.sampler.global_moves == 0) {
+      add("{}: global moves are off, so the sign of det M and the windings round tau may be stuck; "
+          "set sampler.global_moves",
+          name);
+    }
+    if (merged_.observables().measured_length() < run.state.bins.length()) {
+      add("{}: observables that another file lacks are left out", name);
+    }
+  }
+
+  void of_blocks() {
+    // Shorter blocks leave the error more than 5% too small.
+    constexpr double kTimesInBlock = 10;
+    const Estimates& estimates = analysis_.estimates;
+    if (!estimates.has_enough_samples()) {
+      return add("{} samples in {} bins are too few for reliable error bars; raise run.sweeps",
+                 estimates.samples, estimates.blocks);
+    }
+    if (estimates.independent) return;
+    std::pair<double, std::string> slowest;
+    for (const auto& [name, time] : analysis_.autocorrelation_times) {
+      if (name == "sign" || !is_sampler_statistic(name)) slowest = std::max(slowest, {time, name});
+    }
+    const Index block = estimates.samples / estimates.blocks;
+    if (static_cast<double>(block) >= kTimesInBlock * slowest.first) return;
+    add("there are too few independent bins: {} has an autocorrelation time of at least {:.2g} "
+        "measurements and a bin has {}, so "
+        "errors may be too small; raise run.sweeps, or run 16 or more walkers",
+        slowest.second, slowest.first, block);
+  }
+
+  // The first quarter against the second half. The late error stands for both, since drift
+  // would inflate the early one.
+  void of_drift() {
+    constexpr double kSignificant = 5;
+    const ObservableSet scalars = merged_.observables().scalars();
+    const std::vector<Bins> bins = merged_.bins(scalars);
+    std::vector<Stretch> first;
+    std::vector<Stretch> last;
+    for (const Stretch& run : merged_.kept(bins)) {
+      if (run.rows() < 3) continue;
+      first.push_back(
+          {run.bins, run.first_row, run.first_row + std::max<Index>(run.rows() / 4, 1)});
+      last.push_back({run.bins, run.first_row + run.rows() / 2});
+    }
+    if (first.empty()) return;
+    const Estimates early = estimate(scalars, first);
+    const Estimates late = estimate(scalars, last);
+    if (!late.has_enough_samples()) return;
+    const double spread =
+        std::sqrt(1 + static_cast<double>(late.samples) / static_cast<double>(early.samples));
+    std::pair<double, std::string> worst;
+    for (const Observable& scalar : scalars.list()) {
+      const Index k = scalar.offset;
+      if (is_sampler_statistic(scalar.name) || !late.scatters(k)) continue;
+      // A rare large sample among the early ones is no drift.
+      const double error =
+          std::max(spread * late.error[k], early.independent ? early.error[k] : early.error[k] / 2);
+      worst = std::max(worst, {std::abs(early.mean[k] - late.mean[k]) / error, scalar.name});
+    }
+    if (worst.first <= kSignificant) return;
+    add("{} drifts after warm-up: its first quarter is {:.1f} errors from its second half; use "
+        "--skip 25%, or raise run.warmup",
+        worst.second, worst.first);
+  }
+
+  void of_tails() {
+    std::set<std::string> names;
+    for (const RunRecord& run : merged_.runs()) {
+      const ObservableSet scalars = observables_of(run.config).scalars();
+      for (const Observable& scalar : scalars.list()) {
+        if (scalar.derive || is_sampler_statistic(scalar.name) || !mean_.has(scalar.name)) continue;
+        if (analysis_.estimates.scatters(analysis_.observables.find(scalar.name)->offset) &&
+            run.state.moments.has_heavy_tail(scalar.offset))
+          names.insert(scalar.name);
+      }
+    }
+    if (names.empty()) return;
+    add("heavy tails in {}: rare samples carry most of the variance, so those errors are "
+        "themselves uncertain; "
+        "compare runs with other seeds",
+        fmt::join(names, ", "));
+  }
+
+  void of_acceptance() {
+    constexpr double kLowLocal = 0.05;
+    constexpr double kLowHmc = 0.4;
+    if (mean_.has("local_acceptance") && mean_["local_acceptance"][0] < kLowLocal) {
+      add("the acceptance of single flips is only {:.3f}; lower time.dtau",
+          mean_["local_acceptance"][0]);
+    }
+    if (!mean_.has("hmc_acceptance")) return;
+    if (const double acceptance = mean_["hmc_acceptance"][0]; acceptance < kLowHmc) {
+      add("the HMC acceptance is only {:.2f}; raise run.warmup or sampler.steps", acceptance);
+    }
+    // Not ⟨e^−ΔH⟩: near zeros of det M its mean rests on trajectories too rare to be seen.
+    const double imbalance = mean_["hmc_imbalance"][0];
+    const double error = error_["hmc_imbalance"][0];
+    if (std::abs(imbalance) > 5 * error + 0.01) {
+      add("hmc_imbalance is {:.3g} +- {:.2g}, not 0: the walkers are not in equilibrium; raise "
+          "run.warmup",
+          imbalance, error);
+    }
+  }
+
+  void of_moves() {
+    for (const MoveRate& move : analysis_.moves) {
+      if (move.proposed == 0 || move.accepted > 0) continue;
+      add("the global move {} was never accepted in {} tries, so the walkers may be stuck in one "
+          "sector; "
+          "compare runs with other seeds, or raise sampler.global_moves",
+          move.name, move.proposed);
+    }
+  }
+
+  void of_aims() {
+    constexpr double kCloseDensity = 0.002;
+    const Config& config = merged_.runs().front().config;
+    if (const auto aim = config.model.density;
+        aim && std::abs(mean_["density"][0] - *aim) > kCloseDensity + 3 * error_["density"][0]) {
+      add("the density reached is {:.4f}, not {}; raise run.warmup", mean_["density"][0], *aim);
+    }
+    const auto missed = missed_targets(config, analysis_.observables, analysis_.estimates);
+    if (!missed.empty())
+      add("run.target_error is not met for {}; raise run.sweeps", fmt::join(missed, ", "));
+  }
+
+  const MergedRuns& merged_;
+  const Analysis& analysis_;
+  Means mean_;
+  Means error_;
+  std::vector<std::string> list_;
+};
+
+}  // namespace
+
+std::vector<std::string> warnings_of(const MergedRuns& merged, const Analysis& analysis) {
+  return Warnings(merged, analysis).all();
+}
+
+}  // namespace dqmc
