@@ -27,7 +27,6 @@ find_package(yaml-cpp REQUIRED)
 if(NOT TARGET yaml-cpp::yaml-cpp) # before 0.8
   add_library(yaml-cpp::yaml-cpp ALIAS yaml-cpp)
 endif()
-find_path(RANDOM123_INCLUDE_DIR Random123/philox.h REQUIRED)
 
 # Not -march=native: on a cluster, the compute nodes may be older than the one that builds.
 include(CheckCXXSourceRuns)
@@ -42,8 +41,16 @@ add_compile_options("$<$<COMPILE_LANGUAGE:CXX>:${cxx_options}>")
 
 file(GLOB_RECURSE core_sources CONFIGURE_DEPENDS core/*.cpp)
 add_library(dqmc_core STATIC ${core_sources})
+# With CMAKE_UNITY_BUILD, each folder is compiled as one file, in half the time.
+set_target_properties(dqmc_core PROPERTIES UNITY_BUILD_MODE GROUP)
+foreach(source ${core_sources})
+  cmake_path(GET source PARENT_PATH folder)
+  cmake_path(GET folder FILENAME folder)
+  if(NOT folder STREQUAL cpu) # its kernels need the inlining of a small file
+    set_source_files_properties(${source} PROPERTIES UNITY_GROUP ${folder})
+  endif()
+endforeach()
 target_include_directories(dqmc_core PUBLIC ${PROJECT_SOURCE_DIR})
-target_include_directories(dqmc_core SYSTEM PUBLIC ${RANDOM123_INCLUDE_DIR})
 target_link_libraries(
   dqmc_core
   PUBLIC fmt::fmt
@@ -75,7 +82,18 @@ file(GLOB app_sources CONFIGURE_DEPENDS app/*.cpp)
 add_executable(dqmc ${app_sources})
 target_link_libraries(dqmc PRIVATE dqmc_gpu CLI11::CLI11)
 
+find_package(Python3 3.10 COMPONENTS Interpreter)
+if(Python3_FOUND)
+  file(GLOB plot_sources CONFIGURE_DEPENDS plot/*.py)
+  add_custom_command(
+    OUTPUT dqmc-plot
+    COMMAND Python3::Interpreter -m zipapp ${PROJECT_SOURCE_DIR}/plot -p ${Python3_EXECUTABLE} -o dqmc-plot
+    DEPENDS ${plot_sources})
+  add_custom_target(dqmc_plot ALL DEPENDS dqmc-plot)
+endif()
+
 if(DQMC_TESTS)
   enable_testing()
   add_subdirectory(tests)
 endif()
+include(cmake/install.cmake)

@@ -60,7 +60,8 @@ void analyze_points(const Arguments& arguments, Skip skip) {
     }
   }
   sort_points(points);
-  print_report(arguments.extrapolate ? extrapolate(points) : std::move(points), arguments.style);
+  if (arguments.extrapolate) points = extrapolate(points);
+  print_report(points, arguments.style);
 }
 
 }  // namespace

@@ -1,6 +1,7 @@
 #include <fmt/core.h>
 
 #include "app/commands.hpp"
+#include "core/base/host_memory.hpp"
 #include "core/config/study.hpp"
 #include "core/run/memory_plan.hpp"
 #include "core/run/plan.hpp"
@@ -22,11 +23,9 @@ std::string megabytes(double bytes) {
 
 // On the fewest ranks that the config allows, each with a device of its own.
 Needs needs_of(Backend& backend, const Config& planned, std::optional<double> trial_seconds) {
-  // The program and its libraries, before any work.
-  const MemoryNeed idle = backend.uses_host_memory() ? MemoryNeed{0, 3e7} : MemoryNeed{7e8, 4e8};
   const int walkers = planned.run.walkers.value_or(1);
   const MemoryNeed work = memory_for_run(planned, walkers, {planned.time_ranks});
-  Needs needs{{idle.device + work.device, idle.host + work.host}, file_bytes(planned, walkers)};
+  Needs needs{work, file_bytes(planned, walkers)};
   if (trial_seconds && fits(backend, {work.device * planned.time_ranks, work.host})) {
     needs.seconds = estimate_seconds(backend, planned, *trial_seconds) / planned.time_ranks;
   }
@@ -57,6 +56,8 @@ ExitStatus check_command(const Arguments& arguments) {
   if (!arguments.no_timing)
     trial_seconds = kTrialSeconds * std::min(1.0, 4 / static_cast<double>(numbers.size()));
 
+  // The program and its libraries, before any work.
+  const MemoryNeed idle{device.backend->uses_host_memory() ? 0 : 7e8, resident_host_bytes()};
   Needs total;
   bool has_target = false;
   for (const Index number : numbers) {
@@ -73,8 +74,8 @@ ExitStatus check_command(const Arguments& arguments) {
                  config.output.filename().string(),
                  needs.seconds ? " " + clock_time(*needs.seconds) : "");
     }
-    total.memory = {std::max(total.memory.device, needs.memory.device),
-                    std::max(total.memory.host, needs.memory.host)};
+    total.memory = {std::max(total.memory.device, idle.device + needs.memory.device),
+                    std::max(total.memory.host, idle.host + needs.memory.host)};
     total.file_bytes += needs.file_bytes;
     if (needs.seconds) total.seconds = total.seconds.value_or(0) + *needs.seconds;
     has_target = has_target || !config.run.target_error.empty();

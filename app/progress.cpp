@@ -22,12 +22,14 @@ ExitStatus progress_command(const Arguments& arguments) {
   const Study study(arguments.config, arguments.overrides, arguments.output);
   Index saved = 0;
   Index planned = 0;
-  for (const Index number : study.chosen(arguments.point)) {
+  const std::vector<Index> numbers = study.chosen(arguments.point);
+  for (const Index number : numbers) {
     const Config config = study.point(number);
     saved += sweeps_saved(config.output);
     planned += config.run.warmup + config.run.sweeps;
   }
-  fmt::print("{} of {} sweeps\n", saved, planned);
+  fmt::print("{} of {} sweeps in {} point{}\n", saved, planned, numbers.size(),
+             numbers.size() == 1 ? "" : "s");
   return kFinished;
 }
 

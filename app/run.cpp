@@ -40,7 +40,8 @@ ExitStatus run_command(const Arguments& arguments) {
 
   std::vector<ScanPoint> points;
   for (const Index number : numbers) {
-    const Config config = study->point(number);
+    Config config;
+    world.together([&] { config = study->point(number); });
     RunEnd end = run_to_file(job, config);
     if (!end.finished) {
       return stopped(world,

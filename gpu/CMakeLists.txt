@@ -13,7 +13,8 @@ if(DQMC_CUDA AND CMAKE_CUDA_COMPILER)
   find_package(CUDAToolkit 12 REQUIRED)
   add_library(dqmc_gpu STATIC baselines.cu cr_resident.cu cr_streaming.cu dense.cpp gpu_backend.cpp
                               inverse.cu jacobi.cu portable_kernels.cu)
-  set_target_properties(dqmc_gpu PROPERTIES CUDA_STANDARD 20 CUDA_STANDARD_REQUIRED ON CUDA_EXTENSIONS OFF)
+  set_target_properties(dqmc_gpu PROPERTIES CUDA_STANDARD 20 CUDA_STANDARD_REQUIRED ON CUDA_EXTENSIONS OFF
+                                            UNITY_BUILD OFF)
   set(cuda_options -lineinfo -Xcompiler=-Wall $<$<BOOL:${DQMC_WERROR}>:--Werror=all-warnings>)
   target_compile_options(dqmc_gpu PRIVATE "$<$<COMPILE_LANGUAGE:CUDA>:${cuda_options}>")
   target_link_libraries(dqmc_gpu PRIVATE CUDA::cudart_static CUDA::cublas CUDA::cusolver)

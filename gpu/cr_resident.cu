@@ -15,7 +15,7 @@ Index shared_bytes(const Operator<Real>& op) {
 template <class Real>
 __global__ void __launch_bounds__(kMostThreads)
     solve_resident(Operator<Real> op, int systems_per_walker, TimePreconditioner preconditioner,
-                   const BasicComplex<Real>* residuals, BasicComplex<Real>* solutions,
+                   double shift, const BasicComplex<Real>* residuals, BasicComplex<Real>* solutions,
                    CrState* states) {
   CrState state = states[blockIdx.x];
   if (state.done) return;
@@ -47,7 +47,9 @@ __global__ void __launch_bounds__(kMostThreads)
     team.sync();
     apply_slice(team, op, walker, {}, slices);
     team.each(volume, [&](Index k) {
-      y[k] = ar[k] = k < last_slice ? r[k + op.ndim] - ar[k] : r[k - last_slice] + ar[k];
+      const BasicComplex<Real> next = r[k < last_slice ? k + op.ndim : k - last_slice];
+      ar[k] = k < last_slice ? next - ar[k] : next + ar[k];
+      y[k] = ar[k] + shift * next;
     });
     team.sync();
     apply_slice(team, op, walker, {.adjoint = true}, slices);
@@ -80,12 +82,12 @@ class ResidentCr final : public CrIteration<Real> {
     allow_shared_memory(solve_resident<Real>, shared_bytes(op));
   }
 
-  void run(const BasicComplex<Real>* residual, BasicComplex<Real>* x,
+  void run(double shift, const BasicComplex<Real>* residual, BasicComplex<Real>* x,
            std::span<CrState> states) override {
     states_.upload(states);
     const int threads = whole_warps(Index{op_.ltrot} * op_.longest_family, kMostThreads);
     solve_resident<<<states_.size(), threads, shared_bytes(op_)>>>(
-        op_, systems_per_walker_, preconditioner_, residual, x, states_.data());
+        op_, systems_per_walker_, preconditioner_, shift, residual, x, states_.data());
     check(cudaGetLastError());
     std::ranges::copy(states_.download(), states.begin());
   }

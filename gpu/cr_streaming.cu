@@ -1,7 +1,7 @@
 // A persistent kernel. Each block marches along a stretch of τ and does a whole step on it: the
 // vector updates, M†M and the products. With y = M r,
 //
-//   y_l = r_{l+1} − corner B_l r_l        (A r)_l = y_{l−1} − corner B_l† y_l
+//   y_l = r_{l+1} − corner B_l r_l        (A r)_l = y_{l−1} + shift r_l − corner B_l† y_l
 //
 // so it recomputes r on one slice beyond each end of its stretch, from the last step's vectors.
 // Those are double-buffered, which leaves one grid-wide barrier for each step. Every block then
@@ -37,6 +37,7 @@ struct Problem {
   Operator<Real> op;
   int systems_per_walker;
   TimePreconditioner preconditioner;
+  Real shift;
   int parts;  // of one system: its slices, or if preconditioned its pairs of sites
   Generation<Real> even;
   Generation<Real> odd;
@@ -95,8 +96,9 @@ class March {
           to.ap[k] = moved.ap;
         }
         BasicComplex<Real>& value = work_[bonds_.slot(site)];
-        y[site] = moved.r - op_.corner(l) * value;
-        value = next == begin ? moved.r : y[site];
+        const BasicComplex<Real> product = moved.r - op_.corner(l) * value;
+        y[site] = product + problem_.shift * moved.r;
+        value = next == begin ? moved.r : product;
       });
       if (next > begin) {
         team_.sync();
@@ -271,7 +273,7 @@ class StreamingCr final : public CrIteration<Real> {
         active_(backend, even_.states.size() + 1),
         overflow_(backend, plan_.overflow_length * plan_.most_blocks) {}
 
-  void run(const BasicComplex<Real>* residual, BasicComplex<Real>* x,
+  void run(double shift, const BasicComplex<Real>* residual, BasicComplex<Real>* x,
            std::span<CrState> states) override {
     even_.r.copy_from(residual);
     even_.ar.zero();
@@ -286,18 +288,19 @@ class StreamingCr final : public CrIteration<Real> {
       }
       if (active.size() == 1) return;
       backend_.copy(active_.data(), active.data(), active.size() * sizeof(int));
-      launch(x, static_cast<int>(active.size() - 1) * op_.ltrot);
+      launch(shift, x, static_cast<int>(active.size() - 1) * op_.ltrot);
       std::ranges::copy(even_.states.download(), states.begin());
     }
   }
 
  private:
-  void launch(BasicComplex<Real>* x, int slices) {
+  void launch(double shift, BasicComplex<Real>* x, int slices) {
     const int stretch = static_cast<int>(ceil_div(slices, plan_.most_blocks));
     Problem<Real> problem{
         op_,
         systems_per_walker_,
         preconditioner_,
+        static_cast<Real>(shift),
         preconditioner_.active() ? static_cast<int>(ceil_div(op_.ndim, kSitesForWarp)) : op_.ltrot,
         even_.view(),
         odd_.view(),

@@ -74,7 +74,7 @@ void start_elements(Index count, const Kernel& kernel) {
 
 cudaError_t probe_kernels() {
   cudaFuncAttributes attributes{};
-  return cudaFuncGetAttributes(&attributes, run_elements<SubtractFrom>);
+  return cudaFuncGetAttributes(&attributes, run_elements<Combine>);
 }
 
 void launch_elements(Index count, ElementKernel kernel) {

@@ -1,9 +1,12 @@
 find_package(Catch2 REQUIRED)
-find_package(Python3 REQUIRED COMPONENTS Interpreter)
+find_package(Python3 3.10 REQUIRED COMPONENTS Interpreter)
 
 file(GLOB_RECURSE test_sources CONFIGURE_DEPENDS *.cpp)
 add_executable(dqmc_tests ${test_sources})
 target_link_libraries(dqmc_tests PRIVATE dqmc_gpu Catch2::Catch2)
+
+set_target_properties(dqmc_tests PROPERTIES UNITY_BUILD_BATCH_SIZE 0)
+set_source_files_properties(main.cpp PROPERTIES COMPILE_OPTIONS -O0) # Catch2 2 is slow to optimize
 
 function(dqmc_test name)
   add_test(NAME ${name} COMMAND ${ARGN} WORKING_DIRECTORY ${PROJECT_SOURCE_DIR})
@@ -18,5 +21,5 @@ foreach(tag solver svd inverse green hmc local measure against_cpu)
 endforeach()
 foreach(device cpu gpu)
   dqmc_test(${device}.commands ${Python3_EXECUTABLE} -m pytest tests/commands -q -p no:cacheprovider
-            --dqmc=$<TARGET_FILE:dqmc> --device=${device})
+            --dqmc=$<TARGET_FILE:dqmc> --device=${device} -n auto --maxprocesses 8)
 endforeach()

@@ -44,8 +44,9 @@ class CrIteration {
  public:
   virtual ~CrIteration() = default;
 
-  // Adds to x the solution of P M†M d = residual, as far as each system's state (on the host) asks.
-  virtual void run(const BasicComplex<Real>* residual, BasicComplex<Real>* x,
+  // Adds to x the solution of P (M†M + shift) d = residual, as far as each system's state (on the
+  // host) asks.
+  virtual void run(double shift, const BasicComplex<Real>* residual, BasicComplex<Real>* x,
                    std::span<CrState> states) = 0;
 };
 

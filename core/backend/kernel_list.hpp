@@ -34,7 +34,7 @@ template <class> struct SiteCorrelators;
 using ElementKernel = ForBothScalars<
     AddIdentity, BondPairCorrelators, ConvertFactors, CurrentCorrelators, DeterminantOfLu,
     FlipWorldLine, IncludeScales, ScaleAfterSvd, SetSiteFactors, SiteCorrelators>::
-    With<struct SubtractFrom, struct CopyLines, struct PickColumns, struct FollowPhases,
+    With<struct Combine, struct CopyLines, struct PickColumns, struct FollowPhases,
          ChangeFrame<double, double>, ChangeFrame<double, float>, ChangeFrame<float, double>,
          struct DrawNormal, struct CopyAccepted, struct RecurrencePass, struct GaussianSiteFactors,
          struct GaussianGradient, struct ProposeSiteMove, struct DrawNoise, struct CollectSolutions,

@@ -5,12 +5,14 @@
 
 namespace dqmc {
 
-// value = minuend − value
-struct SubtractFrom {
-  const Complex* minuend;
+// value ← kept · value + factor · other
+struct Combine {
+  double kept;
   Complex* value;
+  double factor;
+  const Complex* other;
 
-  DQMC_KERNEL void operator()(Index k) const { value[k] = minuend[k] - value[k]; }
+  DQMC_KERNEL void operator()(Index k) const { value[k] = kept * value[k] + factor * other[k]; }
 };
 
 // Copies or adds stretches of `length`, which lie a stride apart.

@@ -2,8 +2,6 @@
 // so a chain is the same for any batch size, device or restart.
 #pragma once
 
-#include <Random123/philox.h>
-
 #include <cstdint>
 
 #include "core/base/scalar.hpp"
@@ -25,7 +23,28 @@ enum class Purpose : std::uint8_t {
   kSourceSlice = 10,
   kSourceNoise = 11,
   kVolumeNoise = 12,
+  kHeavyNoise = 13,
+  kMoveHeavyNoise = 14,
 };
+
+struct RandomBits {
+  std::uint32_t a, b, c, d;
+};
+
+// Philox4x32-10, of Salmon, Moraes, Dror and Shaw (2011).
+DQMC_HOST_DEVICE RandomBits philox(RandomBits counter, std::uint64_t key) {
+  auto low = static_cast<std::uint32_t>(key);
+  auto high = static_cast<std::uint32_t>(key >> 32U);
+  for (int round = 0; round < 10; ++round, low += 0x9E3779B9U, high += 0xBB67AE85U) {
+    const std::uint64_t first = std::uint64_t{0xD2511F53} * counter.a;
+    const std::uint64_t second = std::uint64_t{0xCD9E8D57} * counter.c;
+    counter = {static_cast<std::uint32_t>(second >> 32U) ^ counter.b ^ low,
+               static_cast<std::uint32_t>(second),
+               static_cast<std::uint32_t>(first >> 32U) ^ counter.d ^ high,
+               static_cast<std::uint32_t>(first)};
+  }
+  return counter;
+}
 
 struct RandomPair {
   double first;
@@ -40,13 +59,11 @@ struct RandomStream {
 
   // Two independent numbers in (0, 1).
   [[nodiscard]] DQMC_KERNEL RandomPair uniform(Purpose purpose, Index walker, Index index) const {
-    const philox4x32_ctr_t counter = {{static_cast<std::uint32_t>(index), sweep,
-                                       first_walker + static_cast<std::uint32_t>(walker),
-                                       static_cast<std::uint32_t>(purpose) | strand << 8U}};
-    const philox4x32_key_t key = {
-        {static_cast<std::uint32_t>(seed), static_cast<std::uint32_t>(seed >> 32U)}};
-    const philox4x32_ctr_t bits = philox4x32(counter, key);
-    return {open_unit(bits.v[0], bits.v[1]), open_unit(bits.v[2], bits.v[3])};
+    const RandomBits bits = philox({static_cast<std::uint32_t>(index), sweep,
+                                    first_walker + static_cast<std::uint32_t>(walker),
+                                    static_cast<std::uint32_t>(purpose) | strand << 8U},
+                                   seed);
+    return {open_unit(bits.a, bits.b), open_unit(bits.c, bits.d)};
   }
 
   // Two independent standard normal numbers.

@@ -151,7 +151,7 @@ std::vector<Timing> Bench::time_cr(Ceilings limits, const std::filesystem::path&
           x.zero();
           states.assign(walkers, goal);
         },
-        [&] { fused->run(b.data(), x.data(), states); });
+        [&] { fused->run(0, b.data(), x.data(), states); });
     timings.push_back({fmt::format("CR iteration, {} system{} ({} iterations)", walkers,
                                    walkers == 1 ? "" : "s, each", states[0].iterations),
                        seconds / states[0].iterations / walkers, baselines.cr_name(), usual_seconds,
@@ -191,6 +191,7 @@ Timing Bench::time_trajectory(const std::filesystem::path& field) const {
   const auto time_with = [&](const SolverConfig& solver) {
     Config own = config;
     own.solver = solver;
+    own.sampler.hasenbusch_mass = 0;
     Walker walker(backend, own);
     const double seconds =
         median_seconds([&] { walker.field.upload(start); },

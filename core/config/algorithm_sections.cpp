@@ -33,6 +33,12 @@ void read_hmc(const Value& section, Config& config) {
                               ? MoveWeight::kDeterminant
                               : MoveWeight::kPseudofermion;
   }
+  if (const Value* value = section.find("hasenbusch_mass");
+      value != nullptr && !value->is("auto")) {
+    sampler.hasenbusch_mass = value->number(0, 1e3);
+  }
+  constexpr double kDefaultAlpha = 0.8;
+  sampler.alpha = kDefaultAlpha;
   if (const Value* value = section.find("alpha")) {
     if (config.is_gauge()) value->fail("only the Hubbard model has it");
     sampler.alpha = value->number(0.01, 0.99);
@@ -42,8 +48,8 @@ void read_hmc(const Value& section, Config& config) {
 }  // namespace
 
 void read_sampler(const Value& section, Config& config) {
-  section.allow_keys(
-      {"type", "global_moves", "trajectory_length", "steps", "move_weight", "alpha"});
+  section.allow_keys({"type", "global_moves", "trajectory_length", "steps", "move_weight", "alpha",
+                      "hasenbusch_mass"});
   config.sampler.hmc = config.is_gauge();
   if (const Value* value = section.find("type"); value != nullptr && config.is_gauge()) {
     value->choice({"hmc"});
@@ -58,7 +64,8 @@ void read_sampler(const Value& section, Config& config) {
     config.sampler.global_moves = value->integer_or_auto(0, 100000);
   }
   if (config.uses_hmc()) return read_hmc(section, config);
-  for (const char* key : {"steps", "trajectory_length", "move_weight", "alpha"}) {
+  for (const char* key :
+       {"steps", "trajectory_length", "move_weight", "alpha", "hasenbusch_mass"}) {
     if (const Value* value = section.find(key)) value->fail("only the hmc sampler has it");
   }
 }

@@ -133,10 +133,13 @@ Settings sampler_settings(const Config& config) {
   Settings settings{{"sampler.type", sampler.hmc ? "hmc" : "local"},
                     {"sampler.global_moves", text(sampler.global_moves)}};
   if (!sampler.hmc) return settings;
-  settings.insert(settings.end(), {{"sampler.move_weight",
-                                    name_of(sampler.move_weight, "determinant", "pseudofermion")},
-                                   {"sampler.trajectory_length", text(sampler.trajectory_length)},
-                                   {"sampler.steps", text(sampler.steps)}});
+  settings.insert(
+      settings.end(),
+      {{"sampler.move_weight", name_of(sampler.move_weight, "determinant", "pseudofermion")},
+       {"sampler.trajectory_length", text(sampler.trajectory_length)},
+       {"sampler.steps", text(sampler.steps)},
+       {"sampler.hasenbusch_mass",
+        sampler.hasenbusch_mass ? text(*sampler.hasenbusch_mass) : "auto"}});
   if (!config.is_gauge()) settings.emplace_back("sampler.alpha", text(sampler.alpha));
   return settings;
 }
@@ -146,6 +149,7 @@ Settings run_settings(const RunConfig& run) {
     return seconds ? text(*seconds) + "s" : "auto";
   };
   std::vector<std::string> targets;
+  targets.reserve(run.target_error.size());
   for (const auto& [name, target] : run.target_error) {
     targets.push_back(fmt::format("{}: {}{}", name, target.size, target.in_percent ? "%" : ""));
   }

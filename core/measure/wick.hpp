@@ -22,18 +22,18 @@ struct Wick : Lines {
 
   double flavors;
 
-  [[nodiscard]] DQMC_HOST_DEVICE Value exchange(Site i, Site j) const {
+  [[nodiscard]] DQMC_HOST_DEVICE Value exchange(const Site& i, const Site& j) const {
     return hole(i, j) * particle(i, j);
   }
 
   // ⟨n_i⟩ − Nf/2; the model is half filled, so it is the density's connected part.
-  [[nodiscard]] DQMC_HOST_DEVICE Value charge(Site i) const {
+  [[nodiscard]] DQMC_HOST_DEVICE Value charge(const Site& i) const {
     return flavors * (hole(i, i) - Complex{0.5, 0});
   }
-  [[nodiscard]] DQMC_HOST_DEVICE Value spin_spin(Site i, Site j) const {
+  [[nodiscard]] DQMC_HOST_DEVICE Value spin_spin(const Site& i, const Site& j) const {
     return 0.5 * exchange(i, j);
   }
-  [[nodiscard]] DQMC_HOST_DEVICE Value charge_charge(Site i, Site j) const {
+  [[nodiscard]] DQMC_HOST_DEVICE Value charge_charge(const Site& i, const Site& j) const {
     return charge(i) * charge(j) + flavors * exchange(i, j);
   }
 
@@ -41,7 +41,7 @@ struct Wick : Lines {
     return flavors * (a.amplitude * hole(a.i, a.j) + conj(a.amplitude) * hole(a.j, a.i));
   }
   [[nodiscard]] DQMC_HOST_DEVICE Value hop_hop(const Hop& a, const Hop& b) const {
-    const auto with_b = [&](Site p, Site q) {
+    const auto with_b = [&](const Site& p, const Site& q) {
       return b.amplitude * hole(p, b.j) * particle(q, b.i) +
              conj(b.amplitude) * hole(p, b.i) * particle(q, b.j);
     };
@@ -49,17 +49,20 @@ struct Wick : Lines {
            flavors * (a.amplitude * with_b(a.i, a.j) + conj(a.amplitude) * with_b(a.j, a.i));
   }
 
-  [[nodiscard]] DQMC_HOST_DEVICE Value dimer(Site i, Site j) const {
+  [[nodiscard]] DQMC_HOST_DEVICE Value dimer(const Site& i, const Site& j) const {
     return (flavors * flavors - 1) * exchange(i, j);
   }
   // ⟨D(a, b) D(c, d)⟩. The SU(Nf) generators are traceless, so only the nine contractions that join
   // no spin to itself remain: three pairs of loops through two spins, and six loops through all.
-  [[nodiscard]] DQMC_HOST_DEVICE Value dimer_dimer(Site a, Site b, Site c, Site d) const {
+  [[nodiscard]] DQMC_HOST_DEVICE Value dimer_dimer(const Site& a, const Site& b, const Site& c,
+                                                   const Site& d) const {
     struct Line {
       Value on;    // from the spin on the left to the one on the right
       Value back;  // and the other way
     };
-    const auto line = [&](Site i, Site j) { return Line{hole(i, j), -particle(i, j)}; };
+    const auto line = [&](const Site& i, const Site& j) {
+      return Line{hole(i, j), -particle(i, j)};
+    };
     const Line ab = line(a, b);
     const Line ac = line(a, c);
     const Line ad = line(a, d);

@@ -44,6 +44,11 @@ class HmcModel {
   // Of Σ b†(M†M)⁻¹b at the operator's field, given x = (M†M)⁻¹b and M x.
   virtual void fermion_gradient(const Complex* x, const Complex* m_x, double* gradient) = 0;
 
+  // Whether a walker's field is so far out that only an unstable integration gets there.
+  [[nodiscard]] virtual bool has_run_away(const double* /*field*/, Index /*walker*/) const {
+    return false;
+  }
+
   // Global moves, numbered as in move_names(). Each is as likely as its inverse and keeps the
   // measure. They see the field on all of τ.
   virtual void propose(int kind, RandomStream random, int attempt, const double* whole_field,

@@ -1,11 +1,13 @@
 #include "core/model/hubbard_hmc.hpp"
 
+#include <algorithm>
+
 #include "core/backend/vectors.hpp"
 
 namespace dqmc {
 namespace {
 
-enum MoveKind : std::uint8_t { kWorldLine, kWinding };
+enum SiteMoveKind : std::uint8_t { kWorldLine, kWinding };
 
 std::vector<GaussianSite> gaussian_sites(const Config& config) {
   std::vector<GaussianSite> sites(config.lattice.ndim);
@@ -52,6 +54,15 @@ void HubbardHmc::fermion_gradient(const Complex* x, const Complex* m_x, double* 
   fermion_operator().half_step(x, right_.data());
   backend_.for_elements(left_.size(), GaussianGradient{op(), sites_.data(), gradient, nullptr,
                                                        left_.data(), right_.data()});
+}
+
+bool HubbardHmc::has_run_away(const double* field, Index walker) const {
+  constexpr double kDeviations = 10;
+  std::vector<double> values(field_length());
+  backend_.copy(values.data(), field + walker * field_length(), values.size() * sizeof(double));
+  const bool is_near =
+      std::ranges::all_of(values, [](double value) { return std::abs(value) < kDeviations; });
+  return time().ranks.sum({is_near ? 0.0 : 1.0})[0] > 0;
 }
 
 void HubbardHmc::propose(int kind, RandomStream random, int attempt, const double* whole_field,

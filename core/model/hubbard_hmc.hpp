@@ -20,6 +20,7 @@ class HubbardHmc final : public HmcModel {
   std::vector<double> action(const double* field) override;
   void action_gradient(const double* field, double* gradient) override;
   void fermion_gradient(const Complex* x, const Complex* m_x, double* gradient) override;
+  [[nodiscard]] bool has_run_away(const double* field, Index walker) const override;
   void propose(int kind, RandomStream random, int attempt, const double* whole_field,
                double* proposal) override;
 

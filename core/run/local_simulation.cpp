@@ -9,7 +9,7 @@ namespace dqmc {
 namespace {
 
 // One walker's sweep.
-struct Outcome {
+struct LocalOutcome {
   int moves = 0;
   int flips = 0;
   double wrap_error = 0;
@@ -64,7 +64,7 @@ class LocalSimulation final : public Simulation {
   double advance(Turn turn) override {
     const std::optional<Stabilization> method = record_.config.stabilization.method;
     if (!method) start_.copy_from(model_.values().data());
-    std::vector<Outcome> outcomes = attempt(turn, method.value_or(Stabilization::kQr));
+    std::vector<LocalOutcome> outcomes = attempt(turn, method.value_or(Stabilization::kQr));
     if (!method) repeat_failures(turn, outcomes);
     outcomes = ranks_.all.gather_everywhere(std::move(outcomes));
     keep_statistics(turn, outcomes);
@@ -77,7 +77,7 @@ class LocalSimulation final : public Simulation {
     return sum / record_.walkers();
   }
 
-  std::vector<Outcome> attempt(Turn turn, Stabilization method) {
+  std::vector<LocalOutcome> attempt(Turn turn, Stabilization method) {
     const Config& config = record_.config;
     green_.configure(method, record_.stabilization_interval());
     std::vector<int> moves;
@@ -94,10 +94,10 @@ class LocalSimulation final : public Simulation {
       profile_.time("measurements", [&] { measurement_.add(view, green_.segments()); });
     };
     if (turn.measuring) values_.rows().zero();
-    std::vector<Outcome> outcomes(walkers_.count);
+    std::vector<LocalOutcome> outcomes(walkers_.count);
     const auto include = [&](const std::vector<PassReport<Scalar>>& reports) {
       for (std::size_t m = 0; m < reports.size(); ++m) {
-        Outcome& outcome = outcomes[m / model_.spins()];
+        LocalOutcome& outcome = outcomes[m / model_.spins()];
         outcome.wrap_error = std::max(outcome.wrap_error, reports[m].wrap_error);
         outcome.qr_spread = std::max(outcome.qr_spread, reports[m].qr_spread);
       }
@@ -116,7 +116,7 @@ class LocalSimulation final : public Simulation {
   }
 
   // The same random numbers make it the same sweep, so the choice biases nothing.
-  void repeat_failures(Turn turn, std::vector<Outcome>& outcomes) {
+  void repeat_failures(Turn turn, std::vector<LocalOutcome>& outcomes) {
     std::vector<Index> failed;
     for (Index w = 0; w < std::ssize(outcomes); ++w) {
       if (outcomes[w].qr_failed()) failed.push_back(w);
@@ -129,7 +129,7 @@ class LocalSimulation final : public Simulation {
     model_.values().copy_from(start_.data());
     model_.set_operator();
 
-    const std::vector<Outcome> repeated = attempt(turn, Stabilization::kJacobiSvd);
+    const std::vector<LocalOutcome> repeated = attempt(turn, Stabilization::kJacobiSvd);
     for (const Index w : failed) {
       outcomes[w] = repeated[w];
       outcomes[w].repeated = true;
@@ -140,18 +140,18 @@ class LocalSimulation final : public Simulation {
     green_.forget_field();
   }
 
-  void keep_statistics(Turn turn, const std::vector<Outcome>& outcomes) {
+  void keep_statistics(Turn turn, const std::vector<LocalOutcome>& outcomes) {
     RunState& state = record_.state;
-    state.diagnostics.jacobi_fallbacks += std::ranges::count_if(outcomes, &Outcome::repeated);
+    state.diagnostics.jacobi_fallbacks += std::ranges::count_if(outcomes, &LocalOutcome::repeated);
     if (turn.warming) {
       double excess = 0;
-      for (const Outcome& outcome : outcomes)
+      for (const LocalOutcome& outcome : outcomes)
         excess += IntervalTuner::log_excess(outcome.wrap_error);
       state.tuning.interval.learn(excess / record_.walkers(), record_.stabilization_interval());
       return;
     }
     if (!ranks_.all.leads()) return;
-    for (const Outcome& outcome : outcomes) {
+    for (const LocalOutcome& outcome : outcomes) {
       state.diagnostics.add_wrap_error(outcome.wrap_error);
       state.diagnostics.moves.proposed[0] += record_.config.sampler.global_moves.value_or(0);
       state.diagnostics.moves.accepted[0] += outcome.moves;

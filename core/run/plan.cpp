@@ -23,12 +23,22 @@ int default_global_moves(const Config& config) {
              : 0;
 }
 
+// A small gauge problem takes too few steps for the further solves to pay.
+double default_hasenbusch_mass(const Config& config) {
+  constexpr Index kLeastVolume = 16384;
+  const double energy = config.lattice.hopping_bound();
+  if (!config.is_gauge()) return energy / 4;
+  return Index{config.lattice.ndim} * config.time.ltrot >= kLeastVolume ? energy / 8 : 0;
+}
+
 // Work of order ndim³ is kept up to where it would outweigh a trajectory.
 void resolve_hmc(const Backend& backend, Config& config, Placement placement) {
   constexpr int kLargestForDeterminants = 256;
   constexpr int kLargestForExact = 1024;
   const int ndim = config.lattice.ndim;
   config.stabilization = hmc_stabilization(config);
+  config.sampler.hasenbusch_mass =
+      config.sampler.hasenbusch_mass.value_or(default_hasenbusch_mass(config));
   config.sampler.move_weight = config.sampler.move_weight.value_or(
       ndim <= kLargestForDeterminants ? MoveWeight::kDeterminant : MoveWeight::kPseudofermion);
   if (config.measure.estimator) return;

@@ -83,26 +83,35 @@ std::vector<double> Hmc::energy_with(std::vector<double> fermion_action) {
   return fermion_action;
 }
 
-const Buffer<double>& Hmc::fermion_gradient() {
-  fermions_.gradient(position_.data(), gradient_.data());
+const Buffer<double>& Hmc::fermion_gradient(Weight factor) {
+  fermions_.gradient(factor, position_.data(), gradient_.data());
   return gradient_;
 }
 
 void Hmc::evolve_bosons(double time) {
-  constexpr int kSubsteps = 2;
+  const int substeps = fermions_.is_split() ? 1 : 2;
   minimum_norm(
-      {kSubsteps, time / kSubsteps}, [&](double t) { drift(t); },
+      {substeps, time / substeps}, [&](double t) { drift(t); },
       [&](double t) {
         model_.action_gradient(position_.data(), gradient_.data());
         kick(t);
       });
 }
 
+void Hmc::evolve_heavy(double time) {
+  minimum_norm(
+      {1, time}, [&](double t) { evolve_bosons(t); },
+      [&](double t) {
+        fermion_gradient(Weight::kHeavy);
+        kick(t);
+      });
+}
+
 void Hmc::integrate(Schedule schedule) {
   minimum_norm(
-      schedule, [&](double t) { evolve_bosons(t); },
+      schedule, [&](double t) { fermions_.is_split() ? evolve_heavy(t) : evolve_bosons(t); },
       [&](double t) {
-        fermion_gradient();
+        fermion_gradient(Weight::kLight);
         kick(t);
       });
 }

@@ -32,8 +32,8 @@ class Hmc {
   std::vector<double> refresh(RandomStream random, const Buffer<double>& field);
   void integrate(Schedule schedule);
   std::vector<double> energy() { return energy_with(fermions_.action(position_.data())); }
-  // Of the pseudofermion action at position().
-  const Buffer<double>& fermion_gradient();
+  // Of one factor's action at position().
+  const Buffer<double>& fermion_gradient(Weight factor);
   Buffer<double>& position() { return position_; }
   Buffer<double>& momentum() { return momentum_; }
 
@@ -43,6 +43,7 @@ class Hmc {
   void kick(double time) { add_filtered(true, -time, gradient_, momentum_); }
   void draw_momentum(RandomStream random, Purpose purpose);
   void evolve_bosons(double time);
+  void evolve_heavy(double time);
   std::vector<double> energy_with(std::vector<double> fermion_action);
 
   Backend& backend_;

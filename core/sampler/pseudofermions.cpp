@@ -1,6 +1,7 @@
 #include "core/sampler/pseudofermions.hpp"
 
 #include <algorithm>
+#include <functional>
 
 #include "core/base/error.hpp"
 
@@ -12,61 +13,109 @@ Pseudofermions::Pseudofermions(Backend& backend, Profile& profile, HmcModel& mod
       profile_(profile),
       model_(model),
       settings_(config.solver),
+      mass_(config.sampler.hasenbusch_mass.value_or(0) * config.time.dtau),
       solver_(backend, model.fermion_operator(), preconditioner_of(config)),
       walker_dot_(backend, model.op().walkers, model.time().ranks),
       system_dot_(backend, model.fermion_operator().systems(), model.time().ranks),
-      b_(backend, model.fermion_operator().size()),
-      x_(backend, b_.size()) {}
+      light_b_(backend, model.fermion_operator().size()),
+      heavy_b_(backend, is_split() ? light_b_.size() : 0),
+      x_(backend, light_b_.size()) {}
 
-// b = M†η with ⟨|η|²⟩ = 1, so the action is |η|².
+std::vector<double> Pseudofermions::products(const Buffer<Complex>& a, const Buffer<Complex>& b) {
+  return walker_dot_(a.size() / model_.op().walkers, a.data(), b.data());
+}
+
+std::vector<double> Pseudofermions::with_light_norm(std::vector<double> action) {
+  if (!is_split()) return action;
+  const std::vector<double> b_b = products(light_b_, light_b_);
+  for (std::size_t w = 0; w < action.size(); ++w) action[w] += b_b[w] / (mass_ * mass_);
+  return action;
+}
+
+// With ⟨|η|²⟩ = 1.
+void Pseudofermions::draw(RandomStream random, Purpose purpose, Buffer<Complex>& noise) {
+  const SliceOperator<Complex>& op = model_.op();
+  draw_normal(backend_, op.walkers,
+              {random, purpose, 2 * op.volume(), std::sqrt(0.5), as_reals(noise.data()),
+               Index{2} * op.ndim * model_.time().slices().first, model_.pseudofermions()});
+}
+
+// The light b is M†η, so its action is |η|². With a mass, the heavy b is M†η + m η′, and the light
+// one takes the part of η that is independent of it: η − M x, for the heavy solution x.
 std::vector<double> Pseudofermions::refresh(RandomStream random, Purpose purpose,
                                             const double* field) {
-  const SliceOperator<Complex>& op = model_.op();
-  tallies_.assign(op.walkers, {});
-  Complex* eta = x_.data();
-  draw_normal(backend_, op.walkers,
-              {random, purpose, 2 * op.volume(), std::sqrt(0.5), as_reals(eta),
-               Index{2} * op.ndim * model_.time().slices().first, model_.pseudofermions()});
+  tallies_.assign(model_.op().walkers, {});
   model_.set_operator(field);
-  model_.fermion_operator().apply(Form::kAdjoint, eta, b_.data());
-  return walker_dot_(b_.size() / op.walkers, eta, eta);
+  FermionOperator& matrix = model_.fermion_operator();
+  Buffer<Complex>& eta = light_b_;
+  draw(random, purpose, eta);
+  std::vector<double> action(tallies_.size());
+  if (is_split()) {
+    matrix.apply(Form::kAdjoint, eta.data(), heavy_b_.data());
+    draw(random,
+         purpose == Purpose::kPseudofermion ? Purpose::kHeavyNoise : Purpose::kMoveHeavyNoise, x_);
+    backend_.for_elements(x_.size(), Combine{1, heavy_b_.data(), mass_, x_.data()});
+    solve(Weight::kHeavy, field, settings_.tolerance);
+    action = products(heavy_b_, x_);
+    backend_.for_elements(x_.size(), Combine{1, eta.data(), -1, solver_.m_x()});
+  }
+  std::ranges::transform(action, products(eta, eta), action.begin(), std::plus());
+  matrix.apply(Form::kAdjoint, eta.data(), x_.data());
+  light_b_.copy_from(x_.data());
+  return with_light_norm(std::move(action));
 }
 
 // Next to a zero of det M, x is so large that rounding alone can exceed the tolerance. The action
-// there is huge, so that proposal is rejected. Any other failure is the user's to know.
-void Pseudofermions::solve(const double* field, double tolerance) {
+// there is huge, so that proposal is rejected, as is one that its force has flung far out. Any
+// other failure is the user's to know.
+void Pseudofermions::solve(Weight factor, const double* field, double tolerance) {
   constexpr double kSingularGrowth = 1e3;
+  const bool heavy = factor == Weight::kHeavy;
+  const Complex* b = b_of(factor).data();
   model_.set_operator(field);
-  const SolveGoal goal = SolveGoal::of(settings_, tolerance);
+  SolveGoal goal = SolveGoal::of(settings_, tolerance);
+  goal.shift = heavy ? mass_ * mass_ : 0;
   std::vector<SolveReport> reports;
-  profile_.time("CR", [&] { reports = solver_.solve(b_.data(), x_.data(), goal); });
+  profile_.time(heavy ? "CR of the heavy factor" : "CR",
+                [&] { reports = solver_.solve(b, x_.data(), goal); });
   const int systems = model_.pseudofermions();
-  for (int s = 0; s < std::ssize(reports); ++s) {
+  for (int s = 0; s < std::ssize(reports) && !heavy; ++s) {
     tallies_[s / systems].iterations += static_cast<double>(reports[s].iterations) / systems;
   }
   if (std::ranges::all_of(reports, &SolveReport::converged)) return;
 
   const auto x_x = system_dot_(model_.op().volume(), x_.data(), x_.data());
-  const auto b_b = system_dot_(model_.op().volume(), b_.data(), b_.data());
+  const auto b_b = system_dot_(model_.op().volume(), b, b);
   for (int s = 0; s < std::ssize(reports); ++s) {
     SolveTally& tally = tallies_[s / systems];
     if (reports[s].converged || tally.singular) continue;
-    tally.singular = x_x[s] > kSingularGrowth * kSingularGrowth * b_b[s];
+    tally.singular = x_x[s] > kSingularGrowth * kSingularGrowth * b_b[s] ||
+                     model_.has_run_away(field, s / systems);
     if (!tally.singular) throw SolveError(explain_failure(reports[s], goal));
   }
 }
 
 std::vector<double> Pseudofermions::action(const double* field) {
-  solve(field, settings_.tolerance);
-  std::vector<double> result = walker_dot_(b_.size() / model_.op().walkers, b_.data(), x_.data());
+  std::vector<double> result(tallies_.size());
+  for (const Weight factor : {Weight::kLight, Weight::kHeavy}) {
+    if (b_of(factor).size() == 0) continue;
+    solve(factor, field, settings_.tolerance);
+    std::ranges::transform(result, products(b_of(factor), x_), result.begin(), std::plus());
+  }
   for (std::size_t w = 0; w < result.size(); ++w) {
     if (tallies_[w].singular) result[w] = HUGE_VAL;
   }
-  return result;
+  return with_light_norm(std::move(result));
 }
 
-void Pseudofermions::gradient(const double* field, double* out) {
-  solve(field, settings_.force_tolerance);
+void Pseudofermions::gradient(Weight factor, const double* field, double* out) {
+  // The rest of a lost trajectory needs no solves.
+  const Index length = x_.size() / model_.op().walkers;
+  for (Index w = 0; w < std::ssize(tallies_); ++w) {
+    if (tallies_[w].singular)
+      backend_.zero(b_of(factor).data() + w * length, length * sizeof(Complex));
+  }
+  solve(factor, field, settings_.force_tolerance);
   model_.fermion_gradient(x_.data(), solver_.m_x(), out);
 }
 

@@ -1,3 +1,9 @@
+// The fields that stand for det M†M. With Hasenbusch's mass m, that is split into
+//
+//   det(M†M + m²), with the action b†(M†M + m²)⁻¹b: the heavy factor, which is cheap to solve for;
+//   the rest, with b†(M†M)⁻¹b + |b|²/m²: the light factor, whose force is weak.
+//
+// Without a mass, the light factor is all of it.
 #pragma once
 
 #include "core/backend/profile.hpp"
@@ -8,34 +14,43 @@ namespace dqmc {
 
 // One walker's solves since the last refresh.
 struct SolveTally {
-  double iterations = 0;  // summed over solves, and averaged over its pseudofermions
+  double iterations = 0;  // of the light factor: summed over solves, and averaged over its fields
   bool singular = false;  // one failed, at a field next to a zero of det M
 };
 
-// The fields b and the action Σ b†(M†M)⁻¹b, which stands for the determinant.
+enum class Weight : std::uint8_t { kLight, kHeavy };
+
 class Pseudofermions {
  public:
   Pseudofermions(Backend& backend, Profile& profile, HmcModel& model, const Config& config);
 
-  // Draws b for this field, and returns the action.
+  [[nodiscard]] bool is_split() const { return mass_ > 0; }
+
+  // Draws each b for this field, and returns the action. All three throw SolveError.
   std::vector<double> refresh(RandomStream random, Purpose purpose, const double* field);
-  // Both throw SolveError. The action is +∞ for a walker whose tally is singular.
+  // +∞ for a walker whose tally is singular.
   std::vector<double> action(const double* field);
-  void gradient(const double* field, double* out);
+  void gradient(Weight factor, const double* field, double* out);
 
   std::vector<SolveTally>& tallies() { return tallies_; }
 
  private:
-  void solve(const double* field, double tolerance);
+  Buffer<Complex>& b_of(Weight factor) { return factor == Weight::kHeavy ? heavy_b_ : light_b_; }
+  std::vector<double> products(const Buffer<Complex>& a, const Buffer<Complex>& b);
+  std::vector<double> with_light_norm(std::vector<double> action);
+  void draw(RandomStream random, Purpose purpose, Buffer<Complex>& noise);
+  void solve(Weight factor, const double* field, double tolerance);
 
   Backend& backend_;
   Profile& profile_;
   HmcModel& model_;
   const SolverConfig& settings_;
+  double mass_;  // times dτ
   CrSolver solver_;
   BatchedDot walker_dot_;
   BatchedDot system_dot_;
-  Buffer<Complex> b_;
+  Buffer<Complex> light_b_;
+  Buffer<Complex> heavy_b_;
   Buffer<Complex> x_;
   std::vector<SolveTally> tallies_;
 };

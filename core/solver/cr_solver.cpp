@@ -27,10 +27,11 @@ CrSolver::CrSolver(Backend& backend, FermionOperator& matrix, TimePreconditioner
       m_x_(backend, matrix.size()),
       dot_(backend, matrix.systems(), matrix.time().ranks) {}
 
-std::vector<double> CrSolver::true_residuals(const Complex* b, const Complex* x) {
+std::vector<double> CrSolver::true_residuals(double shift, const Complex* b, const Complex* x) {
   matrix_.apply(Form::kPlain, x, m_x_.data());
   matrix_.apply(Form::kAdjoint, m_x_.data(), residual_.data());
-  backend_.for_elements(residual_.size(), SubtractFrom{b, residual_.data()});
+  if (shift > 0) backend_.for_elements(residual_.size(), Combine{1, residual_.data(), shift, x});
+  backend_.for_elements(residual_.size(), Combine{-1, residual_.data(), 1, b});
   return dot_(matrix_.op().volume(), residual_.data(), residual_.data());
 }
 
@@ -57,8 +58,8 @@ void CrSolver::refine(CrStage& stage, bool single, const Complex* b, Complex* x,
 
   while (!std::ranges::all_of(states, &CrState::done)) {
     const std::vector<CrState> before = states;
-    stage.run(residual_.data(), x, states);
-    const std::vector<double> r_r = true_residuals(b, x);
+    stage.run(goal.shift, residual_.data(), x, states);
+    const std::vector<double> r_r = true_residuals(goal.shift, b, x);
     for (std::size_t s = 0; s < states.size(); ++s) {
       if (before[s].done) continue;
       SolveReport& report = progress.reports[s];
@@ -105,12 +106,17 @@ std::vector<SolveReport> CrSolver::solve(const Complex* b, Complex* x, SolveGoal
   return progress.reports;
 }
 
-// The mass stands for a typical one-particle energy: 2t on the square lattice.
+// The mass stands for a typical one-particle energy: 2t on the square lattice. The Hubbard model's
+// real field adds its noise to that.
 TimePreconditioner preconditioner_of(const Config& config) {
   if (!config.solver.preconditioned) return {};
-  const double mass = std::max(config.lattice.hopping_bound() / 2, 1 / config.time.beta());
-  return TimePreconditioner::for_mass(
-      config.time.dtau * mass * (getenv("MASS") ? atof(getenv("MASS")) : 1), config.time.ltrot);
+  double squared = abs2(std::max(config.lattice.hopping_bound() / 2, 1 / config.time.beta()));
+  if (!config.is_gauge() && config.uses_hmc()) {
+    for (const double u : config.lattice.interaction)
+      squared +=
+          1.5 * (1 - config.sampler.alpha) * std::abs(u) / (config.time.dtau * config.lattice.ndim);
+  }
+  return TimePreconditioner::for_mass(config.time.dtau * std::sqrt(squared), config.time.ltrot);
 }
 
 std::string explain_failure(const SolveReport& report, SolveGoal goal) {

@@ -13,6 +13,7 @@ struct SolveGoal {
   double tolerance;
   int max_iterations;  // in each precision
   bool mixed = false;  // single precision, refined in double
+  double shift = 0;    // added to M†M
 
   static SolveGoal of(const SolverConfig& solver, double tolerance);
 };
@@ -41,7 +42,7 @@ class CrSolver {
   struct Progress;
 
   void refine(CrStage& stage, bool single, const Complex* b, Complex* x, Progress& progress);
-  std::vector<double> true_residuals(const Complex* b, const Complex* x);
+  std::vector<double> true_residuals(double shift, const Complex* b, const Complex* x);
 
   Backend& backend_;
   FermionOperator& matrix_;

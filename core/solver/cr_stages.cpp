@@ -53,11 +53,11 @@ class FusedStage final : public CrStage {
             backend.make_cr(matrix.op().with_fields(zep_.data(), diagonal_.data(), frame_.data()),
                             matrix.systems_per_walker(), preconditioner.shape())) {}
 
-  void run(const Complex* residual, Complex* x, std::span<CrState> states) override {
+  void run(double shift, const Complex* residual, Complex* x, std::span<CrState> states) override {
     preconditioner_.enter(residual, work_);
     for (Rounded<Real>* array : {&zep_, &diagonal_, &frame_, &residual_}) array->update();
     correction_.zero();
-    iteration_->run(residual_.data(), correction_.data(), states);
+    iteration_->run(shift, residual_.data(), correction_.data(), states);
     preconditioner_.leave(correction_.data(), x, true);
   }
 
@@ -82,7 +82,7 @@ class PortableStage final : public CrStage {
         steps_(backend, matrix.systems()),
         dots_(backend, matrix.systems() * parts_) {}
 
-  void run(const Complex* residual, Complex* x, std::span<CrState> states) override {
+  void run(double shift, const Complex* residual, Complex* x, std::span<CrState> states) override {
     const SliceOperator<Complex>& op = matrix_.op();
     const auto at = [&](int k) { return vectors_.data() + k * matrix_.size(); };
     const CrVectors v{x, at(0), at(1), at(2), at(3), at(4), at(5), at(6)};
@@ -100,6 +100,7 @@ class PortableStage final : public CrStage {
                          MoveCrVectors{op.ndim, op.ltrot, steps_.data(), v});
       matrix_.apply(Form::kPlain, v.r, work_);
       matrix_.apply(Form::kAdjoint, work_, v.plain_ar);
+      if (shift > 0) backend_.for_elements(matrix_.size(), Combine{1, v.plain_ar, shift, v.r});
       precondition(v.plain_ar, v.ar);
       backend_.for_teams({dots_.size(), op.volume() / parts_},
                          CrProducts{op.volume(), parts_, v, dots_.data()});

@@ -8,8 +8,9 @@ namespace dqmc {
 class CrStage {
  public:
   virtual ~CrStage() = default;
-  // Adds to x the solution of M†M d = residual, as far as each system's state asks.
-  virtual void run(const Complex* residual, Complex* x, std::span<CrState> states) = 0;
+  // Adds to x the solution of (M†M + shift) d = residual, as far as each system's state asks.
+  virtual void run(double shift, const Complex* residual, Complex* x,
+                   std::span<CrState> states) = 0;
 };
 
 // On the back end's own kernels. `work` is a batch of vectors that a run may overwrite.

@@ -1,8 +1,11 @@
 """Tests of the program as users run it: pytest tests/commands --dqmc=build/dqmc --device=cpu"""
 
 import json
+import os
 import pathlib
+import shutil
 import subprocess
+import time
 
 import numpy as np
 import pytest
@@ -25,8 +28,22 @@ run: {walkers: 3, warmup: 4, sweeps: 7}
 """
 
 
+# Open MPI's permissions for a container, and for more ranks than cores.
+os.environ |= {
+    "OMPI_ALLOW_RUN_AS_ROOT": "1",
+    "OMPI_ALLOW_RUN_AS_ROOT_CONFIRM": "1",
+    "OMPI_MCA_rmaps_base_oversubscribe": "1",
+    "PRTE_MCA_rmaps_default_mapping_policy": ":oversubscribe",
+    "OMPI_MCA_mpi_yield_when_idle": "1",
+    "OMPI_MCA_pml": "ob1",
+}
+if "PYTEST_XDIST_WORKER" in os.environ:
+    os.environ["OMP_NUM_THREADS"] = "1"
+
+
 def pytest_addoption(parser):
     parser.addoption("--dqmc", default=str(ROOT / "build/dqmc"))
+    parser.addoption("--kills", type=int, default=25, help="of each test of kill -9")
     parser.addoption("--device", default="cpu", choices=["cpu", "gpu"])
 
 
@@ -49,14 +66,35 @@ class Program:
         self.path = str(pathlib.Path(path).resolve())
         self.device = device
 
-    def command(self, name, *arguments, settings=(), device=None):
+    def command(self, name, *arguments, settings=(), device=None, ranks=1):
         words = [self.path, name, *map(str, arguments)]
+        if ranks > 1:
+            if not shutil.which("mpirun") or "mpi: not built" in self.version():
+                pytest.skip("there is no MPI")
+            words = ["mpirun", "--bind-to", "none", "-n", str(ranks), *words]
         for setting in settings:
             words += ["--set", setting]
         return words if name == "analyze" else [*words, "--device", device or self.device]
 
-    def __call__(self, name, *arguments, status=0, settings=(), device=None, **options):
-        words = self.command(name, *arguments, settings=settings, device=device)
+    def version(self):
+        return subprocess.check_output([self.path, "--version"], text=True)
+
+    def start(self, output, *settings, config="small.yaml", ranks=1):
+        words = self.command("run", config, "-o", output, settings=settings, ranks=ranks)
+        return subprocess.Popen(words, stdout=subprocess.DEVNULL, stderr=subprocess.DEVNULL)
+
+    def peak_bytes(self, output, *settings, **options):
+        """Not from wait4(), which counts this process's memory too."""
+        process, peak = self.start(output, *settings, **options), 0
+        while process.poll() is None:
+            status = pathlib.Path(f"/proc/{process.pid}/status").read_text()
+            peak = int(status.split("VmHWM:")[1].split()[0]) if "VmHWM:" in status else peak
+            time.sleep(0.002)
+        assert process.returncode == 0
+        return 1024 * peak
+
+    def __call__(self, name, *arguments, status=0, settings=(), device=None, ranks=1, **options):
+        words = self.command(name, *arguments, settings=settings, device=device, ranks=ranks)
         result = subprocess.run(
             words, capture_output=True, text=True, timeout=600, check=False, **options
         )
@@ -72,6 +110,11 @@ class Program:
     def means(self, *files):
         observables = self.analyze(*files)["observables"]
         return {name: np.array(values["mean"], float) for name, values in observables.items()}
+
+    def serious_warnings(self, file):
+        """The others come with the model, however long the run."""
+        usual = "heavy tails", "the global move "
+        return [text for text in self.analyze(file)["warnings"] if not text.startswith(usual)]
 
     def analyze(self, *files):
         return json.loads(self("analyze", *files, "--format", "json").stdout)

@@ -1,5 +1,8 @@
 """Reading a results file with h5py alone."""
 
+import os
+import time
+
 import h5py
 import numpy as np
 
@@ -23,6 +26,21 @@ def assert_same_bits(path, other):
     assert len(first["observables/spin_uniform/bins"]) > 0
     for name, values in first.items():
         assert np.asarray(values).tobytes() == np.asarray(second[name]).tobytes(), name
+
+
+def assert_same_to_rounding(path, other, tolerance):
+    first, second = datasets(path), datasets(other)
+    assert first.keys() == second.keys()
+    assert len(first["observables/spin_uniform/bins"]) > 0
+    for name, values in first.items():
+        if name == "state/field" or (name.endswith("/bins") and "cr_iterations" not in name):
+            np.testing.assert_allclose(second[name], values, tolerance, tolerance, err_msg=name)
+
+
+def wait_for_sweep(process, output, sweep):
+    while not (os.path.exists(output) and sweeps_done(output) >= sweep):
+        assert process.poll() is None
+        time.sleep(0.002)
 
 
 def sweeps_done(path):

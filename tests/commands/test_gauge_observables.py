@@ -47,8 +47,12 @@ class Expected:
         return result
 
     def pairs(self, operator, time, start):
-        operators = [operator(i, start) for i in range(self.n)]
-        return np.array([[self.fock.mean(a, b, time, start) for b in operators] for a in operators])
+        later, earlier = ([operator(i, t % LTROT) for i in range(self.n)] for t in (time, start))
+        return np.array([[self.fock.mean(a, b, time, start) for b in earlier] for a in later])
+
+    def in_tau(self, operator, subtracted=0):
+        matrices = [self.pairs(operator, t, 0) - subtracted for t in range(LTROT + 1)]
+        return np.array([self.by_displacement(matrix) for matrix in matrices])
 
     def equal_time(self, operator):
         """<O_i O_j> and <O_i>."""
@@ -89,6 +93,8 @@ class Expected:
         self.values["density"] = means.mean()
         self.values["compressibility"] = DTAU * LTROT * connected.sum() / self.n
         self.add_correlator("density", self.by_displacement(connected))
+        in_tau = self.in_tau(lambda i, _: mb.number(self.flavors, i), np.outer(means, means))
+        self.add_correlator("density", in_tau, "_tau")
 
     def add_local(self):
         def in_tau(later, earlier):
@@ -129,6 +135,8 @@ class Expected:
             means = np.array([means[self.sign == sign].mean() for sign in self.sign])
         self.add_correlator(stem, self.by_displacement(full - np.outer(means, means)))
         self.add_ratio(f"ratio_{stem}", stem, False)
+        in_tau = self.values[f"{stem}_full_r_tau"] = self.in_tau(operator)
+        self.add_correlator(stem, in_tau - self.by_displacement(np.outer(means, means)), "_tau")
 
     def add_gauge(self):
         curls = {}

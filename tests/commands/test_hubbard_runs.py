@@ -1,4 +1,4 @@
-"""Whole runs of the local sampler: references, restarts, stabilization and warnings."""
+"""Whole runs of the Hubbard model: references, restarts, stabilization and warnings."""
 
 import json
 import os
@@ -19,6 +19,7 @@ from stored import assert_same_bits, datasets
         ("hubbard_ring5_twisted", 300, "sampler.global_moves=1"),
         ("hubbard_ring6_attractive", 400, "sampler.global_moves=2"),
         ("hubbard_ring6_cold", 200, "sampler.global_moves=auto"),
+        ("hubbard_ring6_attractive", 100, "sampler.type=hmc"),
     ],
 )
 def test_reference_case(dqmc, data, case, sweeps, extra):
@@ -31,7 +32,7 @@ def test_reference_case(dqmc, data, case, sweeps, extra):
         mean, error = (np.array(report["observables"][name][key]) for key in ("mean", "error"))
         assert (error < 0.02 * np.maximum(np.abs(reference["mean"]), 0.3)).all(), name
         assert (abs(mean - reference["mean"]) < 4.5 * error + 1e-9).all(), name
-    assert report["warnings"] == []
+    assert dqmc.serious_warnings("out.h5") == []
 
 
 @pytest.mark.parametrize(

@@ -127,6 +127,7 @@ def test_a_foreign_file_is_never_overwritten(dqmc, kind):
             file["thesis"] = [1, 2, 3]
     elif kind == "truncated":
         dqmc.run(path)
+        os.remove("out.h5.dqmc-previous")
         os.truncate(path, path.stat().st_size // 2)
     else:
         path.write_text("thesis" if kind == "text" else "")

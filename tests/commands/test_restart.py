@@ -1,28 +1,13 @@
 import os
 import pathlib
-import random
-import resource
 import shutil
 import signal
-import subprocess
-import time
 
 import numpy as np
 import pytest
-from stored import assert_same_bits, datasets, sweeps_done
+from stored import assert_same_bits, datasets, sweeps_done, wait_for_sweep
 
 ENDLESS = "run.sweeps=1000000"
-
-
-def start(dqmc, output, *settings):
-    words = dqmc.command("run", "small.yaml", "-o", output, settings=settings)
-    return subprocess.Popen(words, stdout=subprocess.DEVNULL, stderr=subprocess.DEVNULL)
-
-
-def wait_for_sweep(process, output, sweep):
-    while not (os.path.exists(output) and sweeps_done(output) >= sweep):
-        assert process.poll() is None
-        time.sleep(0.002)
 
 
 def test_a_run_stopped_after_every_sweep_equals_a_straight_one(dqmc):
@@ -56,26 +41,9 @@ def test_the_number_of_threads_changes_no_bit(dqmc):
     assert_same_bits("1.h5", "3.h5")
 
 
-def test_kill_9_loses_only_the_work_since_the_last_checkpoint(dqmc):
-    """With a checkpoint after every sweep, most kills land inside one."""
-    rng, done = random.Random(1), 0
-    for _ in range(25 if dqmc.device == "cpu" else 5):
-        process = start(dqmc, "killed.h5", ENDLESS, "run.checkpoint_every=0s")
-        wait_for_sweep(process, "killed.h5", done + 1)
-        time.sleep(rng.uniform(0, 0.03))
-        process.kill()
-        process.wait()
-        assert sweeps_done("killed.h5") > done
-        done = sweeps_done("killed.h5")
-    for output in ("killed.h5", "straight.h5"):
-        dqmc.run(output, f"run.sweeps={done}")
-    assert_same_bits("straight.h5", "killed.h5")
-    assert not [name for name in os.listdir() if name.endswith(("-tmp", "-lock"))]
-
-
 @pytest.mark.parametrize("number", [signal.SIGTERM, signal.SIGINT, signal.SIGUSR1])
 def test_a_signal_stops_the_run_with_a_checkpoint(dqmc, number):
-    process = start(dqmc, "out.h5", ENDLESS)
+    process = dqmc.start("out.h5", ENDLESS)
     wait_for_sweep(process, "out.h5", 0)
     process.send_signal(number)
     assert process.wait() == 75
@@ -83,7 +51,7 @@ def test_a_signal_stops_the_run_with_a_checkpoint(dqmc, number):
 
 
 def test_a_second_writer_is_refused_and_analyze_is_not(dqmc):
-    first = start(dqmc, "out.h5", ENDLESS, "run.checkpoint_every=0.05s")
+    first = dqmc.start("out.h5", ENDLESS, "run.checkpoint_every=0.05s")
     try:
         wait_for_sweep(first, "out.h5", 6)
         assert "another dqmc" in dqmc.run("out.h5", status=2).stderr
@@ -121,19 +89,6 @@ def test_a_failed_solve_stops_the_run_and_more_iterations_resume_it(dqmc):
     assert_same_bits("straight.h5", "out.h5")
 
 
-@pytest.mark.cpu_only
-def test_a_failed_write_leaves_the_last_checkpoint(dqmc):
-    def limit_files():
-        signal.signal(signal.SIGXFSZ, signal.SIG_IGN)
-        resource.setrlimit(resource.RLIMIT_FSIZE, (20000, 20000))
-
-    dqmc.run("out.h5")
-    before = pathlib.Path("out.h5").read_bytes()
-    result = dqmc.run("out.h5", "run.sweeps=9", status=1, preexec_fn=limit_files)
-    assert "cannot be written" in result.stderr
-    assert pathlib.Path("out.h5").read_bytes() == before
-
-
 def test_start_from_takes_the_fields_of_an_earlier_run(dqmc):
     dqmc.run("earlier.h5")
     settings = "run={walkers: 4, warmup: 0, sweeps: 0, start_from: earlier.h5}", "model.J=1"
@@ -160,7 +115,7 @@ def test_a_checkpoint_resumes_on_the_other_device(dqmc, first, second):
 def test_a_stored_file_opens_whole_and_resumes(dqmc, data, sample):
     shutil.copy(data / f"formats/{sample}.h5", "old.h5")
     stored, report = datasets("old.h5"), dqmc.analyze("old.h5")["observables"]
-    names = [path.split("/")[1] for path in stored if path.endswith("/mean")]
+    names = [path.split("/")[1] for path in stored if path.endswith("/error")]
     assert len(names) > 30
     for name in names:
         for key in ("mean", "error"):

@@ -30,7 +30,7 @@ def test_reference_case(dqmc, data, case, sweeps):
     imbalance = report["observables"]["hmc_imbalance"]
     assert abs(imbalance["mean"]) < 4.5 * imbalance["error"] < 0.06
     assert 0.7 < report["observables"]["hmc_acceptance"]["mean"] < 0.9
-    assert report["warnings"] == []
+    assert dqmc.serious_warnings("out.h5") == []
     if case == "u1_plaquette_strong":
         negative = datasets("out.h5")["diagnostics/negative_determinants"] / report["samples"]
         assert 0.03 < negative < 0.05

@@ -34,23 +34,37 @@ struct Chains {
 };
 
 constexpr RandomStream kRandom{7, 1};
+constexpr const char* kSplit = "sampler.hasenbusch_mass=1.5";
+
+// A random start at a larger U lies next to zeros of det M, where these steps are unstable.
+std::vector<Overrides> integrated_variants() {
+  return {{"model.compact=true"},
+          {"model.compact=false"},
+          {"model.flavors=4", kSplit},
+          {"hubbard", "model.U=1", kSplit}};
+}
 
 }  // namespace
 
 TEST_CASE("the forces are the finite differences of the action", "[hmc]") {
-  Overrides variant =
-      GENERATE(Overrides{"model.compact=true"}, Overrides{"model.compact=false"},
-               Overrides{"model.flavors=6"}, Overrides{"lattice.size=[2, 4]"},
-               Overrides{"lattice.boundary=open"}, Overrides{"time.ltrot=2"}, Overrides{"hubbard"},
-               Overrides{"hubbard", "model.kinetic=exact", "lattice.boundary=[0.4, 1]"},
-               Overrides{"hubbard", "model={type: hubbard, U: -3, mu: 0.5, t2: 0.2}"});
+  Overrides variant = GENERATE(
+      Overrides{"model.compact=true"}, Overrides{"model.compact=false"},
+      Overrides{"model.flavors=6"}, Overrides{"lattice.size=[2, 4]"},
+      Overrides{"lattice.boundary=open"}, Overrides{"time.ltrot=2"}, Overrides{"hubbard"},
+      Overrides{"model.flavors=4", kSplit}, Overrides{"hubbard", kSplit, "model.kinetic=exact"},
+      Overrides{"hubbard", "model.kinetic=exact", "lattice.boundary=[0.4, 1]"},
+      Overrides{"hubbard", "model={type: hubbard, U: -3, mu: 0.5, t2: 0.2}"});
   CAPTURE(variant);
   variant.emplace_back("solver={tolerance: 1e-13, force_tolerance: 1e-13}");
   Chains chains(variant, 2);
   Hmc& hmc = chains.hmc;
   hmc.refresh(kRandom, chains.field);
   const std::vector<double> start = chains.field.download();
-  const std::vector<double> fermion_gradient = hmc.fermion_gradient().download();
+  std::vector<double> fermion_gradient = hmc.fermion_gradient(Weight::kLight).download();
+  if (chains.fermions.is_split()) {
+    std::ranges::transform(fermion_gradient, hmc.fermion_gradient(Weight::kHeavy).download(),
+                           fermion_gradient.begin(), std::plus());
+  }
   Buffer<double> gradient(device(), chains.field.size());
   chains.model.action_gradient(chains.field.data(), gradient.data());
   const std::vector<double> gauge_gradient = gradient.download();
@@ -75,13 +89,16 @@ TEST_CASE("the forces are the finite differences of the action", "[hmc]") {
 
 TEST_CASE("the pseudofermion action starts at one for each component", "[hmc]") {
   constexpr int kWalkers = 40;
-  Chains chains({"model.flavors=4"}, kWalkers);
+  Chains chains(
+      {"model.flavors=4", GENERATE(as<std::string>(), "sampler.hasenbusch_mass=0", kSplit)},
+      kWalkers);
   const std::vector<double> start = chains.hmc.refresh(kRandom, chains.field);
   CHECK(largest_difference(start, chains.hmc.energy()) < 1e-7);
   chains.hmc.momentum().zero();
   const std::vector<double> total = chains.hmc.energy();
   const std::vector<double> gauge = chains.model.action(chains.field.data());
-  const double components = 2.0 * kWalkers * static_cast<double>(chains.model.op().volume());
+  const double components = (chains.fermions.is_split() ? 4.0 : 2.0) * kWalkers *
+                            static_cast<double>(chains.model.op().volume());
   double sum = 0;
   for (int w = 0; w < kWalkers; ++w) sum += total[w] - gauge[w];
   CHECK(std::abs(sum / components - 1) < 4 / std::sqrt(components));
@@ -89,7 +106,12 @@ TEST_CASE("the pseudofermion action starts at one for each component", "[hmc]") 
 
 TEST_CASE("a trajectory is reversible, even with loose solves", "[hmc]") {
   const char* precision = GENERATE("solver.precision=double", "solver.precision=mixed");
-  Chains chains({GENERATE("model.compact=true", "model.compact=false", "hubbard"), precision}, 3);
+  Overrides variant = GENERATE(from_range(integrated_variants()));
+  variant.emplace_back(precision);
+  // Over its many iterations CR amplifies rounding to a hundredth of the tolerance.
+  if (variant.front() == "hubbard") variant.emplace_back("solver.force_tolerance=1e-9");
+  CAPTURE(variant);
+  Chains chains(variant, 3);
   Hmc& hmc = chains.hmc;
   hmc.refresh(kRandom, chains.field);
   const std::vector<double> momentum = hmc.momentum().download();
@@ -106,9 +128,10 @@ TEST_CASE("a trajectory is reversible, even with loose solves", "[hmc]") {
 }
 
 TEST_CASE("ΔH falls as the square of the step", "[hmc]") {
-  Chains chains({GENERATE("model.compact=true", "model.compact=false", "hubbard"),
-                 "solver.force_tolerance=1e-10"},
-                6);
+  Overrides variant = GENERATE(from_range(integrated_variants()));
+  variant.emplace_back("solver.force_tolerance=1e-10");
+  CAPTURE(variant);
+  Chains chains(variant, 6);
   const auto typical_delta_h = [&](int steps) {
     const std::vector<double> before = chains.hmc.refresh(kRandom, chains.field);
     chains.hmc.integrate({steps, 1.0 / steps});

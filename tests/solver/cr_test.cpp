@@ -5,7 +5,7 @@
 namespace dqmc::test {
 namespace {
 
-constexpr double kHopping = 0.1;
+constexpr double kHoppingStep = 0.1;
 
 struct Shape {
   std::array<int, 2> size;
@@ -29,7 +29,7 @@ struct Systems {
 
   std::vector<SolveReport> solve(bool preconditioned, double tolerance, int max_iterations,
                                  bool mixed = false) {
-    FermionMatrix<Complex> matrix(device(), lattice, kHopping, ltrot, walkers,
+    FermionMatrix<Complex> matrix(device(), lattice, kHoppingStep, ltrot, walkers,
                                   {true, !diagonal.empty()});
     matrix.zep().upload(zep);
     matrix.diagonal().upload(diagonal);
@@ -38,7 +38,7 @@ struct Systems {
     FermionOperator op(device(), matrix, {ltrot}, right_sides);
     auto reports =
         CrSolver(device(), op,
-                 preconditioned ? TimePreconditioner::for_mass(2 * kHopping, ltrot)
+                 preconditioned ? TimePreconditioner::for_mass(2 * kHoppingStep, ltrot)
                                 : TimePreconditioner{})
             .solve(on_device.data(), solution.data(), {tolerance, max_iterations, mixed});
     x = solution.download();
@@ -54,7 +54,7 @@ struct Systems {
       const Index to = adjoint ? l : (l + 1) % ltrot;
       const Index slice = walker * ltrot + l;
       std::vector<Wide> work(v.begin() + from * n, v.begin() + (from + 1) * n);
-      apply_b(lattice, kHopping, &zep[slice * lattice.bonds()],
+      apply_b(lattice, kHoppingStep, &zep[slice * lattice.bonds()],
               diagonal.empty() ? nullptr : &diagonal[slice * n], adjoint, work.data());
       for (Index i = 0; i < n; ++i) result[to * n + i] += l + 1 == ltrot ? work[i] : -work[i];
     }

@@ -35,12 +35,13 @@ class TiledSystem {
     for (Tiles* vector : {&r_, &ar_, &ap_, &p_, &x_, &y_}) vector->resize(tiles_ * op.ndim);
   }
 
-  void solve(Index walker, const Value* residual, Value* x, CrState& state, bool threaded) {
+  void solve(Index walker, double shift, const Value* residual, Value* x, CrState& state,
+             bool threaded) {
     load(walker, residual, x);
     CrDots dots{};
     for (CrStep step = state.advance(dots); !state.done; step = state.advance(dots)) {
       parallel_for(tiles_, threaded, [&](Index t) { move(t, step); });
-      parallel_for(tiles_, threaded, [&](Index t) { apply_slices(t); });
+      parallel_for(tiles_, threaded, [&](Index t) { apply_slices(t, shift); });
       parallel_for(tiles_, threaded, [&](Index t) { finish_product(t); });
       if (preconditioner_) {
         dots = preconditioner_->apply(ar_.data(), r_.data(), ap_.data(), threaded);
@@ -120,8 +121,8 @@ class TiledSystem {
     return result;
   }
 
-  // y_l = r_{l+1} − corner B_l r_l, and B_l† y_l into ar.
-  void apply_slices(Index t) {
+  // y_l = r_{l+1} − corner B_l r_l, and B_l† y_l into ar. The stored y includes the shift's term.
+  void apply_slices(Index t, double shift) {
     const bool last = t + 1 == tiles_;
     const V corner = corners(t);
     const Tile* r = r_.data() + t * op_.ndim;
@@ -134,7 +135,8 @@ class TiledSystem {
     apply_b(t, Form::kPlain, work);
     for (Index i = 0; i < op_.ndim; ++i) {
       const Tile next = shifted<-1>(r[i]) + times(entry, get_lane(following[i], 0));
-      y[i] = work[i] = next - times(corner, work[i]);
+      work[i] = next - times(corner, work[i]);
+      y[i] = work[i] + shift * next;
     }
     apply_b(t, Form::kAdjoint, work);
   }
@@ -179,15 +181,15 @@ class CpuCr final : public CrIteration<Real> {
                        TiledSystem<Real>(op, preconditioner));
   }
 
-  void run(const Value* residual, Value* x, std::span<CrState> states) override {
+  void run(double shift, const Value* residual, Value* x, std::span<CrState> states) override {
     // Systems differ in their iterations, so each workspace takes the next one when it is free.
     std::atomic<Index> next = 0;
     parallel_for(std::ssize(workspaces_), workspaces_.size() > 1, [&](Index w) {
       for (Index s = next++; s < std::ssize(states); s = next++) {
         if (states[s].done) continue;
         CrState state = states[s];
-        workspaces_[w].solve(s / systems_per_walker_, residual + s * volume_, x + s * volume_,
-                             state, over_tiles_);
+        workspaces_[w].solve(s / systems_per_walker_, shift, residual + s * volume_,
+                             x + s * volume_, state, over_tiles_);
         states[s] = state;
       }
     });

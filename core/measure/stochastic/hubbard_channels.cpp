@@ -48,7 +48,8 @@ class HubbardChannels {
   [[nodiscard]] Place place(int width, int anchors, const std::function<Tap(int, int)>& tap) const {
     const auto down = [&](int k, int anchor) {
       const Tap up = tap(k, anchor);
-      return Tap{up.site, (particle_hole_ ? signs_[up.site] : 1) * conj(up.amplitude)};
+      // The down spin's lines are conjugated; exchanging particle and hole undoes that for these.
+      return Tap{up.site, particle_hole_ ? signs_[up.site] * up.amplitude : conj(up.amplitude)};
     };
     return {{make_stencil(width, anchors, tap), make_stencil(width, anchors, down)}};
   }
@@ -109,9 +110,9 @@ class HubbardChannels {
   // A twist is spread over the cells, which makes G periodic, and put back on each displacement.
   void add_green() {
     std::vector<Complex> phases;
+    const Vector twist = lattice_.crystal ? lattice_.crystal->angles(0, true) : Vector{};
     for (int cell = 0; cell < lattice_.grid().cells(); ++cell) {
       const Offset at = lattice_.grid().coordinates(cell);
-      const Vector twist = lattice_.crystal->angles(0, true);
       phases.push_back(unit_phase(twist[0] * at[0] + twist[1] * at[1] + twist[2] * at[2]));
     }
     const Place untwisted =

@@ -1,0 +1,25 @@
+# All that dqmc needs to build, plot and test, without root. CUDA comes from the system, if at all.
+name: dqmc
+channels: [conda-forge, nodefaults]
+dependencies:
+  - cmake >=3.25
+  - ninja
+  - c-compiler
+  - cxx-compiler
+  - cli11
+  - fmt
+  - hdf5 * nompi*
+  - libopenblas * openmp*
+  - openblas
+  - nlohmann_json
+  - yaml-cpp
+  - zlib
+  - openmpi
+  - python >=3.10
+  - h5py
+  - matplotlib-base
+  - catch2
+  - mpmath
+  - pytest
+  - pytest-xdist
+  - scipy

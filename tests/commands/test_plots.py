@@ -1,0 +1,80 @@
+"""What dqmc-plot draws, and what it refuses."""
+
+import pathlib
+import runpy
+import sys
+
+import numpy as np
+import pytest
+from matplotlib.figure import Figure
+
+pytestmark = pytest.mark.cpu_only
+
+
+@pytest.fixture
+def plot(dqmc, monkeypatch, capsys):
+    """Runs the tool in this process, and returns its figure or its message."""
+    drawn, save = [], Figure.savefig
+    monkeypatch.setattr(Figure, "savefig", lambda own, to: drawn.append(own) or save(own, to))
+
+    def run(*words, status=0):
+        monkeypatch.setattr(sys, "argv", ["dqmc-plot", *words])
+        with pytest.raises(SystemExit) as end:
+            runpy.run_path(f"{dqmc.path}-plot", run_name="__main__")
+        printed = capsys.readouterr()
+        assert end.value.code == status, printed.err
+        if status != 0:
+            return printed.err
+        assert pathlib.Path(printed.out.strip()).stat().st_size > 1000
+        return drawn[-1].axes
+
+    return run
+
+
+def test_the_zone_shows_each_value_at_its_momentum(dqmc, plot):
+    dqmc.hubbard(
+        "lattice={type: triangular, size: [4, 6], boundary: [0.7, periodic]}",
+        "model={type: hubbard, U: 0, mu: 0.5, kinetic: exact}",
+    )
+    tiles = plot("out.h5", "n_k")[0].collections[0]
+    k = np.pi * np.array([path.vertices[:-1].mean(0) for path in tiles.get_paths()])
+    bonds = np.array([[1, 0], [0.5, 0.75**0.5], [-0.5, 0.75**0.5]])
+    energies = -2 * np.cos(k @ bonds.T).sum(1) - 0.5
+    np.testing.assert_allclose(tiles.get_array(), 1 / (1 + np.exp(2 * energies)), 0, 1e-9)
+
+
+@pytest.mark.parametrize("lattice", ["chain, size: 4", "honeycomb, size: [3, 2]", "cubic, size: 2"])
+def test_each_kind_of_observable(dqmc, plot, lattice):
+    dqmc.hubbard(f"lattice={{type: {lattice}}}", "model.t2=0", "measure.time_displaced=true")
+    means = dqmc.means("out.h5")
+    for name in ("green_local_tau", "density_site"):
+        np.testing.assert_allclose(plot("out.h5", name)[0].lines[0].get_ydata(), means[name])
+    assert plot("out.h5", "energy")[0].lines[-1].get_ydata().mean() == pytest.approx(means["energy"])
+    first = means["spin_r"][0, 0] if "honeycomb" in lattice else means["spin_r"]
+    np.testing.assert_allclose(plot("out.h5", "spin_r")[0].lines[1].get_ydata(), first.ravel())
+    for name in ("spin_q", "green_k_tau"):
+        assert plot("out.h5", name, "-o", "figure.svg")[0].has_data()
+
+
+def test_a_scan_has_a_curve_for_each_value_of_the_other_keys(dqmc, plot):
+    dqmc.run("$x^$", "scan={lattice.size: [[4, 2], [2, 2]], model.J: [3, 1, 2]}")
+    (axes,) = plot("$x^$", "spin_af")
+    assert [curve.get_label() for curve in axes.containers] == [
+        "lattice.size = [2, 2]",
+        "lattice.size = [4, 2]",
+    ]
+    points = dqmc.analyze("$x^$")["points"]
+    expected = [[p["parameters"]["model.J"], p["observables"]["spin_af"]["mean"]] for p in points]
+    drawn = np.concatenate([curve.lines[0].get_xydata() for curve in axes.containers])
+    np.testing.assert_allclose(drawn, expected)
+    assert len(plot("$x^$", "spin_af", "--against", "lattice.size")[0].containers) == 3
+    assert "no scanned key 'time.beta'" in plot("$x^$", "spin_af", "--against", "T", status=2)
+    assert "is an array" in plot("$x^$", "spin_q", status=2)
+
+
+def test_bad_input(dqmc, plot):
+    dqmc.run("out.h5")
+    assert "did you mean 'spin_q'" in plot("out.h5", "spinq", status=2)
+    assert "small.yaml: cannot be read" in plot("small.yaml", "sign", status=2)
+    assert "0 to 0" in plot("out.h5", "spin_r", "--orbitals", "0", "1", status=2)
+    assert ".png" in plot("out.h5", "sign", "-o", "out.h5", status=2)

@@ -1,0 +1,186 @@
+"""Scans, target density, target error and `dqmc check`."""
+
+import csv
+import os
+import pathlib
+import re
+
+import h5py
+import numpy as np
+import pytest
+from stored import assert_same_bits, sweeps_done
+
+pytestmark = pytest.mark.cpu_only
+
+BASE = """\
+lattice: {type: chain, size: 4}
+model: {type: hubbard, U: 4}
+time: {beta: 1, dtau: 0.25}
+run: {walkers: 2, warmup: 2, sweeps: 3}
+"""
+SCAN = """\
+scan:
+  - {lattice.size: [4, 10], time.beta: [1, 2]}
+  - {model.U: [2, -3.5]}
+"""
+
+
+def write_scan(scan=SCAN):
+    pathlib.Path("study.yaml").write_text(BASE + scan)
+
+
+def files_of(folder):
+    return {path.name: path.read_bytes() for path in pathlib.Path(folder).glob("*.h5")}
+
+
+def test_a_scan_runs_every_point_into_one_table(dqmc):
+    write_scan()
+    assert dqmc("check", "study.yaml", "--no-timing").stdout.count("\n# point ") == 4
+    assert dqmc("run", "study.yaml").stdout.split()[:3] == ["lattice.size", "time.beta", "model.U"]
+    points = dqmc.analyze("study")["points"]
+    assert [list(point["parameters"].values()) for point in points] == [
+        [4, 1, -3.5],
+        [4, 1, 2],
+        [10, 2, -3.5],
+        [10, 2, 2],
+    ]
+    assert [point["observables"]["double_occupancy"]["mean"] > 0.25 for point in points] == [1, 0] * 2
+    text = dqmc("analyze", "study", "--format", "csv", "--only", "energy").stdout
+    rows = list(csv.DictReader(text.splitlines()))
+    assert [float(row["mean"]) for row in rows] == [p["observables"]["energy"]["mean"] for p in points]
+    assert [row["model.U"] for row in rows] == ["-3.5", "2"] * 2
+    seeds = set()
+    for name in files_of("study"):
+        with h5py.File(f"study/{name}") as file:
+            seeds.add(re.search(rb"seed: \d+", file["config"][()])[0])
+    assert len(seeds) == 4
+
+
+def test_a_scan_resumes_as_a_whole_or_by_point(dqmc):
+    write_scan()
+    dqmc("run", "study.yaml")
+    for done in range(1, 20):
+        dqmc("run", "study.yaml", "-o", "pieces", settings=["run.walltime=0s"], status=75)
+        assert dqmc("progress", "study.yaml", "-o", "pieces").stdout.startswith(f"{done} of 20 ")
+    dqmc("run", "study.yaml", "-o", "pieces")
+    for point in (3, 0, 2, 1):
+        dqmc("run", "study.yaml", "-o", "array", "--point", point)
+    assert "0 to 3" in dqmc("run", "study.yaml", "--point", 4, status=2).stderr
+    for name in files_of("study"):
+        assert_same_bits(f"study/{name}", f"pieces/{name}")
+        assert_same_bits(f"study/{name}", f"array/{name}")
+
+
+def test_more_points_keep_the_finished_ones(dqmc):
+    write_scan("scan: {model.U: [2, 4], time.beta: [1]}\n")
+    dqmc("run", "study.yaml")
+    before = files_of("study")
+    write_scan("scan: {time.beta: [1.0], model.U: [4.0, 3, 2e0]}\n")
+    dqmc("run", "study.yaml")
+    assert before.items() < files_of("study").items()
+    assert len(files_of("study")) == 3
+
+
+@pytest.mark.parametrize(
+    ("scan", "cause"),
+    [
+        ("{model.u: [1, 2]}", "did you mean 'U'"),
+        ("{model.U: []}", "no values"),
+        ("{model.U: [1, 1.0]}", "the same run"),
+        ("{U: [1, 2]}", "such as model.U"),
+        ("[{model.U: [1, 2], time.beta: [1]}]", "advance together"),
+        ("[{model.U: [1]}, {model.U: [2]}]", "scanned twice"),
+        ("{time.beta: [1, 1.1]}", "not a multiple"),
+        (f"{{model.U: {list(range(101))}, run.seed: {list(range(100))}}}", "limit of 10000"),
+    ],
+    ids=lambda value: value[:20],
+)
+def test_a_bad_scan_is_refused_before_any_point_runs(dqmc, scan, cause):
+    write_scan(f"scan: {scan}\n")
+    message = dqmc("run", "study.yaml", status=2).stderr
+    assert "study.yaml:5" in message
+    assert cause in message
+    assert not os.path.exists("study")
+
+
+def test_the_density_of_a_doped_lattice_is_reached(dqmc):
+    dqmc.hubbard(
+        "lattice={type: square, size: 6}",
+        "model={type: hubbard, U: 4, density: 0.8}",
+        "time={beta: 5, dtau: 0.125}",
+        "measure.groups=[green]",
+        "run={walkers: 16, warmup: 100, sweeps: 40}",
+    )
+    found = dqmc.analyze("out.h5")["observables"]
+    assert abs(found["density"]["mean"] - 0.8) < 0.005
+    assert 0 < found["density"]["error"] < 0.002
+    assert found["mu"]["mean"] < -0.5
+    assert found["mu"]["error"] < 1e-12
+    assert found["sign"]["mean"] < 0.99
+
+
+@pytest.mark.parametrize("sampler", ["local", "hmc"])
+def test_mu_is_tuned_to_that_of_free_fermions_across_restarts(dqmc, sampler):
+    settings = (
+        "lattice={type: chain, size: 5}",
+        "model={type: hubbard, U: 0, density: 1.3, kinetic: exact}",
+        "time={beta: 2, ltrot: 4}",
+        f"sampler.type={sampler}",
+        "run={walkers: 1, warmup: 100, sweeps: 2}",
+    )
+    dqmc.hubbard(*settings, output="straight.h5")
+    for _ in range(3):
+        dqmc.hubbard(*settings, "run.walltime=0s", status=75)
+    dqmc.hubbard(*settings)
+    assert_same_bits("straight.h5", "out.h5")
+    energies = -2 * np.cos(2 * np.pi * np.arange(5) / 5) - dqmc.means("out.h5")["mu"]
+    assert abs(2 * np.mean(1 / (1 + np.exp(2 * energies))) - 1.3) < 1e-3
+
+
+def test_mu_and_density_exclude_each_other(dqmc):
+    message = dqmc.hubbard("model.density=0.8", status=2).stderr
+    assert "mu" in message
+    assert "model.density" in message
+
+
+def test_a_run_ends_at_its_target_error_and_a_smaller_one_extends_it(dqmc):
+    pathlib.Path("ring.yaml").write_text(BASE.replace("2, warmup: 2, sweeps: 3", "32, warmup: 20"))
+    done = []
+    for percent in (2, 0.5):
+        dqmc("run", "ring.yaml", settings=[f"run.target_error={{spin_af: {percent}%}}"])
+        found = dqmc.analyze("ring.h5")["observables"]["spin_af"]
+        assert percent / 3 < 100 * found["error"] / found["mean"] <= percent
+        done.append(sweeps_done("ring.h5"))
+    assert done[1] > 2 * done[0]
+    settings = "run.target_error={energy: 1e-6}", "run.sweeps=50"
+    assert "not met for energy" in dqmc.run("short.h5", *settings, config="ring.yaml").stderr
+    message = dqmc.run("bad.h5", "run.target_error={spin_a: 1%}", status=2).stderr
+    assert "did you mean 'spin_af'" in message
+
+
+@pytest.mark.parametrize(
+    ("config", "settings"),
+    [
+        ("small.yaml", ["lattice.size=12", "time.beta=2", "measure.estimator=stochastic"]),
+        ("hubbard.yaml", ["lattice.size=7", "measure.time_displaced=true"]),
+    ],
+)
+def test_check_estimates_memory_and_file_size_within_a_factor_of_two(dqmc, config, settings):
+    settings = *settings, "run={walkers: 3, warmup: 0, sweeps: 3}"
+    summary = dqmc("check", config, "--no-timing", settings=settings).stdout
+    assert sorted(os.listdir()) == ["hubbard.yaml", "small.yaml"]
+    pathlib.Path("resolved.yaml").write_text(summary)
+    peak = dqmc.peak_bytes("out.h5", config="resolved.yaml")
+    for name, size in (("memory", peak), ("size", os.path.getsize("out.h5"))):
+        assert 0.5 < 1e6 * float(re.search(rf"{name}: (\S+) MB", summary)[1]) / size < 2
+
+
+def test_check_estimates_the_time(dqmc):
+    assert float(re.search(r"# time: .* \((\S+) s\)", dqmc("check", "small.yaml").stdout)[1]) > 0
+
+
+def test_users_text_stays_text_in_a_table(dqmc):
+    os.mkdir("runs")
+    dqmc.run('runs/=1+1,"x".h5')
+    text = dqmc("analyze", "runs", "--format", "csv", "--only", "sign").stdout
+    assert list(csv.reader(text.splitlines()))[1][0] == "'=1+1,\"x\".h5"
