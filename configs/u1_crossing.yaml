@@ -1,6 +1,6 @@
 # The correlation ratio of the spins against J, for three sizes. It needs a GPU.
 lattice: {type: square}
-model: {type: u1_gauge, flavors: 2, K: 1}
+model: {type: u1_gauge, flavors: 2, J: 1, K: 1}
 time: {dtau: 0.1}
 measure: {time_displaced: false, groups: [spin]}
 run: {walkers: 64, warmup: 200, sweeps: 200}

@@ -106,7 +106,10 @@ def test_progress_is_a_bar_on_a_terminal_and_lines_in_a_log(dqmc):
 
 @pytest.mark.parametrize("config", CONFIGS, ids=lambda path: path.stem)
 def test_every_example_runs(dqmc, config):
-    settings = "run={walkers: 1, warmup: 1, sweeps: 1}", "time={dtau: 0.1, ltrot: 4}"
+    dqmc("check", config, "--no-timing", "--point", 0, settings=["run.walkers=1"])
+    settings = ["run={walkers: 1, warmup: 20, sweeps: 1}", "time={dtau: 0.1, ltrot: 2}", "scan="]
+    if "type: square" in config.read_text() or "hmc" in config.stem:
+        settings.append("lattice.size=4")
     dqmc.run("out.h5", *settings, config=config)
     assert dqmc.analyze("out.h5")["observables"]["density"]["mean"] > 0.1
 

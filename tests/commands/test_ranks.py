@@ -50,11 +50,13 @@ def test_any_number_of_ranks_gives_the_same_chains(dqmc, config, settings):
     ids=["exact", "stochastic", "with_walker_groups", "hubbard"],
 )
 def test_a_run_with_tau_split_equals_a_whole_one(dqmc, config, settings, ranks, time_ranks):
-    settings = "time={beta: 1.4, ltrot: 7}", *settings, TIGHT, "run={walkers: 2, warmup: 1}"
+    short = "time={beta: 1.4, ltrot: 7}", "run={walkers: 2, warmup: 0}"
+    settings = *short, *settings, TIGHT, "sampler.steps=1", "sampler.trajectory_length=0.2"
     split = f"parallel.time_ranks={time_ranks}"
     dqmc.run("whole.h5", *settings, "run.sweeps=3", config=config)
     dqmc.run("split.h5", *settings, "run.sweeps=2", split, config=config, ranks=ranks)
     dqmc.run("split.h5", *settings, "run.sweeps=3", config=config)
+    assert dqmc.means("whole.h5")["hmc_acceptance"] > 0.3
     # The solves of a stochastic measurement stop at 1e-7.
     assert_same_to_rounding("whole.h5", "split.h5", 1e-4 if STOCHASTIC in settings else 1e-8)
 
