@@ -10,7 +10,7 @@ from matplotlib.collections import PolyCollection
 from matplotlib.figure import Figure
 from results import Array, BadInput, Observable, history, unknown
 
-DOTS = {"marker": "o", "markersize": 4, "capsize": 2, "linewidth": 1}
+DOTS: dict[str, Any] = {"marker": "o", "markersize": 4, "capsize": 2, "linewidth": 1}
 TEMPERATURE = "T"
 
 
@@ -63,7 +63,10 @@ def real_space(figure: Figure, correlator: Observable) -> None:
     # The value at r = 0 would hide the others.
     limit = np.abs(values[1:] if len(values) > 1 else values).max()
     tiles = PolyCollection(
-        places + wigner_seitz_cell(vectors[:2, :2]), array=values, cmap="RdBu_r", edgecolor="white"
+        list(places + wigner_seitz_cell(vectors[:2, :2])),
+        array=values,
+        cmap="RdBu_r",
+        edgecolor="white",
     )
     tiles.set_clim(-limit, limit)
     axes.add_collection(tiles)

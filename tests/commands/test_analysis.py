@@ -52,7 +52,9 @@ def test_one_error_bar_covers_the_exact_value_two_times_in_three(dqmc, walkers, 
     points = [point["observables"] for point in dqmc.analyze("seeds")["points"]]
     assert len(points) == 400
     for name, exact in exact_triangle(0.375).items():
-        mean, error = (np.array([point[name][key] for point in points]) for key in ("mean", "error"))
+        mean, error = (
+            np.array([point[name][key] for point in points]) for key in ("mean", "error")
+        )
         covered = (abs(mean - exact) < error).mean()
         print(f"{name}, {walkers} walkers: {covered:.1%}")
         assert 0.60 <= covered <= 0.75, name
@@ -157,7 +159,9 @@ def test_the_export_has_the_covariance_of_the_bins(dqmc):
     without = (bins.sum(0) - bins) / (signs.sum() - signs)[:, None, None]
     with h5py.File("green.h5") as file:
         np.testing.assert_allclose(file["tau"], 0.375 * np.arange(5))
-        np.testing.assert_allclose(file["green_k_tau/mean"], stored["observables/green_k_tau/mean"].T)
+        np.testing.assert_allclose(
+            file["green_k_tau/mean"], stored["observables/green_k_tau/mean"].T
+        )
         for k, covariance in enumerate(file["green_k_tau/covariance"]):
             expected = 31 * np.cov(without[:, :, k].T, bias=True)
             np.testing.assert_allclose(covariance, expected, 0, 0.03 * expected.max())

@@ -49,7 +49,9 @@ def test_each_kind_of_observable(dqmc, plot, lattice):
     means = dqmc.means("out.h5")
     for name in ("green_local_tau", "density_site"):
         np.testing.assert_allclose(plot("out.h5", name)[0].lines[0].get_ydata(), means[name])
-    assert plot("out.h5", "energy")[0].lines[-1].get_ydata().mean() == pytest.approx(means["energy"])
+    assert plot("out.h5", "energy")[0].lines[-1].get_ydata().mean() == pytest.approx(
+        means["energy"]
+    )
     first = means["spin_r"][0, 0] if "honeycomb" in lattice else means["spin_r"]
     np.testing.assert_allclose(plot("out.h5", "spin_r")[0].lines[1].get_ydata(), first.ravel())
     for name in ("spin_q", "green_k_tau"):

@@ -44,10 +44,15 @@ def test_a_scan_runs_every_point_into_one_table(dqmc):
         [10, 2, -3.5],
         [10, 2, 2],
     ]
-    assert [point["observables"]["double_occupancy"]["mean"] > 0.25 for point in points] == [1, 0] * 2
+    assert [point["observables"]["double_occupancy"]["mean"] > 0.25 for point in points] == [
+        1,
+        0,
+    ] * 2
     text = dqmc("analyze", "study", "--format", "csv", "--only", "energy").stdout
     rows = list(csv.DictReader(text.splitlines()))
-    assert [float(row["mean"]) for row in rows] == [p["observables"]["energy"]["mean"] for p in points]
+    assert [float(row["mean"]) for row in rows] == [
+        p["observables"]["energy"]["mean"] for p in points
+    ]
     assert [row["model.U"] for row in rows] == ["-3.5", "2"] * 2
     seeds = set()
     for name in files_of("study"):
@@ -183,4 +188,4 @@ def test_users_text_stays_text_in_a_table(dqmc):
     os.mkdir("runs")
     dqmc.run('runs/=1+1,"x".h5')
     text = dqmc("analyze", "runs", "--format", "csv", "--only", "sign").stdout
-    assert list(csv.reader(text.splitlines()))[1][0] == "'=1+1,\"x\".h5"
+    assert list(csv.reader(text.splitlines()))[1][0] == '\'=1+1,"x".h5'

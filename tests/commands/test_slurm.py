@@ -46,7 +46,7 @@ def job(dqmc):
 
 def test_a_job_requeues_itself_until_the_run_is_done(dqmc, job):
     words = "small.yaml", "-o", "a b;$(c).h5", "--set", "run={walkers: 2, warmup: 1, sweeps: 2}"
-    assert job(*words) == (75, ["17"])
+    assert job(*words, STATE="JobState=COMPLETING Reason=TimeLimit") == (75, ["17"])
     assert job(*words, SLURM_JOB_END_TIME=str(int(time.time())), TIME_LEFT="1:00") == (75, ["17"])
     assert job(*words) == (0, [])
     dqmc.run("straight.h5", words[-1])

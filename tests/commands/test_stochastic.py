@@ -17,7 +17,11 @@ HMC = "sampler={type: hmc, global_moves: 1}"
             "model={type: u1_gauge, J: 2, K: 1, flavors: 4}",
             "measure.noise_vectors=16",
         ],
-        ["lattice={type: square, size: [4, 2], boundary: [0.7, 1.9]}", "model={type: hubbard, U: 1}", HMC],
+        [
+            "lattice={type: square, size: [4, 2], boundary: [0.7, 1.9]}",
+            "model={type: hubbard, U: 1}",
+            HMC,
+        ],
         [
             "lattice={type: square, size: [3, 2], boundary: open}",
             "model={type: u1_gauge, J: 2, K: 0}",
@@ -48,7 +52,9 @@ def test_every_observable_is_unbiased(dqmc, settings):
     group, samples, pulls = exact["bins/group"], exact["bins/samples"], []
     for name in (name for name in exact if name.endswith("/bins") and "ratio" not in name):
         bins = (noisy[name] - exact[name]).reshape(len(group), -1)
-        walkers = np.array([np.average(bins[group == g], 0, samples[group == g]) for g in range(32)])
+        walkers = np.array(
+            [np.average(bins[group == g], 0, samples[group == g]) for g in range(32)]
+        )
         error = walkers.std(0, ddof=1) / np.sqrt(32)
         pull = abs(walkers.mean(0)) / (error + 1e-7)
         assert pull.max() < 6, name  # Student's t, for some thousand numbers

@@ -19,6 +19,7 @@ void compare_devices(const Config& config) {
   const RunState gpu = short_run(device(), config).state;
   const RunState cpu = short_run(*make_cpu_backend(), config).state;
 
+  CHECK(cpu.diagnostics.abandoned == 0);
   CHECK(largest_difference(gpu.field, cpu.field) < 1e-8);
   CHECK(gpu.ising == cpu.ising);
   CHECK(gpu.diagnostics.moves.accepted == cpu.diagnostics.moves.accepted);
@@ -58,13 +59,15 @@ TEST_CASE("the GPU makes the same moves and measurements as the CPU", "[.][again
 
 TEST_CASE("the GPU makes the same Hubbard trajectories as the CPU", "[.][against_cpu]") {
   Overrides overrides =
-      GENERATE(Overrides{"lattice={type: honeycomb, size: [5, 6]}", "time.ltrot=23",
+      GENERATE(Overrides{"lattice={type: honeycomb, size: [5, 6]}", "time.ltrot=23", "model.U=2",
                          "measure.estimator=stochastic"},
                Overrides{"model={type: hubbard, U: -3, mu: 0.4, kinetic: exact}"});
   CAPTURE(overrides);
+  // From a random start a long trajectory is unstable, and then rounding decides its course.
   overrides.insert(
       overrides.end(),
-      {"run={walkers: 2, warmup: 1, sweeps: 1}", "sampler.type=hmc", "measure.time_displaced=true",
+      {"run={walkers: 2, warmup: 1, sweeps: 1}",
+       "sampler={type: hmc, steps: 3, trajectory_length: 0.1}", "measure.time_displaced=true",
        "solver={tolerance: 1e-12, force_tolerance: 1e-12, precision: double}"});
   compare_devices(hubbard_config(overrides));
 }
