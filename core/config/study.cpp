@@ -72,6 +72,8 @@ Study::Study(std::filesystem::path file, const std::vector<std::string>& overrid
 
   const Value place = scan;
   root_.replace(Value(), "scan");
+  // Values usually rise, so a point past a limit is found before the large ones are built.
+  [[maybe_unused]] const Config last = point(points_ - 1);
   std::map<std::filesystem::path, Index> numbers;
   for (Index k = 0; k < points_; ++k) {
     const auto [earlier, is_new] = numbers.emplace(point(k).output, k);

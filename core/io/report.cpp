@@ -55,8 +55,9 @@ void check_names(const Words& only, const std::vector<const Analysis*>& analyses
 std::string table_row(const Analysis& analysis, const Observable& scalar) {
   const double mean = analysis.estimates.mean[scalar.offset];
   const double error = analysis.estimates.error[scalar.offset];
-  const int digits =
-      error > 0 ? std::clamp(1 - static_cast<int>(std::floor(std::log10(error))), 0, 10) : 6;
+  const int digits = analysis.estimates.scatters(scalar.offset)
+                         ? std::clamp(1 - static_cast<int>(std::floor(std::log10(error))), 0, 10)
+                         : 6;
   const auto time = analysis.autocorrelation_times.find(scalar.name);
   return fmt::format(
       "{:<20} {:>16.{}f} {:>14.{}f}{}\n", scalar.name, mean, digits, error, digits,
