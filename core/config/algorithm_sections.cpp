@@ -1,5 +1,5 @@
 // The sections sampler, solver, stabilization and parallel.
-#include <fmt/core.h>
+#include <fmt/format.h>
 
 #include <algorithm>
 

@@ -1,5 +1,5 @@
 // A built-in lattice, or a user's unit cell.
-#include <fmt/format.h>
+#include <fmt/ranges.h>
 
 #include <algorithm>
 #include <cmath>

@@ -1,6 +1,6 @@
 #include "core/config/document.hpp"
 
-#include <fmt/format.h>
+#include <fmt/ranges.h>
 #include <yaml-cpp/eventhandler.h>
 #include <yaml-cpp/yaml.h>
 

@@ -1,6 +1,6 @@
 #include "core/config/lattice_section.hpp"
 
-#include <fmt/core.h>
+#include <fmt/format.h>
 
 #include <algorithm>
 

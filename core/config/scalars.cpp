@@ -1,5 +1,5 @@
 // Value's conversions of a single word.
-#include <fmt/format.h>
+#include <fmt/ranges.h>
 
 #include <array>
 #include <charconv>

@@ -1,5 +1,5 @@
 // A config back as text, and the comparison of two.
-#include <fmt/format.h>
+#include <fmt/ranges.h>
 #include <yaml-cpp/yaml.h>
 
 #include <algorithm>

@@ -1,6 +1,6 @@
 #include "core/config/study.hpp"
 
-#include <fmt/format.h>
+#include <fmt/ranges.h>
 
 #include <algorithm>
 #include <numeric>

@@ -1,6 +1,6 @@
 #include "core/io/hdf5.hpp"
 
-#include <fmt/format.h>
+#include <fmt/ranges.h>
 #include <hdf5.h>
 #include <unistd.h>
 #include <zlib.h>

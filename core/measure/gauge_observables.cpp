@@ -1,5 +1,5 @@
 // The catalogue of the gauge model's observables.
-#include <fmt/core.h>
+#include <fmt/format.h>
 
 #include "core/measure/correlators.hpp"
 #include "core/measure/observables.hpp"

@@ -1,5 +1,5 @@
 // The catalogue of the Hubbard model's observables.
-#include <fmt/core.h>
+#include <fmt/format.h>
 
 #include <algorithm>
 #include <memory>

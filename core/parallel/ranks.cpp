@@ -1,6 +1,6 @@
 #include "core/parallel/ranks.hpp"
 
-#include <fmt/core.h>
+#include <fmt/format.h>
 
 #include "core/base/error.hpp"
 

@@ -1,6 +1,6 @@
 #include "core/run/memory_plan.hpp"
 
-#include <fmt/core.h>
+#include <fmt/format.h>
 
 #include "core/base/error.hpp"
 #include "core/base/host_memory.hpp"

@@ -1,6 +1,6 @@
 #include "core/run/opening.hpp"
 
-#include <fmt/format.h>
+#include <fmt/ranges.h>
 
 #include "core/io/results_file.hpp"
 #include "core/run/plan.hpp"

@@ -1,6 +1,6 @@
 #include "core/solver/cr_solver.hpp"
 
-#include <fmt/core.h>
+#include <fmt/format.h>
 
 #include <algorithm>
 #include <utility>

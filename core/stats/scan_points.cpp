@@ -1,6 +1,6 @@
 #include "core/stats/scan_points.hpp"
 
-#include <fmt/format.h>
+#include <fmt/ranges.h>
 
 #include <algorithm>
 #include <filesystem>

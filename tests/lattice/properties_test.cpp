@@ -1,5 +1,5 @@
 // Seeded random inputs for the readers and the edge colouring.
-#include <fmt/format.h>
+#include <fmt/ranges.h>
 
 #include <filesystem>
 #include <fstream>

@@ -1,6 +1,6 @@
 #include "core/backend/cpu/cpu_backend.hpp"
 
-#include <fmt/core.h>
+#include <fmt/format.h>
 #include <omp.h>
 
 #include <algorithm>
