@@ -134,8 +134,9 @@ ScanPoint point_of(RunRecord run, const std::string& name, Skip skip) {
 
 void sort_points(std::vector<ScanPoint>& points) {
   const auto values_of = [](const ScanPoint& point) {
-    const Json parameters = Json::parse(point.parameters);
-    return std::vector<Json>(parameters.begin(), parameters.end());
+    std::vector<Json> values;
+    for (const Json& value : Json::parse(point.parameters)) values.push_back(value);
+    return values;
   };
   std::ranges::stable_sort(points, [&](const ScanPoint& a, const ScanPoint& b) {
     const auto first = values_of(a);

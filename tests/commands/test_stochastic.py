@@ -30,6 +30,7 @@ HMC = "sampler={type: hmc, global_moves: 1}"
             "lattice={type: honeycomb, size: [3, 2], boundary: [0.7, periodic]}",
             "model={type: hubbard, U: 2}",
             "measure.noise_vectors=16",
+            "run.sweeps=70",
             HMC,
         ],
         [
@@ -43,7 +44,7 @@ HMC = "sampler={type: hmc, global_moves: 1}"
 def test_every_observable_is_unbiased(dqmc, settings):
     runs = []
     for estimator in ("exact", "stochastic"):
-        dqmc.run(f"{estimator}.h5", *settings, *SHORT, RUN, f"measure.estimator={estimator}")
+        dqmc.run(f"{estimator}.h5", RUN, *settings, *SHORT, f"measure.estimator={estimator}")
         runs.append(datasets(f"{estimator}.h5"))
     exact, noisy = runs
     assert exact.keys() == noisy.keys()
