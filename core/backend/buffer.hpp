@@ -27,7 +27,7 @@ class Buffer {
   [[nodiscard]] Index size() const { return size_; }
 
   void zero() {
-    if (size_ > 0) backend().zero(data(), bytes());
+    if (size_ > 0) backend().zero(static_cast<void*>(data()), bytes());
   }
   void copy_from(const T* source) {
     if (size_ > 0) backend().copy(data(), source, bytes());
@@ -45,7 +45,7 @@ class Buffer {
  private:
   struct Release {
     Backend* backend;
-    void operator()(T* memory) const { backend->release(memory); }
+    void operator()(T* memory) const { backend->release(static_cast<void*>(memory)); }
   };
 
   [[nodiscard]] Backend& backend() const { return *data_.get_deleter().backend; }
