@@ -2,4 +2,4 @@
 lattice: {type: square, size: [6, 6]}
 model: {type: u1_gauge, flavors: 2, J: 1.25, K: 1.0}
 time: {beta: 4, dtau: 0.1}
-run: {warmup: 100, sweeps: 1000}
+run: {walkers: 16, warmup: 100, sweeps: 120}
