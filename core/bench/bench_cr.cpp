@@ -173,7 +173,7 @@ std::vector<Timing> Bench::time_cr(Ceilings limits, const std::filesystem::path&
       const double all_bytes = bytes + sizeof(Complex) * 4.0 * std::ssize(system.b);
       timings.push_back({fmt::format("solve in {}, {} ({} iterations)", mixed ? "mixed" : "double",
                                      walkers == 1 ? "1 system" : "each", report.iterations),
-                         solve_seconds / walkers, "the same, not preconditioned",
+                         solve_seconds / walkers, baselines.cr_name(),
                          usual_seconds * states[0].iterations,
                          (report.iterations - report.single_iterations / 2.0) * all_bytes /
                              limits.bytes_per_second,
