@@ -37,8 +37,6 @@ void read_hmc(const Value& section, Config& config) {
       value != nullptr && !value->is("auto")) {
     sampler.hasenbusch_mass = value->number(0, 1e3);
   }
-  constexpr double kDefaultAlpha = 0.8;
-  sampler.alpha = kDefaultAlpha;
   if (const Value* value = section.find("alpha")) {
     if (config.is_gauge()) value->fail("only the Hubbard model has it");
     sampler.alpha = value->number(0.01, 0.99);

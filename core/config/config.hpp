@@ -51,7 +51,7 @@ enum class MoveWeight : std::uint8_t { kDeterminant, kPseudofermion };
 
 struct SamplerConfig {
   bool hmc = true;
-  double alpha = 0;  // the share of U that the Hubbard model's phase field takes
+  double alpha = 0.8;  // the share of U that the Hubbard model's phase field takes
   std::optional<double> hasenbusch_mass;  // 0 leaves the determinant whole
   std::optional<MoveWeight> move_weight;
   double trajectory_length = kPi / 2;

@@ -7,14 +7,6 @@
 
 namespace dqmc {
 
-std::vector<double> Communicator::sum(std::vector<double> own) const {
-  const std::size_t length = own.size();
-  std::vector<double> all = gather_equal(std::move(own));
-  for (std::size_t k = length; k < all.size(); ++k) all[k % length] += all[k];
-  all.resize(length);
-  return all;
-}
-
 void Communicator::together(const std::function<void()>& work) const {
   if (!transport_) return work();
   enum Ending : std::uint8_t { kWell, kBadInput, kFailedSolve };

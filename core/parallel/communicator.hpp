@@ -28,7 +28,14 @@ class Communicator {
   }
 
   // In rank order, so every rank gets the same bits.
-  [[nodiscard]] std::vector<double> sum(std::vector<double> own) const;
+  template <class T = double>
+  [[nodiscard]] std::vector<T> sum(std::vector<T> own) const {
+    const std::size_t length = own.size();
+    std::vector<T> all = gather_equal(std::move(own));
+    for (std::size_t k = length; k < all.size(); ++k) all[k % length] += all[k];
+    all.resize(length);
+    return all;
+  }
   // For long arrays; the other ranks' values are left as they are.
   void sum_to_leader(std::span<double> values) const {
     if (transport_) transport_->sum_to_first(values);

@@ -120,10 +120,7 @@ class PortableStage final : public CrStage {
     std::vector<CrDots> own(steps_.size());
     const std::vector<CrDots> parts = dots_.download();
     for (Index k = 0; k < std::ssize(parts); ++k) own[k / parts_] += parts[k];
-    std::vector<CrDots> all = matrix_.time().ranks.gather_equal(own);
-    for (std::size_t k = own.size(); k < all.size(); ++k) all[k % own.size()] += all[k];
-    all.resize(own.size());
-    return all;
+    return matrix_.time().ranks.sum(std::move(own));
   }
 
   Backend& backend_;
