@@ -7,7 +7,6 @@
 namespace dqmc {
 
 constexpr const char* kMeanWeightPath = "/state/bridge/mean_weight";
-// A file without it has the full shear.
 
 inline Shape with_leading(Index length, Shape shape) {
   shape.insert(shape.begin(), length);

@@ -7,6 +7,7 @@
 
 namespace dqmc {
 
+// A discrete field's file without it has the full shear.
 constexpr const char* kLogSharePath = "/state/bridge/log_share";
 // The column of a warm-up sweep's outcomes that the tuner learns from.
 constexpr const char* kUnscaledWeight = "unscaled_weight";
