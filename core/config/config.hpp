@@ -119,6 +119,7 @@ Config parse_config(const std::string& text, const std::string& source,
 // Every setting but `output`, as section.key and a value in YAML. Equal configs give equal lists.
 using Settings = std::vector<std::pair<std::string, std::string>>;
 Settings settings_of(const Config& config);
+Settings lattice_settings(const Config& config);
 // Those of the lattice, the model and the time alone.
 Settings physics_of(const Config& config);
 // Those that may change when a run is resumed.

@@ -15,6 +15,7 @@ std::string types_that(const std::function<bool(const ModelType&)>& qualifies);
 void require_taken(const Value& value, std::string_view key, const Config& config);
 
 ModelOptions read_model(const Value& section);
+void read_potential(const Value& value, Config& config);
 // The keys of `model` that need the lattice.
 void read_model_terms(const Value& section, const OperatorBook& book, Config& config);
 TimeGrid read_time(const Value& section, const Config& config);
