@@ -3,6 +3,8 @@
 #include <algorithm>
 #include <cmath>
 
+#include "core/fermion/hopping_exponentials.hpp"
+
 namespace dqmc {
 namespace {
 
@@ -11,45 +13,6 @@ double strength(Complex hopping) { return hopping.im == 0 ? hopping.re : magnitu
 
 Complex phase_of(Complex hopping) {
   return hopping.im == 0 ? Complex{1, 0} : (1 / strength(hopping)) * hopping;
-}
-
-// column ← exp(−time K) column, by Taylor series over steps in which ‖step K‖ ≤ 1.
-template <class Scalar>
-void evolve(const Lattice& lattice, double time, int steps, std::span<Scalar> column) {
-  constexpr int kTerms = 19;
-  std::vector<Scalar> term(lattice.ndim);
-  std::vector<Scalar> next(lattice.ndim);
-  for (int step = 0; step < steps; ++step) {
-    std::ranges::copy(column, term.begin());
-    for (int order = 1; order <= kTerms; ++order) {
-      std::ranges::fill(next, Scalar{});
-      const double factor = time / steps / order;
-      for (int b = 0; b < lattice.bonds(); ++b) {
-        const auto [i, j] = lattice.l_bonds[b];
-        const auto amplitude = factor * narrowed<Scalar>(lattice.hopping[b]);
-        next[i] += amplitude * term[j];
-        next[j] += conj(amplitude) * term[i];
-      }
-      term.swap(next);
-      for (int i = 0; i < lattice.ndim; ++i) column[i] += term[i];
-    }
-  }
-}
-
-// Λ⁻², Λ⁻¹, Λ and Λ².
-template <class Scalar>
-std::vector<Scalar> exponentials(const Lattice& lattice, double dtau) {
-  const Index n = lattice.ndim;
-  const int steps = 1 + static_cast<int>(lattice.hopping_bound() * dtau);
-  std::vector<Scalar> result(4 * n * n);
-  Scalar* column = result.data();
-  for (const int power : {-2, -1, 1, 2}) {
-    for (Index j = 0; j < n; ++j, column += n) {
-      column[j] = from_real<Scalar>(1);
-      evolve(lattice, power * dtau / 2, steps, std::span(column, n));
-    }
-  }
-  return result;
 }
 
 }  // namespace
@@ -70,9 +33,8 @@ struct FermionMatrix<Scalar>::Tables {
         mixing.push_back({c, strength(s)});
         phases.push_back(narrowed<Scalar>(phase_of(s)));
       }
-      if (layers.exact_hopping)
-        std::ranges::copy(exponentials<Scalar>(variants[variant], dtau), std::back_inserter(dense));
     }
+    if (layers.exact_hopping) dense = hopping_exponentials<Scalar>(variants, dtau);
   }
 
   void list_stages(const Layers& layers) {
