@@ -3,10 +3,12 @@
 
 #include <algorithm>
 #include <cmath>
+#include <utility>
 
 #include "core/config/lattice_section.hpp"
 #include "core/config/words.hpp"
 #include "core/config/yaml_text.hpp"
+#include "core/lattice/neighbours.hpp"
 
 namespace dqmc {
 namespace {
@@ -47,12 +49,23 @@ int read_sublattice(const Value& value) {
   return value.is("a") ? 1 : -1;
 }
 
-void read_orbitals(const Value& list, int dimensions, UnitCell& cell) {
+Vector read_splitting(const Value& value, const Config& config) {
+  require_two_flavors(value, config);
+  if (!value.is_list() || value.items().size() != 3)
+    value.fail("expected three numbers, which multiply the Pauli matrices x, y and z");
+  Vector splitting{};
+  std::ranges::transform(value.items(), splitting.begin(), [](const Value& item) {
+    return item.number(-kLargestEnergy, kLargestEnergy);
+  });
+  return splitting;
+}
+
+void read_orbitals(const Value& list, int dimensions, const Config& config, UnitCell& cell) {
   if (list.items().empty() || std::ssize(list.items()) > kMostOrbitals) {
     list.fail(fmt::format("there must be 1 to {} orbitals", kMostOrbitals));
   }
   for (const Value& entry : list.items()) {
-    entry.allow_keys({"name", "position", "U", "energy", "sublattice"});
+    entry.allow_keys({"name", "position", "U", "energy", "splitting", "sublattice"});
     Orbital orbital{entry.at("name").text(), read_vector(entry.at("position"), dimensions)};
     if (std::ranges::count(cell.orbitals, orbital.name, &Orbital::name) > 0) {
       entry.at("name").fail(fmt::format("two orbitals are named '{:.60}'", orbital.name));
@@ -61,6 +74,8 @@ void read_orbitals(const Value& list, int dimensions, UnitCell& cell) {
     if (const Value* energy = entry.find("energy")) {
       orbital.energy = energy->number(-kLargestEnergy, kLargestEnergy);
     }
+    if (const Value* value = entry.find("splitting"))
+      orbital.splitting = read_splitting(*value, config);
     if (const Value* value = entry.find("sublattice")) orbital.sublattice = read_sublattice(*value);
     cell.orbitals.push_back(orbital);
     if ((orbital.sublattice == 0) != (cell.orbitals.front().sublattice == 0))
@@ -97,9 +112,11 @@ UnitCell read_unit_cell(const Value& section, const Config& config) {
   if (!(std::abs(Crystal{cell}.volume()) > 1e-9 * lengths)) {
     vectors.fail("they are not linearly independent");
   }
-  read_orbitals(section.at("orbitals"), dimensions, cell);
+  read_orbitals(section.at("orbitals"), dimensions, config, cell);
   read_alternation(section, cell);
   read_hoppings(section.at("hoppings"), config, cell);
+  const Value* fitted = section.find("fitted");
+  cell.is_fitted = fitted != nullptr ? fitted->boolean() : section.at("hoppings").is_map();
   return cell;
 }
 
@@ -109,7 +126,7 @@ UnitCell read_cell(const Value& section, Config& config) {
   const Value& type = section.at("type");
   config.given.type = type.choice(types);
   if (config.given.type == "custom") return read_unit_cell(section, config);
-  for (const char* key : {"vectors", "orbitals", "hoppings", "alternating"}) {
+  for (const char* key : {"vectors", "orbitals", "hoppings", "alternating", "fitted"}) {
     if (const Value* value = section.find(key)) value->fail("needs lattice.type: custom");
   }
   return built_in_cell(config.given.type);
@@ -124,6 +141,25 @@ Grid read_size(const Value& size, const Crystal& crystal) {
     size.fail(fmt::format("{} is out of range: there must be 2 to {} sites", sites, kMostSites));
   }
   return {sides[0], sides[1], sides[2]};
+}
+
+// A cell stays fitted only where that changes the model, so that equal models are stored alike.
+void apply_fitted_rules(const Value& size, Crystal& crystal, Config& config) {
+  const bool is_fitted = std::exchange(crystal.cell.is_fitted, false);
+  const auto ends_on_its_site = [&](const Hopping& bond) { return crystal.ends_on_its_site(bond); };
+  const auto is_left_out = [&](const Hopping& bond) { return crystal.is_too_thin_for(bond); };
+  const bool has_images = std::ranges::any_of(crystal.cell.hoppings, ends_on_its_site);
+  if (has_images && !is_fitted)
+    size.fail(fmt::format(
+        "a hopping reaches round the lattice to the site it starts from; use a larger size{}",
+        config.given.type == "custom" ? ", or make it an on-site energy with lattice.fitted: true"
+                                      : ""));
+  const bool needs_neighbours =
+      config.couplings.v != 0 || config.couplings.type->phonons == OwnPhonons::kOnBonds;
+  config.given.cell.is_fitted = crystal.cell.is_fitted =
+      is_fitted &&
+      (needs_neighbours || has_images || std::ranges::any_of(crystal.cell.hoppings, is_left_out));
+  if (is_fitted && needs_neighbours) mark_nearest_neighbours(crystal);
 }
 
 }  // namespace
@@ -178,6 +214,7 @@ void read_crystal(const Value& section, Config& config) {
                            crystal.boundaries.begin(), read_boundary);
   }
   crystal.cell.hoppings = bonds_of(crystal.cell.hoppings, config.couplings);
+  apply_fitted_rules(size, crystal, config);
   if (const Index bonds = crystal.grid.cells() * std::ssize(crystal.cell.hoppings);
       bonds > kMostBonds) {
     size.fail(fmt::format("makes {} bonds, and the limit is {}", bonds, kMostBonds));
@@ -189,9 +226,6 @@ void read_crystal(const Value& section, Config& config) {
   }
   config.lattice = tile(crystal);
   if (config.lattice.bonds() == 0) size.fail("the lattice has no bonds at this size");
-  if (std::ranges::any_of(config.lattice.l_bonds, [](Bond bond) { return bond.i == bond.j; })) {
-    size.fail("a hopping reaches round the lattice to the site it starts from; use a larger size");
-  }
 }
 
 }  // namespace dqmc

@@ -22,7 +22,7 @@ Hopping read_hopping(const Value& entry, const Config& config, const UnitCell& c
                   read_offset(entry.find("offset"), cell), read_amplitude_and_phase(entry)};
   const Value* spin = entry.find("spin");
   if (ends_of(hopping) == ends_back(hopping))
-    entry.fail(spin != nullptr ? "joins an orbital to itself; such a term belongs in model.fields"
+    entry.fail(spin != nullptr ? "joins an orbital to itself; give the orbital a splitting instead"
                                : "joins an orbital to itself; give the orbital an energy instead");
   if (const Value* scale = entry.find("scale");
       scale != nullptr && scale->choice({"t", "t2"}) == "t2")

@@ -28,8 +28,9 @@ void check_scales(const Value& model, const Config& config) {
 }
 
 void set_site_terms(const Value& model, Config& config) {
-  const std::vector<Orbital> orbitals =
-      config.lattice.crystal ? config.given.cell.orbitals : std::vector<Orbital>(1);
+  const std::vector<Orbital> orbitals = config.lattice.crystal
+                                            ? config.lattice.crystal->orbitals_with_images()
+                                            : std::vector<Orbital>(1);
   for (int site = 0; site < config.lattice.ndim; ++site) {
     const Orbital& orbital = orbitals[site % orbitals.size()];
     if (!orbital.u && first_given(model, {"U", "V", "interactions", "phonons", "g"}) == nullptr)
@@ -53,13 +54,13 @@ Complex read_amplitude(const std::vector<Value>& parts) {
 
 void read_lattice(const Value& section, const Value& model, Config& config) {
   section.allow_keys({"type", "size", "boundary", "vectors", "orbitals", "hoppings", "alternating",
-                      "ndim", "nfam", "lfam", "l_bonds", "amplitudes", "plaquettes"});
+                      "fitted", "ndim", "nfam", "lfam", "l_bonds", "amplitudes", "plaquettes"});
   const Value* table_key =
       first_given(section, {"l_bonds", "ndim", "nfam", "lfam", "amplitudes", "plaquettes"});
   if (table_key == nullptr) {
     read_crystal(section, config);
   } else if (first_given(section, {"type", "size", "boundary", "vectors", "orbitals", "hoppings",
-                                   "alternating"}) != nullptr) {
+                                   "alternating", "fitted"}) != nullptr) {
     table_key->fail("give either type and size, or a bond table, not both");
   } else {
     read_table(section, config);

@@ -20,16 +20,18 @@ Settings cell_settings(const UnitCell& cell) {
     return list(std::span(vector).first(cell.vectors.size()));
   };
   const auto orbital = [&](const Orbital& own) {
-    return fmt::format("{{name: {}, position: {}, {}energy: {}{}}}", yaml_text::quoted(own.name),
+    return fmt::format("{{name: {}, position: {}, {}energy: {}{}{}}}", yaml_text::quoted(own.name),
                        components(own.position), own.u ? "U: " + text(*own.u) + ", " : "",
                        own.energy,
+                       own.splitting != Vector{} ? ", splitting: " + list(own.splitting) : "",
                        own.sublattice != 0 ? ", sublattice: " + text(own.sublattice) : "");
   };
+  std::vector<std::string> names(cell.orbitals.size());
+  std::ranges::transform(cell.orbitals, names.begin(), yaml_text::quoted, &Orbital::name);
   const auto hopping = [&](const Hopping& own) {
     return fmt::format("{{from: {}, to: {}, offset: {}, amplitude: {}, scale: {}{}}}",
-                       yaml_text::quoted(cell.orbitals[own.from].name),
-                       yaml_text::quoted(cell.orbitals[own.to].name), components(own.offset),
-                       text(own.amplitude), own.scale == HoppingScale::kT2 ? "t2" : "t",
+                       names[own.from], names[own.to], components(own.offset), text(own.amplitude),
+                       own.scale == HoppingScale::kT2 ? "t2" : "t",
                        own.spin == SpinMatrix::kIdentity
                            ? ""
                            : fmt::format(", spin: {}", yaml_text::name_of(own.spin)));
@@ -39,6 +41,7 @@ Settings cell_settings(const UnitCell& cell) {
                     {"lattice.hoppings", list(cell.hoppings, hopping)}};
   if (cell.orbitals.front().sublattice != 0)
     settings.emplace_back("lattice.alternating", components(cell.alternating));
+  if (cell.is_fitted) settings.emplace_back("lattice.fitted", "true");
   return settings;
 }
 

@@ -31,19 +31,48 @@ bool Crystal::periodic() const {
 bool Crystal::wraps(int axis) const {
   return !boundaries[axis].open &&
          (grid.sides()[axis] > 1 || std::ranges::any_of(cell.hoppings, [&](const Hopping& hopping) {
-            return hopping.from != hopping.to && hopping.offset[axis] != 0;
+            return (cell.is_fitted || hopping.from != hopping.to) && hopping.offset[axis] != 0;
           }));
 }
 
 bool Crystal::is_too_thin_for(const Hopping& hopping) const {
-  for (int axis = 0; axis < 3 && hopping.from == hopping.to; ++axis) {
+  for (int axis = 0; axis < 3 && hopping.from == hopping.to && !cell.is_fitted; ++axis) {
     if (grid.sides()[axis] == 1 && !boundaries[axis].open && hopping.offset[axis] != 0) return true;
   }
   return false;
 }
 
+bool Crystal::returns_to_its_cell(Offset offset) const {
+  for (int axis = 0; axis < 3; ++axis) {
+    if (offset[axis] != 0 && (boundaries[axis].open || offset[axis] % grid.sides()[axis] != 0))
+      return false;
+  }
+  return true;
+}
+
+bool Crystal::ends_on_its_site(const Hopping& hopping) const {
+  return hopping.from == hopping.to && returns_to_its_cell(hopping.offset) &&
+         !is_too_thin_for(hopping);
+}
+
+// With its conjugate, such a hopping is −(B + B†) for a matrix B between the spins.
+std::vector<Orbital> Crystal::orbitals_with_images() const {
+  std::vector<Orbital> result = cell.orbitals;
+  for (const Hopping& hopping : cell.hoppings) {
+    if (!ends_on_its_site(hopping)) continue;
+    const Complex phase = reach(0, hopping.offset).value_or(Image{}).phase;
+    const auto [up, down] = (phase * hopping.with_spin.value_or(SpinBlock{})).at;
+    Orbital& orbital = result[hopping.from];
+    orbital.energy -= 2 * (phase * hopping.amplitude).re + up[0].re + down[1].re;
+    add_scaled(-1, {down[0].re + up[1].re, down[0].im - up[1].im, up[0].re - down[1].re},
+               orbital.splitting);
+  }
+  return result;
+}
+
 std::optional<Crystal::Image> Crystal::image(int from, const Hopping& hopping) const {
-  return is_too_thin_for(hopping) ? std::nullopt : reach(from, hopping.offset);
+  if (is_too_thin_for(hopping) || ends_on_its_site(hopping)) return std::nullopt;
+  return reach(from, hopping.offset);
 }
 
 std::optional<Crystal::Image> Crystal::reach(int from, Offset offset) const {

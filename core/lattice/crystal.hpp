@@ -59,10 +59,12 @@ struct Orbital {
   std::optional<double> u;  // empty for the model's
   double energy = 0;
   int sublattice = 0;  // ±1, or 0 if the bonds decide
+  Vector splitting{};  // adds splitting · σ, between the orbital's two spins
 };
 
-// The model's parameter that multiplies an amplitude.
-enum class HoppingScale : std::uint8_t { kT, kT2, kTPerp };
+// The model's parameter that multiplies an amplitude. V and the phonons of ssh act on the bonds of
+// kT; t multiplies those of kTFar too.
+enum class HoppingScale : std::uint8_t { kT, kT2, kTPerp, kTFar };
 
 // −amplitude · c†_from c_to + h.c., where `to` lies `offset` cells further on.
 struct Hopping {
@@ -83,6 +85,9 @@ struct UnitCell {
   std::vector<Hopping> hoppings;
   // Along each direction, whether the orbitals' sublattices swap from one cell to the next.
   std::array<bool, 3> alternating{};
+  // Whether its hoppings are those of a fitted band. Its neighbours then follow from the orbitals'
+  // positions, and every hopping counts, however small the lattice.
+  bool is_fitted = false;
 };
 
 const std::vector<std::string_view>& built_in_lattices();
@@ -107,13 +112,19 @@ struct Crystal {
   // In every direction that has bonds.
   [[nodiscard]] bool periodic() const;
   // Whether hops can cross this direction's boundary. One cell wide, only those between different
-  // orbitals do, so that such a square lattice is a chain.
+  // orbitals do, so that such a square lattice is a chain; those of a fitted band all do.
   [[nodiscard]] bool wraps(int axis) const;
   // Whether that leaves this hopping out.
   [[nodiscard]] bool is_too_thin_for(const Hopping& hopping) const;
+  // Whether this step goes round the lattice to the cell it starts from, or is 0.
+  [[nodiscard]] bool returns_to_its_cell(Offset offset) const;
+  // Whether it is an on-site term for that reason, and no bond.
+  [[nodiscard]] bool ends_on_its_site(const Hopping& hopping) const;
+  // The cell's, with those terms added to their energies and splittings.
+  [[nodiscard]] std::vector<Orbital> orbitals_with_images() const;
   // Of the cell this far from another; empty past an open edge.
   [[nodiscard]] std::optional<Image> reach(int from, Offset offset) const;
-  // Empty past an open edge, or if the lattice is too thin.
+  // Empty past an open edge, if the lattice is too thin, or if the hopping ends on its site.
   [[nodiscard]] std::optional<Image> image(int from, const Hopping& hopping) const;
 
   [[nodiscard]] Vector position(Offset offset, int orbital) const;

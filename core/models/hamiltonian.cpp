@@ -6,6 +6,7 @@
 #include "core/base/error.hpp"
 #include "core/base/random.hpp"
 #include "core/measure/user_operator.hpp"
+#include "core/models/cell_fields.hpp"
 #include "core/models/ground_state.hpp"
 #include "core/models/phonons.hpp"
 
@@ -183,7 +184,7 @@ Hamiltonian::Hamiltonian(const Lattice& given, const ModelOptions& options)
     fields.insert(fields.end(),
                   {{i, i, {-options.h / 2, 0}}, {sites + i, sites + i, {options.h / 2, 0}}});
   for (const ModelTerm& term : options.fields) is_homogeneous = is_homogeneous && !term.cells;
-  std::ranges::copy(sum_of(*this, options.fields), std::back_inserter(fields));
+  std::ranges::copy(sum_of(*this, fields_of(lattice, options)), std::back_inserter(fields));
   fields = merged(std::move(fields));
   for (int source = 0; source < std::ssize(options.interactions); ++source) {
     const ModelTerm& term = options.interactions[source];
@@ -265,6 +266,10 @@ bool Hamiltonian::has_spin_symmetry() const {
 bool Hamiltonian::has_further_currents() const {
   if (!lattice.crystal) return false;
   const Crystal& crystal = *lattice.crystal;
+  if (std::ranges::any_of(crystal.cell.hoppings, [&](const Hopping& hopping) {
+        return crystal.ends_on_its_site(hopping) && std::abs(crystal.reach_along_x(hopping)) > 1e-9;
+      }))
+    return true;
   const auto along_x = [&](int mode) {
     const int site = mode % lattice.ndim;
     return dot(crystal.cell.vectors[0],

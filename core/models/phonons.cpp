@@ -8,6 +8,18 @@
 namespace dqmc {
 namespace {
 
+// Of a bond with a phonon. In a fitted band, symmetry leaves some neighbours' orbitals with mere
+// noise for a hopping.
+double weakest_hopping(const Lattice& lattice) {
+  constexpr double kShareOfLargest = 0.01;
+  double largest = 0;
+  for (int b = 0; lattice.crystal && lattice.crystal->cell.is_fitted && b < lattice.bonds(); ++b) {
+    if (lattice.scale[b] == HoppingScale::kT)
+      largest = std::max(largest, magnitude(lattice.hopping[b]));
+  }
+  return kShareOfLargest * largest;
+}
+
 // For each cell, a step along each kind of bond that t scales. A bond is taken once, even if
 // several of the cell's hoppings make it up.
 std::vector<Step> scaled_steps(const Lattice& lattice) {
@@ -16,12 +28,14 @@ std::vector<Step> scaled_steps(const Lattice& lattice) {
     for (int bond = 0; bond < lattice.bonds(); ++bond) steps.push_back({bond, 1});
     return steps;
   }
+  const double weakest = weakest_hopping(lattice);
   std::set<int> taken;
   std::vector<std::vector<Step>> kinds;
   for (std::vector<Step> kind : lattice.steps_of_hopping) {
     for (Step& step : kind) {
       if (step.direction != 0 &&
-          (lattice.scale[step.bond] != HoppingScale::kT || !taken.insert(step.bond).second))
+          (lattice.scale[step.bond] != HoppingScale::kT ||
+           magnitude(lattice.hopping[step.bond]) < weakest || !taken.insert(step.bond).second))
         step = {0, 0};
     }
     if (std::ranges::count(kind, 0, &Step::direction) < std::ssize(kind)) kinds.push_back(kind);
