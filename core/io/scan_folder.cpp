@@ -56,6 +56,11 @@ bool follows_from(const std::set<std::string>& scanned, const std::string& key) 
   static const std::multimap<std::string, std::string> kLeaders{
       {"model.t_perp", "lattice.type"},
       {"model.t_perp", "model.t"},
+      {"lattice.orbitals", "model.t"},  // which scales a Wannier90 file's energies
+      {"lattice.fitted", "model.V"},
+      {"lattice.fitted", "model.type"},
+      {"lattice.fitted", "lattice.size"},
+      {"lattice.fitted", "lattice.boundary"},
       {"lattice.nfam", "lattice.l_bonds"},
       {"lattice.lfam", "lattice.l_bonds"},
       {"lattice.amplitudes", "lattice.l_bonds"}};

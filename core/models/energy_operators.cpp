@@ -3,6 +3,7 @@
 #include <algorithm>
 
 #include "core/measure/user_operator.hpp"
+#include "core/models/cell_fields.hpp"
 #include "core/models/free_part.hpp"
 #include "core/models/operators.hpp"
 #include "core/models/phonons.hpp"
@@ -50,7 +51,7 @@ std::vector<Operator> energy_operators(const SharedFermions& fermions,
           weighted_by(density_operator(sites), fermions, &Lattice::energy)};
   if (options.v != 0) parts.push_back(options.v * neighbour_repulsion(fermions));
   if (options.h != 0) parts.push_back(-options.h * spin_z_operator(sites));
-  for (const ModelTerm& field : options.fields) {
+  for (const ModelTerm& field : fields_of(fermions->lattice, options)) {
     const Operator op = field.strength * expand(fermions->lattice, field.op.terms).op;
     parts.push_back(weighted(op, [cells = field.cells](int cell) {
       return !cells || std::ranges::binary_search(*cells, cell) ? 1 : 0;

@@ -4,6 +4,7 @@
 #include <algorithm>
 
 #include "core/measure/derived.hpp"
+#include "core/models/cell_fields.hpp"
 #include "core/models/energy_operators.hpp"
 #include "core/models/hubbard.hpp"
 #include "core/models/operators.hpp"
@@ -56,8 +57,8 @@ class HubbardObservables {
       list_.list().back().alike = {"energy", "internal_energy"};
     }
     if (options_.flavors == 2 && options_.v == 0 && options_.h == 0 && options_.potential.empty() &&
-        !options_.disorder && options_.fields.empty() && options_.interactions.empty() &&
-        fermions_->layers.phonons == 0) {
+        !options_.disorder && fields_of(list_.lattice(), options_).empty() &&
+        options_.interactions.empty() && fermions_->layers.phonons == 0) {
       list_.add_mean(
           "energy", "<K + sum U n_up n_down + sum energy n>/N",
           {kinetic,

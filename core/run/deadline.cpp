@@ -85,6 +85,8 @@ void Deadline::set(std::optional<double> walltime_seconds) {
       walltime_seconds ? std::min(*walltime_seconds, kJobEnd.value_or(*walltime_seconds)) : kJobEnd;
 }
 
+bool Deadline::was_signalled() { return signalled; }
+
 // Twice the time known to be needed, because measuring makes a sweep longer.
 bool Deadline::is_near() const {
   return signalled || (limit_ && started_.seconds() + 2 * needed_ > *limit_);

@@ -18,6 +18,7 @@ class Deadline {
   void expect(double seconds) { needed_ = seconds; }
   [[nodiscard]] bool has_limit() const { return limit_.has_value(); }
   [[nodiscard]] bool is_near() const;
+  [[nodiscard]] static bool was_signalled();
 
  private:
   Stopwatch started_;

@@ -88,8 +88,11 @@ class Runner {
 
   // Returns whether the runs are finished.
   bool advance(bool is_new) {
+    // A signal during the start does not wait for a sweep, which may take minutes.
+    const bool is_signalled = job_.world.sum({Deadline::was_signalled() ? 1.0 : 0.0})[0] > 0;
     if (is_new) checkpoint();
     if (first_.planned_sweeps() == 0) return true;
+    if (is_signalled) return false;
     std::optional<Progress> progress;
     if (job_.world.leads()) progress.emplace(first_);
     while (true) {

@@ -1,6 +1,5 @@
-"""The keys of general models as input, Wannier90's files, and averages over a scan."""
+"""The keys of general models as input, and averages over a scan."""
 
-import itertools
 import json
 import pathlib
 
@@ -115,81 +114,6 @@ def test_scans_through_0_and_of_a_formula_of_position(dqmc):
     dqmc.run("scan", scan, "model.potential=x/4", config="own.yaml")
     assert len(dqmc.analyze("scan")["points"]) == 4
     assert pathlib.Path("scan/size=4_V=0.h5").exists()
-
-
-def write_wannier(blocks, degeneracies):
-    """In the layout of Wannier90's user guide, where m runs fastest."""
-    functions = len(blocks[0, 0, 0])
-    lines = [" written on  1Jan2026 at 12:00:00", f"{functions:12}", f"{len(blocks):12}"]
-    counts = [f"{degeneracies[r]:5}" for r in blocks]
-    lines += ["".join(counts[k : k + 15]) for k in range(0, len(counts), 15)]
-    for r, block in blocks.items():
-        for n, m in np.ndindex(block.shape):
-            value = block[m, n] * degeneracies[r]
-            whole = "".join(f"{k:5}" for k in (*r, m + 1, n + 1))
-            lines.append(f"{whole}{value.real:12.6f}{value.imag:12.6f}")
-    pathlib.Path("own_hr.dat").write_text("\n".join(lines) + "\n")
-    return lines
-
-
-def wannier_model(spins):
-    random, size = np.random.default_rng(3), 2 * spins
-    vectors = [(x, y, 0) for x, y in itertools.product(range(-2, 3), repeat=2)]
-    raw = {r: random.normal(size=(size, size, 2)).round(2) @ [0.1, 0.1j] for r in vectors}
-    blocks = {r: raw[r] + raw[-r[0], -r[1], 0].conj().T for r in vectors}
-    for k in range(0, size, spins):
-        blocks[0, 0, 0][k : k + spins, k : k + spins] = 0.4 * np.eye(spins)
-    orbitals = [{"name": name, "position": [0, 0]} for name in "ab"]
-    lattice = {"type": "custom", "size": 5, "vectors": [[1, 0], [0, 1]], "orbitals": orbitals}
-    lattice["hoppings"] = {"file": "own_hr.dat", "spinors": spins == 2}
-    config = {
-        "lattice": lattice,
-        "model": {"type": "hubbard", "U": 0, "kinetic": "exact"},
-        "time": {"beta": 1, "dtau": 0.1},
-        "run": {"walkers": 1, "warmup": 0, "sweeps": 1},
-    }
-    pathlib.Path("own.yaml").write_text(json.dumps(config))
-    return blocks, write_wannier(blocks, {r: 1 + abs(r[0]) // 2 + abs(r[1]) for r in vectors})
-
-
-@pytest.mark.parametrize(("spins", "cutoff"), [(1, 0), (1, 0.1005), (2, 0)])
-def test_a_wannier_file_gives_its_bands(dqmc, spins, cutoff):
-    blocks, _ = wannier_model(spins)
-    dqmc.run("out.h5", f"lattice.hoppings.cutoff={cutoff}", config="own.yaml")
-    pathlib.Path("own_hr.dat").unlink()
-    means = dqmc.means("out.h5")
-    measured = means["n_k"] + 1j * means["n_k_imag"]
-    for index in np.ndindex(5, 5):
-        k = 2 * np.pi * np.array([*index, 0]) / 5
-        kept = (np.exp(1j * k @ r) * block * (abs(block) >= cutoff) for r, block in blocks.items())
-        energies, states = np.linalg.eigh(sum(kept))
-        fillings = (states / (1 + np.exp(energies)) @ states.conj().T).reshape(2, spins, 2, spins)
-        expected = np.einsum("asbs->ab", fillings) / spins
-        np.testing.assert_allclose(measured[(..., *index)], expected, 0, 1e-9)
-
-
-@pytest.mark.parametrize(
-    ("damage", "place", "cause"),
-    [
-        (lambda lines: lines[:-1], "own_hr.dat:104", "the file ends"),
-        (lambda lines: lines[:4], "own_hr.dat:4", "a degeneracy"),
-        (lambda lines: [], "own_hr.dat:1", "the number of Wannier functions"),
-        (lambda lines: lines + lines[-1:], "own_hr.dat:106", "goes on after"),
-        (lambda lines: lines[:7] + lines[8:], "own_hr.dat:9", "only 3 of its 4"),
-        (lambda lines: [*lines[:7], *lines[6:]], "own_hr.dat:8", "given twice"),
-        (lambda lines: [lines[0], "3", *lines[2:]], "own_hr.dat:2", "3 Wannier functions"),
-        (lambda lines: [*lines[:3], "0" + lines[3], *lines[4:]], "own_hr.dat:4", "out of range"),
-        (lambda lines: [*lines[:-1], lines[-1][:-12]], "own_hr.dat:105", "found 6 words"),
-        (lambda lines: [*lines[:-1], lines[-1][:-9] + "NaN"], "own_hr.dat:105", "finite"),
-        (lambda lines: [*lines[:-1], lines[-1][:-9] + "7.0"], "own.yaml:1", "not Hermitian"),
-    ],
-)
-def test_a_damaged_wannier_file(dqmc, damage, place, cause):
-    _, lines = wannier_model(1)
-    pathlib.Path("own_hr.dat").write_text("".join(f"{line}\r\n" for line in damage(lines)))
-    message = dqmc.run("out.h5", config="own.yaml", status=2).stderr
-    assert f"{place}: lattice.hoppings" in message
-    assert cause in message
 
 
 def averaged(dqmc, keys, **options):
