@@ -50,7 +50,8 @@ struct Points {
 
 void add_points_in(const Arguments& arguments, const std::filesystem::path& folder, Skip skip,
                    Points& points) {
-  require_one_scan(points_in(folder, SIZE_MAX));
+  if (const auto mixture = mixture_of_scans(points_in(folder, SIZE_MAX)))
+    throw InputError(*mixture);
   const std::size_t before = points.read.size();
   std::string last_cause = "this folder has no results files";
   for (const auto& file : results_in(folder)) {

@@ -5,7 +5,7 @@
 #include "core/base/host_memory.hpp"
 #include "core/base/log.hpp"
 #include "core/config/remarks.hpp"
-#include "core/config/study.hpp"
+#include "core/config/survey.hpp"
 #include "core/run/memory_plan.hpp"
 #include "core/run/plan.hpp"
 #include "core/run/preflight.hpp"
@@ -85,58 +85,90 @@ void print_summary(const Backend& backend, const Needs& needs, bool has_target) 
              has_target ? ", or less once run.target_error is met" : "");
 }
 
+// What check has found of the points, before it prints any.
+struct Survey {
+  struct Point {
+    Index number;
+    Index stand_in;
+    std::string label;
+  };
+  std::vector<Point> points;
+  bool is_all_built = true;
+};
+
+Survey survey_with_files(const Study& study, bool overwrites) {
+  Survey survey;
+  Preflight preflight(study, overwrites);
+  survey_points(study, [&](Index number, const Config& config, Index stand_in) {
+    preflight.add(number, config);
+    survey.points.push_back(
+        {number, stand_in, config.scan_point + " " + config.output.filename().string()});
+    survey.is_all_built = survey.is_all_built && stand_in == number;
+  });
+  // The config may be checked for another output than the default.
+  try {
+    for (const auto& [number, refusal] : preflight.points_to_pass())
+      warn("`dqmc run` would pass by point {}: {}", number / study.replicas(), refusal);
+    for (const std::string& line : preflight.superseded()) tell("note: {}", line);
+  } catch (const InputError& error) {
+    warn("`dqmc run` would refuse this: {}", error.what());
+  }
+  return survey;
+}
+
 }  // namespace
 
 // All but the config is comments, so the output is a config too.
 ExitStatus check_command(const Arguments& arguments) {
   constexpr double kTrialSeconds = 6;
   const Study study(arguments.config, arguments.overrides, arguments.output, arguments.point);
-  const std::vector<Index> numbers = study.chosen();
-  require_usable_files(study);
-  // The config may be checked for another output than the default.
-  try {
-    require_own_outputs(study);
-  } catch (const InputError& error) {
-    warn("`dqmc run` would refuse this: {}", error.what());
-  }
+  const Survey survey = survey_with_files(study, arguments.overwrite);
+  const auto built = std::ranges::count_if(
+      survey.points, [](const Survey::Point& point) { return point.stand_in == point.number; });
   const Device device = open_device(arguments.device);
   std::optional<double> trial_seconds;
   if (!arguments.no_timing)
-    trial_seconds = kTrialSeconds * std::min(1.0, 4 / static_cast<double>(numbers.size()));
+    trial_seconds = kTrialSeconds * std::min(1.0, 4 / static_cast<double>(built));
 
   // The program and its libraries, before any work.
   const MemoryNeed idle{device.backend->uses_host_memory() ? 0 : 7e8, resident_host_bytes()};
-  Needs total;
   bool has_target = false;
   std::set<std::string> remarks;
   std::vector<std::string> explained;
-  for (const Index number : numbers) {
+  const auto describe = [&](Index number) {
     const Config config = study.point(number);
     const Config planned = plan_run(*device.backend, config, {config.time_ranks}).config;
     require_trial_state(*device.backend, planned);
-    if (number == numbers.front()) {
+    const Index job = number / study.replicas();
+    if (number == survey.points.front().number) {
       if (study.is_scan())
         fmt::print("# a scan of {} points; this is point {}\n", study.points() / study.replicas(),
-                   number / study.replicas());
+                   job);
       fmt::print("{}", to_yaml(settings_of(planned)));
       print_sublattices(planned.lattice);
     }
     // A scan may pass from one decoupling to another.
     if (planned.model.explanation != explained) {
       explained = planned.model.explanation;
+      const std::string place = survey.is_all_built ? fmt::format("from point {} on, ", job)
+                                                    : fmt::format("at point {}, ", job);
       for (const std::string& line : explained)
-        fmt::print(
-            "# {}{}\n",
-            study.is_scan() ? fmt::format("from point {} on, ", number / study.replicas()) : "",
-            line);
+        fmt::print("# {}{}\n", study.is_scan() ? place : "", line);
     }
     for (const std::string& remark : remarks_on(planned)) {
       if (remarks.insert(remark).second) tell("{}", remark);
     }
-    const Needs needs = needs_of(*device.backend, planned, trial_seconds);
+    has_target = has_target || !config.run.target_error.empty();
+    return needs_of(*device.backend, planned, trial_seconds);
+  };
+
+  Needs total;
+  std::map<Index, Needs> needs_of_built;
+  for (const auto& [number, stand_in, label] : survey.points) {
+    if (stand_in == number) needs_of_built[number] = describe(number);
+    const Needs& needs = needs_of_built.at(stand_in);
     if (study.is_scan()) {
-      fmt::print("# point {}: {} {}{}\n", number / study.replicas(), config.scan_point,
-                 config.output.filename().string(),
+      fmt::print("# point {}: {}{}\n", number / study.replicas(), label,
                  needs.seconds ? " " + clock_time(*needs.seconds) : "");
     }
     total.memory = {std::max(total.memory.device, idle.device + needs.memory.device),
@@ -145,7 +177,12 @@ ExitStatus check_command(const Arguments& arguments) {
     total.field_bytes += needs.field_bytes;
     total.lean_file_bytes += needs.lean_file_bytes;
     if (needs.seconds) total.seconds = total.seconds.value_or(0) + *needs.seconds;
-    has_target = has_target || !config.run.target_error.empty();
+  }
+  if (!survey.is_all_built) {
+    fmt::print(
+        "# the values of all points are checked, and the models of {}, among them the "
+        "extremes; `dqmc run` checks every model before it starts\n",
+        built);
   }
   print_summary(*device.backend, total, has_target);
   return kFinished;

@@ -20,6 +20,8 @@ struct Arguments {
   std::string output;
   std::string from;
   std::optional<Index> point;
+  bool overwrite = false;
+  bool print_path = false;
   bool no_timing = false;
   std::string field;
   std::vector<std::string> results;
@@ -41,7 +43,7 @@ struct Device {
 // Each rank takes the kind of device asked for, and the leader says which on standard error.
 Device open_device(const std::string& choice, const Communicator& world = {});
 
-// These four are collective. The others are the leader's alone.
+// These four are collective. The others are each process's own.
 ExitStatus run_command(const Arguments& arguments);
 ExitStatus measure_command(const Arguments& arguments);
 ExitStatus solve_command(const Arguments& arguments);

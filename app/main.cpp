@@ -13,6 +13,7 @@
 #include "app/commands.hpp"
 #include "core/base/error.hpp"
 #include "core/base/version.hpp"
+#include "core/config/paths.hpp"
 #include "core/config/words.hpp"
 #include "gpu/gpu.hpp"
 
@@ -86,7 +87,11 @@ std::map<const CLI::App*, Command> declare_commands(CLI::App& app, Arguments& ar
                     "Results file, or a scan's folder; by default named after CONFIG");
     sub->add_option("--point", arguments.point, "Only this point of the scan, from 0")
         ->transform(decimal);
+    sub->add_flag("--overwrite", arguments.overwrite,
+                  "Set aside an output that holds another run, and start anew");
   }
+  run->add_flag("--print-path", arguments.print_path,
+                "Print the path of the results file or folder first");
   measure->get_option("--output")->required()->description("Results file, or a scan's folder");
 
   CLI::App* analyze = app.add_subcommand("analyze", "Print means and errors, merging the files");
@@ -111,7 +116,7 @@ std::map<const CLI::App*, Command> declare_commands(CLI::App& app, Arguments& ar
   commands[analyze] = analyze_command;
 
   with_device("repair", "Restore damaged results files from their parity", repair_command)
-      ->add_option("FILE", arguments.results, "Results files")
+      ->add_option("FILE", arguments.results, "Results files, or a scan's folder")
       ->required();
 
   for (CLI::App* sub :
@@ -147,12 +152,17 @@ std::string version_text() {
                      or_none(mpi_description()));
 }
 
-// Only the commands that share out their work start MPI; the others are the first process's alone.
+void expand_paths(Arguments& arguments) {
+  for (std::string* path : {&arguments.config, &arguments.output, &arguments.from, &arguments.field,
+                            &arguments.green_export})
+    *path = with_home(*path);
+  for (std::string& path : arguments.results) path = with_home(path);
+}
+
+// Only the commands that share out their work start MPI. The others ignore any launcher, since each
+// task of one srun may have been given a command of its own.
 ExitStatus dispatch(int argc, char** argv, Communicator& world) {
-  if (argc > 1 && python_commands().contains(argv[1])) {
-    if (is_first_process()) hand_over_to_python(argv);
-    return kFinished;
-  }
+  if (argc > 1 && python_commands().contains(argv[1])) hand_over_to_python(argv);
   CLI::App app("Determinant quantum Monte Carlo on CPUs and GPUs", "dqmc");
   app.set_version_flag("--version", version_text);
   app.require_subcommand(1);
@@ -162,8 +172,7 @@ ExitStatus dispatch(int argc, char** argv, Communicator& world) {
   try {
     app.parse(argc, argv);
   } catch (const CLI::ParseError& error) {
-    return (is_first_process() ? app.exit(error) : error.get_exit_code()) == 0 ? kFinished
-                                                                               : kBadInput;
+    return app.exit(error) == 0 ? kFinished : kBadInput;
   }
   const auto chosen = commands.find(app.get_subcommands().front());
   if (chosen == commands.end()) throw InputError("the command must be the first word");
@@ -171,9 +180,8 @@ ExitStatus dispatch(int argc, char** argv, Communicator& world) {
   if (command == run_command || command == measure_command || command == solve_command ||
       command == bench_command) {
     arguments.world = world = Communicator(start_mpi());
-  } else if (!is_first_process()) {
-    return kFinished;
   }
+  expand_paths(arguments);
   const ExitStatus status = command(arguments);
   if (std::fflush(stdout) != 0 || std::ferror(stdout) != 0)
     throw RunError("standard output cannot be written");

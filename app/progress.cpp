@@ -1,8 +1,9 @@
 #include <fmt/format.h>
 
 #include "app/commands.hpp"
-#include "core/config/study.hpp"
+#include "core/config/survey.hpp"
 #include "core/io/results_file.hpp"
+#include "core/run/sequel.hpp"
 
 namespace dqmc {
 namespace {
@@ -12,15 +13,20 @@ struct Sweeps {
   Index planned;
 };
 
-// A damaged file has none saved; `run` deals with it.
-Sweeps sweeps_of(const Config& config) {
+// A damaged file has none saved, and neither has one that will be set aside; `run` deals with them.
+Sweeps sweeps_of(const Config& config, bool overwrites) {
   const Sweeps none{0, config.run.warmup + config.run.sweeps};
   if (!std::filesystem::exists(config.output)) return none;
   try {
-    const Index saved = Hdf5Reader(config.output).scalar<Index>("/state/sweeps_done");
-    if (!config.run.automatic_warmup) return {saved, none.planned};
-    return {saved, read_configs(config.output).config.run.warmup + config.run.sweeps};
+    const RunRecord stored = read_configs(config.output);
+    const Sequel::Kind kind = sequel_of(stored, config).kind;
+    if (kind == Sequel::kBeginsAgain || (overwrites && kind != Sequel::kResumes)) return none;
+    if (!config.run.automatic_warmup && kind != Sequel::kKeepsSettings)
+      return {stored.state.sweeps_done, none.planned};
+    return {stored.state.sweeps_done, stored.config.run.warmup + config.run.sweeps};
   } catch (const DamagedFile&) {
+    return none;
+  } catch (const NotResults&) {
     return none;
   }
 }
@@ -31,13 +37,12 @@ ExitStatus progress_command(const Arguments& arguments) {
   const Study study(arguments.config, arguments.overrides, arguments.output, arguments.point);
   Index saved = 0;
   Index planned = 0;
-  const std::vector<Index> numbers = study.chosen();
-  for (const Index number : numbers) {
-    const Sweeps own = sweeps_of(study.point(number));
-    saved += own.saved;
-    planned += own.planned;
-  }
-  const Index jobs = std::ssize(numbers) / study.replicas();
+  for_each_point(study, [&](Index /*number*/, const Config& config) {
+    const Sweeps sweeps = sweeps_of(config, arguments.overwrite);
+    saved += sweeps.saved;
+    planned += sweeps.planned;
+  });
+  const Index jobs = std::ssize(study.chosen()) / study.replicas();
   fmt::print("{} of {} sweeps in {} point{}\n", saved, planned, jobs, jobs == 1 ? "" : "s");
   return kFinished;
 }

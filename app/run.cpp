@@ -7,8 +7,10 @@
 #include "app/commands.hpp"
 #include "core/base/error.hpp"
 #include "core/base/log.hpp"
-#include "core/config/study.hpp"
+#include "core/config/survey.hpp"
+#include "core/io/results_file.hpp"
 #include "core/results/extrapolation.hpp"
+#include "core/run/overwrite.hpp"
 #include "core/run/preflight.hpp"
 #include "core/run/runner.hpp"
 
@@ -42,6 +44,26 @@ void print_results(const Study& study, const std::vector<ScanPoint>& points) {
   if (is_closed_pipe()) std::ignore = std::freopen("/dev/null", "w", stdout);
 }
 
+// On the leading rank. Returns the refusals of the points to pass by.
+std::map<Index, std::string> prepare_scan(const Study& study, bool overwrites, bool is_replay) {
+  Preflight preflight(study, overwrites);
+  for_each_point(study, [&](Index number, const Config& config) {
+    if (!is_replay) preflight.add(number, config);
+  });
+  std::map<Index, std::string> passed = preflight.points_to_pass();
+  if (overwrites && study.is_whole() && !is_replay) clear_other_scans(study);
+  make_folder(study.folder());
+  return passed;
+}
+
+// They are part of the folder, so the table shows them as they are.
+void add_passed_points(const std::vector<Config>& configs, std::vector<ScanPoint>& points) {
+  for (const Config& config : configs) {
+    if (point_in(config.output))
+      points.push_back(point_of(read_results(config.output, no_arrays), config.output.string()));
+  }
+}
+
 // With `is_replay`, each point measures the fields that the same point of an earlier run saved.
 ExitStatus run_study(const Arguments& arguments, bool is_replay) {
   const Communicator& world = arguments.world;
@@ -49,6 +71,7 @@ ExitStatus run_study(const Arguments& arguments, bool is_replay) {
   std::unique_ptr<Study> study;
   std::unique_ptr<Study> earlier;
   std::vector<Index> numbers;
+  std::filesystem::path output;
   world.together([&] {
     study = std::make_unique<Study>(arguments.config, arguments.overrides, arguments.output,
                                     arguments.point);
@@ -56,16 +79,15 @@ ExitStatus run_study(const Arguments& arguments, bool is_replay) {
       earlier = std::make_unique<Study>(arguments.config, arguments.overrides, arguments.from,
                                         arguments.point);
     numbers = study->chosen();
+    output = study->is_scan() ? study->folder() : study->point(0).output;
   });
   const Device device = open_device(arguments.device, world);
   const Job job{world, *device.backend, device.placement, deadline};
+  std::map<Index, std::string> passed;
   world.together([&] {
-    if (!world.leads() || !study->is_scan()) return;
-    if (!is_replay) {
-      require_own_outputs(*study);
-      require_usable_files(*study);
-    }
-    make_folder(study->folder());
+    if (!world.leads()) return;
+    if (study->is_scan()) passed = prepare_scan(*study, arguments.overwrite, is_replay);
+    if (arguments.print_path) fmt::print("{}\n", output.string());
   });
 
   std::vector<ScanPoint> points;
@@ -76,7 +98,15 @@ ExitStatus run_study(const Arguments& arguments, bool is_replay) {
       for (Index number = first; number < first + together; ++number)
         configs.push_back(study->point(number));
       if (is_replay) configs.front().run.fields_from = earlier->point(first).output.string();
+      if (!world.leads()) return;
+      if (arguments.overwrite) make_way(job.backend, job.placement, configs);
+      if (!passed.contains(first)) return;
+      warn("the scan passes by point {}: {}", first / study->replicas(), passed.at(first));
+      add_passed_points(configs, points);
     });
+    bool passes = passed.contains(first);
+    world.broadcast_value(passes);
+    if (passes) continue;
     RunEnd end = run_to_files(job, configs);
     if (const RunRecord& record = end.records.front(); !end.finished) {
       return stopped(

@@ -12,6 +12,7 @@
 #include <sstream>
 
 #include "core/base/error.hpp"
+#include "core/config/paths.hpp"
 #include "core/config/words.hpp"
 
 namespace dqmc {
@@ -40,6 +41,18 @@ bool has_endless_documents(const std::string& text) {
   int count = 0;
   while (count < kMostDocuments && parser.HandleNextDocument(events)) ++count;
   return count == kMostDocuments;
+}
+
+constexpr const char* kQuoteHint = R"(put a formula with ? and : in quotes, as in "a ? b : c")";
+
+// To YAML, the colon of a ? b : c ends a key.
+bool has_unquoted_choice(const std::string& text) {
+  for (const std::string& line : split(text, "\n")) {
+    const std::string before = line.substr(0, line.find_first_of("?#"));
+    const auto is_open = [&](char quote) { return std::ranges::count(before, quote) % 2 != 0; };
+    if (line[before.size()] == '?' && !is_open('"') && !is_open('\'')) return true;
+  }
+  return false;
 }
 
 }  // namespace
@@ -100,7 +113,8 @@ void Value::load(const std::string& text, bool with_lines) {
     if (!documents.empty()) fill(documents.front(), budget, 0);
   } catch (const YAML::Exception& error) {
     if (with_lines) line_ = error.mark.line + 1;
-    const char* hint = "";
+    std::string hint;
+    if (has_unquoted_choice(text)) hint = fmt::format(" ({})", kQuoteHint);
     if (text.find("\u00A0") != std::string::npos) hint = " (the file has a no-break space)";
     if (text.find("\n\t") != std::string::npos) hint = " (indent with spaces, not tabs)";
     fail(fmt::format("not valid YAML: {}{}", error.msg, hint));
@@ -125,7 +139,7 @@ void Value::fill(const YAML::Node& node, Budget& budget, int depth) {
 
   if (node.IsScalar()) {
     kind_ = Kind::kScalar;
-    text_ = node.Scalar();
+    text_ = name_ == "file" || key_ == "output" ? with_home(node.Scalar()) : node.Scalar();
   } else if (node.IsSequence() || node.IsMap()) {
     constexpr std::size_t kLongestKey = 64;
     kind_ = node.IsMap() ? Kind::kMap : Kind::kList;
@@ -134,6 +148,9 @@ void Value::fill(const YAML::Node& node, Budget& budget, int depth) {
       const YAML::Node first = is_map() ? entry.first : static_cast<const YAML::Node&>(entry);
       Value value = child(is_map() ? first.Scalar().substr(0, kLongestKey) : "");
       if (budget.with_lines) value.line_ = first.Mark().line + 1;
+      if (is_map() && first.Scalar().find('?') != std::string::npos) fail(kQuoteHint);
+      if (value.name_ == "<<")
+        value.fail("YAML's merge key is not read; write the keys out, or vary a config with --set");
       if (is_map() && !names.insert(value.name_).second) value.fail("is given twice");
       value.fill(is_map() ? entry.second : first, budget, depth + 1);
       children_.push_back(std::move(value));
@@ -203,6 +220,16 @@ void Value::allow_formulas(const std::string& key,
     if (key.empty() || value.name_ == key.substr(0, dot))
       value.allow_formulas(dot == std::string::npos ? "" : key.substr(dot + 1), parameters);
   }
+}
+
+void Value::allow_slips() {
+  allows_slips_ = true;
+  for (Value& value : children_) value.allow_slips();
+}
+
+void Value::change_words(const std::function<std::string(const std::string&)>& change) {
+  if (kind_ == Kind::kScalar) text_ = change(text_);
+  for (Value& value : children_) value.change_words(change);
 }
 
 void Value::for_words(const std::function<void(const std::string&)>& visit) const {

@@ -39,6 +39,10 @@ class Value {
   void replace(const Value& value, const std::string& key);
   // Lets every number under section.key, or in a whole section, be a formula of these.
   void allow_formulas(const std::string& key, const std::shared_ptr<const Parameters>& parameters);
+  // Lets a formula of the position through that has a slip_in_formula().
+  void allow_slips();
+  // Puts change(text) in the place of each single word.
+  void change_words(const std::function<std::string(const std::string&)>& change);
 
   // Throws InputError: "file:line: key: cause".
   [[noreturn]] void fail(std::string_view cause) const;
@@ -107,6 +111,7 @@ class Value {
   std::string text_;
   std::vector<Value> children_;
   std::shared_ptr<const Parameters> parameters_;  // null where formulas are not allowed
+  bool allows_slips_ = false;
 };
 
 // The whole of a text file; InputError if it can't be read or is longer than `limit` bytes.

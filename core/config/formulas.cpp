@@ -56,6 +56,33 @@ std::vector<std::string> names_in(const std::string& formula) {
 
 }  // namespace
 
+// To muParser, x = 2 assigns, and 1 < x < 4 compares the truth of 1 < x with 4.
+std::optional<std::string> slip_in_formula(const std::string& formula) {
+  static const std::regex kSigns(R"([<>=!]=|=[<>]|<>|&&|\|\||[<>=&|?:()]|\band\b|\bor\b)");
+  if (formula.size() > kLongestFormula || formula.find_first_of("<>=&|") == std::string::npos)
+    return std::nullopt;
+  std::vector<bool> has_compared{false};  // within each open bracket
+  for (std::sregex_iterator token(formula.begin(), formula.end(), kSigns);
+       token != std::sregex_iterator(); ++token) {
+    const std::string sign = token->str();
+    if (sign == "=") return "a single = does not compare; write ==";
+    if (sign == "=<" || sign == "=>" || sign == "<>") return "the comparisons are < <= > >= == !=";
+    if (sign == "&" || sign == "|" || sign == "and" || sign == "or")
+      return "write && for and, || for or, and abs() for a size";
+    if (sign == "(") {
+      has_compared.push_back(false);
+    } else if (sign == ")") {
+      if (has_compared.size() > 1) has_compared.pop_back();
+    } else {
+      const bool compares = sign.find_first_of("<>=") != std::string::npos;
+      if (compares && has_compared.back())
+        return "comparisons cannot be chained; for a < x < b, write a < x && x < b";
+      has_compared.back() = compares;
+    }
+  }
+  return std::nullopt;
+}
+
 struct Parameters::Parser : mu::Parser {
   Parser() {
     ClearFun();
@@ -133,6 +160,7 @@ void Parameters::require_known_names(const std::string& formula,
   for (const std::string& name : names_in(formula)) {
     if (knows(name) || functions().contains(name) || std::ranges::count(variables, name) > 0)
       continue;
+    if (name == "if") throw BadFormula("for b if a, and otherwise c, write a ? b : c");
     std::vector<std::string_view> known(variables.begin(), variables.end());
     for (const auto& constant : parser_->GetConst()) known.push_back(constant.first);
     for (const auto& function : functions()) known.push_back(function.first);
@@ -142,6 +170,7 @@ void Parameters::require_known_names(const std::string& formula,
 }
 
 double Parameters::evaluate(const std::string& formula) const {
+  if (const auto slip = slip_in_formula(formula)) throw BadFormula(*slip);
   require_known_names(formula, {});
   parser_->read(formula);
   return parser_->value();
@@ -155,7 +184,12 @@ Sampled Parameters::sample(const std::string& formula, const std::vector<std::st
   for (std::sregex_iterator token(formula.begin(), formula.end(), token_pattern());
        token != std::sregex_iterator(); ++token) {
     const auto own = values_.find(token->str());
-    if (own == values_.end() || std::ranges::count(variables, own->first) > 0) continue;
+    if (own == values_.end()) continue;
+    if (std::ranges::count(variables, own->first) > 0) {
+      throw BadFormula(fmt::format(
+          "'{0}' is both a parameter and the site's position; rename parameters.{0}, as to {0}0",
+          own->first));
+    }
     result.formula += fmt::format("{}({})", std::string(rest, (*token)[0].first), own->second);
     rest = (*token)[0].second;
   }

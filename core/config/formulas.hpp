@@ -26,7 +26,7 @@ class Parameters {
   // Throws BadFormula.
   [[nodiscard]] double evaluate(const std::string& formula) const;
   [[nodiscard]] std::optional<double> try_to_evaluate(const std::string& formula) const;
-  // Variables hide parameters of the same name. Throws BadFormula.
+  // Throws BadFormula, also if it uses a variable that is a parameter too.
   [[nodiscard]] Sampled sample(const std::string& formula,
                                const std::vector<std::string>& variables,
                                const std::vector<Vector>& points) const;
@@ -46,6 +46,9 @@ class Parameters {
   std::map<std::string, double> values_;
   std::map<std::string, std::set<std::string>> sources_;  // each with itself
 };
+
+// What is wrong with a formula that has a value, but not the one that it seems to have.
+std::optional<std::string> slip_in_formula(const std::string& formula);
 
 // The config, with formulas allowed where they may stand.
 Value with_formulas(Value root, const std::shared_ptr<const Parameters>& parameters);

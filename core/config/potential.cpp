@@ -1,5 +1,7 @@
 // model.potential: a list, a file or a formula of the position.
-#include <fmt/format.h>
+#include <fmt/ranges.h>
+
+#include <algorithm>
 
 #include "core/config/lattice_section.hpp"
 #include "core/config/sections.hpp"
@@ -19,11 +21,67 @@ Sampled potential_of_formula(const Value& value, const Lattice& lattice) {
   return value.sampled({"x", "y", "z"}, positions);
 }
 
-std::vector<double> potential_of_list(const Value& value, const Config& config) {
+struct Array {
   std::vector<double> values;
-  for (const auto& row : read_real_rows(value, config.folder, "model.potential")) {
-    for (const Value& item : row) values.push_back(item.number(-kLargestEnergy, kLargestEnergy));
+  std::vector<Index> shape;
+};
+
+Array nested_array(const Value& value) {
+  if (!value.is_list()) return {{value.number(-kLargestEnergy, kLargestEnergy)}, {}};
+  Array array;
+  for (const Value& item : value.items()) {
+    const Array part = nested_array(item);
+    if (&item != &value.items().front() && part.shape != array.shape)
+      item.fail("the rows of this array differ in length");
+    array.shape = part.shape;
+    array.values.insert(array.values.end(), part.values.begin(), part.values.end());
   }
+  array.shape.insert(array.shape.begin(), std::ssize(value.items()));
+  return array;
+}
+
+// Lines of unequal length are one long list.
+Array array_in_file(const Value& value, const Config& config) {
+  const Rows rows = read_real_rows(value, config.folder, "model.potential");
+  Array array;
+  bool is_table = !rows.empty();
+  for (const auto& row : rows) {
+    is_table = is_table && row.size() == rows.front().size();
+    for (const Value& item : row)
+      array.values.push_back(item.number(-kLargestEnergy, kLargestEnergy));
+  }
+  array.shape = is_table ? std::vector<Index>{std::ssize(rows), std::ssize(rows.front())}
+                         : std::vector<Index>{std::ssize(array.values)};
+  return array;
+}
+
+// Sites are numbered by x, y, z and the orbital. An array has those axes, or joins neighbours.
+void require_shape(const Value& value, const std::vector<Index>& shape, const Crystal& crystal) {
+  const Offset sides = crystal.grid.sides();
+  std::vector<Index> axes(sides.begin(), sides.begin() + crystal.dimensions());
+  if (crystal.orbitals() > 1) axes.push_back(crystal.orbitals());
+  const auto strides = [](const std::vector<Index>& lengths) {
+    std::set<Index> products{1};
+    for (const Index length : lengths) products.insert(*products.rbegin() * length);
+    return products;
+  };
+  const std::set<Index> given = strides(shape);
+  const std::set<Index> allowed = strides(axes);
+  if (std::ranges::count(shape, 1) + 1 >= std::ssize(shape) ||
+      (std::ranges::includes(allowed, given) && *given.rbegin() == *allowed.rbegin()))
+    return;
+  value.fail(fmt::format(
+      "has the shape [{}], but the lattice has the shape [{}], with x first{}; give that shape, as "
+      "numpy.meshgrid does with indexing='ij', or one flat list in the order of the sites",
+      fmt::join(shape, ", "), fmt::join(axes, ", "),
+      crystal.orbitals() > 1 ? " and the orbital last" : ""));
+}
+
+std::vector<double> potential_of_list(const Value& value, const Config& config) {
+  auto [values, shape] = value.is_map() ? array_in_file(value, config) : nested_array(value);
+  // A file with too many numbers is more likely to have an index, or decimal commas.
+  if (config.lattice.crystal && (value.is_list() || std::ssize(values) == config.lattice.ndim))
+    require_shape(value, shape, *config.lattice.crystal);
   if (std::ssize(values) == config.lattice.ndim) return values;
   value.fail(fmt::format("has {} values, but there are {} sites{}", values.size(),
                          config.lattice.ndim,

@@ -129,6 +129,7 @@ Sampled Value::sampled(const std::vector<std::string>& variables,
                        const std::vector<Vector>& points) const {
   if (text().find(',') != std::string::npos) fail("write decimals with a point, not a comma");
   try {
+    if (const auto slip = slip_in_formula(text_); slip && !allows_slips_) throw BadFormula(*slip);
     return parameters_->sample(text_, variables, points);
   } catch (const BadFormula& error) {
     fail(fmt::format("expected a list or a formula, found {}; as a formula, {}", described(),

@@ -9,6 +9,8 @@
 #include "core/base/error.hpp"
 #include "core/base/json_text.hpp"
 #include "core/config/formulas.hpp"
+#include "core/config/outline.hpp"
+#include "core/config/round_values.hpp"
 #include "core/config/tempering.hpp"
 
 namespace dqmc {
@@ -62,24 +64,69 @@ std::string file_name(const std::string& identity) {
 }
 
 // Points of one scan differ in the values of these keys, and agree in their formulas.
-std::string scan_formulas(const Value& typed, const Parameters& parameters,
-                          const std::set<std::string>& scanned) {
+Json scan_formulas(const Value& typed, const Parameters& parameters,
+                   const std::set<std::string>& scanned) {
   const auto is_scanned = [&](const std::string& name) {
     return scanned.contains("parameters." + name);
   };
+  const auto reaches = [&](const Value& entry) {
+    return std::ranges::any_of(parameters.used_in(entry), is_scanned);
+  };
   Json formulas = Json::object();
+  const auto add_formula = [&](const std::string& key, const Value& entry) {
+    formulas[key] = entry.json();
+    for (const std::string& name : parameters.used_in(entry)) {
+      if (!is_scanned(name))
+        formulas["parameters." + name] = typed.at("parameters").at(name).json();
+    }
+  };
   for (const std::string section : {"lattice", "model", "time"}) {
     for (const Value& entry : typed.at(section).entries()) {
-      const std::set<std::string> used = parameters.used_in(entry);
-      if (std::ranges::none_of(used, is_scanned)) continue;
-      formulas[section + "." + entry.name()] = entry.json();
-      for (const std::string& name : used) {
-        if (!is_scanned(name))
-          formulas["parameters." + name] = typed.at("parameters").at(name).json();
-      }
+      const std::string key = section + "." + entry.name();
+      if (reaches(entry)) add_formula(key, entry);
+      // A term of the model may name an operator that a scanned parameter reaches.
+      entry.for_words([&](const std::string& word) {
+        const Value* named = typed.or_empty("operators").find(word);
+        if (section != "model" || named == nullptr || !reaches(*named)) return;
+        add_formula(key, entry);
+        add_formula("model.operators." + word, *named);
+      });
     }
   }
-  return formulas.empty() ? "" : json_text(formulas);
+  return formulas;
+}
+
+// Operators and regions as they are typed, where the scan may change what they come to.
+Json typed_definitions(const Value& typed, const Parameters& parameters,
+                       const std::set<std::string>& scanned, const MeasureOptions& measure) {
+  Json definitions = Json::object();
+  if (std::ranges::none_of(scanned, [](const std::string& key) {
+        return key.starts_with("lattice.") || key.starts_with("parameters.");
+      }))
+    return definitions;
+  const auto text_of = [&](const Value& entry) {
+    std::string text = entry.json();
+    for (const std::string& name : parameters.used_in(entry)) {
+      if (!scanned.contains("parameters." + name))
+        text += fmt::format(", {} = {}", name, typed.at("parameters").at(name).json());
+    }
+    return text;
+  };
+  const Value& section = typed.or_empty("measure");
+  for (const Value& region : section.or_empty("regions").entries())
+    definitions["measure.regions." + region.name()] = text_of(region);
+  for (const auto& [name, definition] : measure.operators) {
+    if (const Value* named = typed.or_empty("operators").find(name)) {
+      definitions["operators." + name] = text_of(*named);
+    } else if (name.starts_with("operator")) {
+      // One without a name is numbered by its place in these lists.
+      std::string lists;
+      for (const char* key : {"operators", "correlators", "site_resolved", "unwrapped", "vertex"})
+        lists += text_of(section.or_empty(key)) + " ";
+      if (!scanned.contains("measure.operators")) definitions["operators." + name] = lists;
+    }
+  }
+  return definitions;
 }
 
 void check_key(const Value& list, const std::vector<std::string>& overrides) {
@@ -118,17 +165,18 @@ Study::Study(std::filesystem::path file, const std::vector<std::string>& overrid
   }
   if (output_.extension() == ".h5") output_.replace_extension();
 
-  const Value place = scan.is_empty() ? root_.at("tempering") : scan;
+  scan_ = scan.is_empty() ? root_.at("tempering") : scan;
   root_.replace(Value(), "scan");
-  check_ladders();
-  if (only) return;
-  // Values usually rise, so a point past a limit is found before the large ones are built.
-  [[maybe_unused]] const Config last = point(points_ - 1);
-  std::map<std::filesystem::path, Index> numbers;
-  for (Index k = 0; k < points_; ++k) {
-    const auto [earlier, is_new] = numbers.emplace(point(k).output, k);
-    if (!is_new) place.fail(fmt::format("points {} and {} are the same run", earlier->second, k));
+  std::vector<Group> typed = groups_;
+  bool is_changed = false;
+  for (Group& group : groups_) {
+    for (Value& list : group) {
+      const std::string before = list.json();
+      list = with_round_values(std::move(list));
+      is_changed = is_changed || list.json() != before;
+    }
   }
+  if (is_changed && std::filesystem::exists(output_)) unrounded_groups_ = std::move(typed);
 }
 
 void Study::read_groups(const Value& scan, const std::vector<std::string>& overrides) {
@@ -164,40 +212,47 @@ void Study::read_tempering(const Value& tempering) {
   replicas_ = std::ssize(groups_.emplace_back(tempering.entries()).front().items());
 }
 
-void Study::check_ladders() const {
-  if (replicas_ == 1) return;
-  Config first;
-  for (const Index number : chosen()) {
-    if (number % replicas_ == 0) {
-      first = point(number);
-    } else {
-      require_swappable(groups_.back().front(), first, point(number));
-    }
+std::vector<Index> Study::places(Index number) const {
+  std::vector<Index> result;
+  Index stride = points_;
+  for (const Group& group : groups_) {
+    const Index length = std::ssize(group.front().items());
+    stride /= length;
+    result.push_back(number / stride % length);
   }
+  return result;
 }
 
-Config Study::point(Index number) const {
+Config Study::point(Index number, const Config* like) const {
   if (!is_scan()) {
     Config config = read_config(root_, file_);
     if (!output_.empty()) config.output = output_;
     return config;
   }
+  Config config = point_in(groups_, number, like);
+  if (unrounded_groups_.empty() || std::filesystem::exists(config.output)) return config;
+  // A file that has the value with its rounding goes on as that.
+  Config unrounded = point_in(unrounded_groups_, number, like);
+  return std::filesystem::exists(unrounded.output) ? unrounded : config;
+}
+
+Config Study::point_in(const std::vector<Group>& groups, Index number, const Config* like) const {
   Value root = root_;
   std::vector<const Value*> lists;
   std::set<std::string> keys;
-  Index stride = points_;
-  for (const Group& group : groups_) {
-    const Index length = std::ssize(group.front().items());
-    stride /= length;
-    for (const Value& list : group) {
-      root.replace(list.items()[number / stride % length], list.name());
+  const std::vector<Index> place = places(number);
+  for (std::size_t group = 0; group < groups.size(); ++group) {
+    for (const Value& list : groups[group]) {
+      root.replace(list.items()[place[group]], list.name());
       keys.insert(list.name());
       lists.push_back(&list);
     }
   }
-  Config config = read_config(root, file_);
+  Config config = like != nullptr ? read_outline(root, *like) : read_config(root, file_);
   const auto formulas = std::make_shared<const Parameters>(root.or_empty("parameters"));
-  config.scan_formulas = scan_formulas(root, *formulas, keys);
+  Json typed = scan_formulas(root, *formulas, keys);
+  typed.update(typed_definitions(root, *formulas, keys, config.measure));
+  config.scan_formulas = typed.empty() ? "" : json_text(typed);
   root = with_formulas(std::move(root), formulas);
   root.allow_formulas("parameters", formulas);
   std::vector<std::string> parameters;
@@ -210,7 +265,7 @@ Config Study::point(Index number) const {
     for (const std::string& name : path) value = &value->at(name);
     parameters.push_back(fmt::format("\"{}\":{}", list->name(), value->json()));
   }
-  if (replicas_ > 1)
+  if (replicas_ > 1 && like == nullptr)
     config.join_ladder({static_cast<int>(number % replicas_), static_cast<int>(replicas_)});
   const std::string identity = identity_of(config, keys);
   config.output = output_ / file_name(identity);

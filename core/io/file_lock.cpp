@@ -20,7 +20,6 @@ namespace dqmc {
 namespace {
 
 constexpr std::chrono::seconds kBeat{2};
-constexpr mode_t kEveryone = 0666;
 
 std::string host_name() {
   std::array<char, 256> name{};
@@ -75,7 +74,6 @@ FileLock::FileLock(std::filesystem::path path, const std::string& output)
     throw;
   }
   if (!is_writable_) return;
-  fchmod(descriptor_, kEveryone);
   beat(0);
   pulse_ = std::jthread([this](const std::stop_token& stop) {
     std::mutex mutex;
@@ -89,7 +87,7 @@ FileLock::FileLock(std::filesystem::path path, const std::string& output)
 }
 
 bool FileLock::try_to_take(const std::string& output) {
-  descriptor_ = open(path_.c_str(), O_RDWR | O_CREAT | O_CLOEXEC, kEveryone);
+  descriptor_ = open(path_.c_str(), O_RDWR | O_CREAT | O_CLOEXEC, DEFFILEMODE);
   is_writable_ = descriptor_ >= 0;
   const int cause = errno;
   if (!is_writable_) descriptor_ = open(path_.c_str(), O_RDONLY | O_CLOEXEC);

@@ -4,6 +4,7 @@
 #include <sys/stat.h>
 #include <unistd.h>
 
+#include <algorithm>
 #include <cerrno>
 #include <cstring>
 #include <future>
@@ -11,6 +12,7 @@
 
 #include "core/base/error.hpp"
 #include "core/base/log.hpp"
+#include "core/io/permissions.hpp"
 
 namespace dqmc {
 namespace {
@@ -36,16 +38,33 @@ fs::path beside(const fs::path& target, const std::string& kind) {
   return target.string() + ".dqmc-" + kind;
 }
 
+// Of the files that are set aside, from 1.
+fs::path numbered(const fs::path& target, const std::string& kind, int number) {
+  return beside(target, number == 1 ? kind : fmt::format("{}-{}", kind, number));
+}
+
+// Up to the first number that is free.
+std::vector<fs::path> files_set_aside(const fs::path& target, const std::string& kind) {
+  std::vector<fs::path> files;
+  std::error_code absent;
+  for (int number = 1; fs::exists(numbered(target, kind, number), absent); ++number)
+    files.push_back(numbered(target, kind, number));
+  return files;
+}
+
 std::string unique_word() { return fmt::format("{:08x}", std::random_device()()); }
 
 }  // namespace
 
-OutputFile::OutputFile(const fs::path& path)
+OutputFile::OutputFile(const fs::path& path, fs::path results)
     : path_(path),
       target_(resolved(path)),
       draft_(beside(target_, "tmp")),
+      results_(std::move(results)),
       lock_(std::in_place, beside(target_, "lock"), path.string()),
-      known_(version()) {}
+      known_(version()) {
+  pass_on_permissions();
+}
 
 fs::path OutputFile::previous(const fs::path& path) { return beside(resolved(path), "previous"); }
 fs::path OutputFile::parity(const fs::path& path) { return beside(resolved(path), "parity"); }
@@ -69,6 +88,26 @@ void OutputFile::require_writable(const fs::path& path, bool will_be_made) {
 OutputFile::Version OutputFile::version() const {
   std::error_code absent;
   return {fs::file_size(target_, absent), fs::last_write_time(target_, absent)};
+}
+
+fs::path OutputFile::pattern() const {
+  if (!results_.empty()) return results_;
+  if (fs::exists(target_)) return target_;
+  const std::vector<fs::path> earlier = files_set_aside(target_, "superseded");
+  return earlier.empty() ? target_ : earlier.back();
+}
+
+void OutputFile::pass_on_permissions() const {
+  const fs::path source = pattern();
+  const auto with_companions = [&](const fs::path& file) {
+    follow_permissions(source, file);
+    for (const char* kind : {"lock", "previous", "parity", "fields"})
+      follow_permissions(source, beside(file, kind));
+  };
+  with_companions(target_);
+  if (!fs::exists(target_)) return;
+  for (const char* kind : {"damaged", "superseded"})
+    std::ranges::for_each(files_set_aside(target_, kind), with_companions);
 }
 
 // A lock file that was merely removed is made again, unless another run has been there since.
@@ -97,12 +136,7 @@ int OutputFile::write(const fs::path& path, std::span<const char> bytes) const {
   if (fs::is_regular_file(path, ignored)) unlink(path.c_str());
   std::FILE* file = std::fopen(path.c_str(), fs::exists(path, ignored) ? "wb" : "wbx");
   if (file == nullptr) return errno;
-  if (struct stat old{}; stat(target_.c_str(), &old) == 0 && !fs::is_symlink(path, ignored)) {
-    // Only root may keep the owner, and only a member the group.
-    if (fchown(fileno(file), old.st_uid, old.st_gid) != 0)
-      std::ignore = fchown(fileno(file), -1, old.st_gid);
-    fchmod(fileno(file), old.st_mode & ALLPERMS);
-  }
+  follow_permissions(pattern(), path);
   const bool written = std::fwrite(bytes.data(), 1, bytes.size(), file) == bytes.size() &&
                        std::fflush(file) == 0 && fsync(fileno(file)) == 0;
   const int cause = written ? 0 : errno;
@@ -168,12 +202,12 @@ void OutputFile::replace_and_keep(std::span<const char> bytes,
   swap_in(draft_);
   if (parity_cause != 0) unlink(parity(target_).c_str());
   if (parity_cause) swap_in_parity(*parity_cause);
+  pass_on_permissions();
 }
 
 fs::path OutputFile::keep_as_damaged() const {
-  fs::path aside = beside(target_, "damaged");
-  for (int number = 2; fs::exists(aside); ++number)
-    aside = beside(target_, fmt::format("damaged-{}", number));
+  fs::path aside = numbered(target_, "damaged",
+                            static_cast<int>(files_set_aside(target_, "damaged").size()) + 1);
   // Not every file system has hard links, and another user's file may not be linked to.
   const auto duplicate = [](const fs::path& from, const fs::path& to) {
     std::error_code error;
@@ -184,6 +218,23 @@ fs::path OutputFile::keep_as_damaged() const {
   if (const int cause = duplicate(target_, aside); cause != 0) fail(cause);
   duplicate(parity(target_), parity(aside));
   return aside;
+}
+
+fs::path OutputFile::keep_as_superseded() {
+  const bool has_fields = fs::exists(fields(target_));
+  fs::path aside;
+  for (int number = 1;; ++number) {
+    aside = numbered(target_, "superseded", number);
+    if (!fs::exists(aside) && !(has_fields && fs::exists(fields(aside)))) break;
+  }
+  // The file goes last, so that a job that is killed here leaves no fields in a new run's way.
+  if (has_fields && std::rename(fields(target_).c_str(), fields(aside).c_str()) != 0) fail(errno);
+  std::rename(parity(target_).c_str(), parity(aside).c_str());
+  if (std::rename(target_.c_str(), aside.c_str()) != 0) fail(errno);
+  // It may be all that is left of a damaged file.
+  std::rename(previous(target_).c_str(), previous(aside).c_str());
+  known_ = version();
+  return fs::is_symlink(path_) ? aside : path_.parent_path() / aside.filename();
 }
 
 void OutputFile::restore_previous() {

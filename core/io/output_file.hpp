@@ -9,11 +9,12 @@
 
 namespace dqmc {
 
-// The right to write one file, and the files beside it.
+// The right to write one file, and the files beside it, which follow its permissions.
 class OutputFile {
  public:
   // InputError if the folder can't be written or another process holds the lock.
-  explicit OutputFile(const std::filesystem::path& path);
+  // A file that is a companion of `results` gets the permissions of that.
+  explicit OutputFile(const std::filesystem::path& path, std::filesystem::path results = {});
 
   [[nodiscard]] const std::filesystem::path& path() const { return path_; }
   [[nodiscard]] bool exists() const { return std::filesystem::exists(path_); }
@@ -29,6 +30,9 @@ class OutputFile {
   void replace_parity(std::span<const char> bytes);
   // Gives the file a second name, with its parity, and returns that.
   [[nodiscard]] std::filesystem::path keep_as_damaged() const;
+  // Makes way for another run: the file moves to the name returned, with its parity and its saved
+  // fields. The next one gets its permissions.
+  std::filesystem::path keep_as_superseded();
   // Goes back to previous().
   void restore_previous();
 
@@ -43,6 +47,9 @@ class OutputFile {
   using Version = std::pair<std::uintmax_t, std::filesystem::file_time_type>;
 
   [[nodiscard]] Version version() const;
+  // The file whose permissions count; it may not exist.
+  [[nodiscard]] std::filesystem::path pattern() const;
+  void pass_on_permissions() const;
   void require_ownership(std::span<const char> bytes);
   // Returns errno, or 0.
   [[nodiscard]] int write(const std::filesystem::path& path, std::span<const char> bytes) const;
@@ -54,6 +61,7 @@ class OutputFile {
   std::filesystem::path path_;
   std::filesystem::path target_;  // with links resolved
   std::filesystem::path draft_;
+  std::filesystem::path results_;
   std::optional<FileLock> lock_;
   Version known_;
 };

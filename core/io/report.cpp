@@ -58,7 +58,13 @@ std::vector<Index> index_of(const Observable& observable, Index element) {
   return index;
 }
 
-// A row for each element, with the mean to two digits of the error.
+// After the point, for two digits of the error.
+int digits_at(const Estimates& estimates, Index place) {
+  if (!estimates.scatters(place)) return 6;
+  return std::clamp(1 - static_cast<int>(std::floor(std::log10(estimates.error[place]))), 0, 10);
+}
+
+// A row for each element.
 std::string table_rows(const Analysis& analysis, const Observable& observable,
                        const std::string& prefix = "") {
   const auto time = analysis.autocorrelation_times.find(observable.name);
@@ -66,9 +72,7 @@ std::string table_rows(const Analysis& analysis, const Observable& observable,
   for (Index k = 0; k < observable.size(); ++k) {
     const Index at = observable.offset + k;
     const double error = analysis.estimates.error[at];
-    const int digits = analysis.estimates.scatters(at)
-                           ? std::clamp(1 - static_cast<int>(std::floor(std::log10(error))), 0, 10)
-                           : 6;
+    const int digits = digits_at(analysis.estimates, at);
     const std::string label =
         observable.axes.empty()
             ? observable.name
@@ -179,8 +183,8 @@ std::vector<Words> parameter_cells(const std::vector<ScanPoint>& points) {
   return cells;
 }
 
-Words row_prefixes(const std::vector<ScanPoint>& points, bool csv) {
-  const std::vector<Words> cells = parameter_cells(points);
+// Each row's cells, with what separates them from any further ones.
+Words joined_cells(const std::vector<Words>& cells, bool csv) {
   Words prefixes(cells.size());
   for (std::size_t column = 0; column < cells[0].size(); ++column) {
     std::size_t width = 0;
@@ -194,8 +198,8 @@ Words row_prefixes(const std::vector<ScanPoint>& points, bool csv) {
 }
 
 // Each observable's points stand together.
-void print_scan_table(const std::vector<ScanPoint>& points, const Words& only) {
-  const Words prefixes = row_prefixes(points, false);
+void print_rows_of_observables(const std::vector<ScanPoint>& points, const Words& only) {
+  const Words prefixes = joined_cells(parameter_cells(points), false);
   Words names;
   std::map<std::string, std::string> rows;
   for (std::size_t k = 0; k < points.size(); ++k) {
@@ -206,6 +210,52 @@ void print_scan_table(const std::vector<ScanPoint>& points, const Words& only) {
   }
   fmt::print("{}{}", prefixes[0], table_head());
   for (const std::string& name : names) fmt::print("{}", rows[name]);
+}
+
+// A point that lacks an observable has nan.
+void print_rows_of_points(const std::vector<ScanPoint>& points, const Words& names) {
+  std::vector<Words> cells = parameter_cells(points);
+  for (const std::string& name : names) {
+    cells.front().insert(cells.front().end(), {name, "error"});
+    for (std::size_t k = 0; k < points.size(); ++k) {
+      const Estimates& estimates = points[k].analysis.estimates;
+      const Observable* scalar =
+          estimates.samples > 0 ? points[k].analysis.observables.find(name) : nullptr;
+      for (const std::vector<double>* values : {&estimates.mean, &estimates.error}) {
+        cells[k + 1].push_back(scalar == nullptr
+                                   ? "nan"
+                                   : fmt::format("{:.{}f}", (*values)[scalar->offset],
+                                                 digits_at(estimates, scalar->offset)));
+      }
+    }
+  }
+  for (const std::string& row : joined_cells(cells, false))
+    fmt::print("{}\n", row.substr(0, row.find_last_not_of(' ') + 1));
+}
+
+// Several points have a row each, unless an array is asked for.
+void print_scan_table(const std::vector<ScanPoint>& points, const Words& only) {
+  constexpr std::size_t kMostColumns = 5;
+  static const Words kFirstShown{"sign", "density", "energy", "spin_af", "density_af"};
+  Words scalars;
+  bool has_array = false;
+  for (const ScanPoint& point : points) {
+    for (const Observable& observable : tabulated(point.analysis, only)) {
+      has_array = has_array || !observable.axes.empty();
+      if (std::ranges::count(scalars, observable.name) == 0) scalars.push_back(observable.name);
+    }
+  }
+  if (points.size() == 1 || only.size() == 1 || has_array)
+    return print_rows_of_observables(points, only);
+  if (!only.empty()) return print_rows_of_points(points, only);
+  std::ranges::stable_sort(scalars, {}, [](const std::string& name) {
+    return std::ranges::find(kFirstShown, name) - kFirstShown.begin();
+  });
+  const auto rest = scalars.begin() + static_cast<Index>(std::min(kMostColumns, scalars.size()));
+  print_rows_of_points(points, {scalars.begin(), rest});
+  if (rest == scalars.end()) return;
+  fmt::print("\nmore, shown by `dqmc analyze --only NAME,...`, or in json and csv: {}\n",
+             fmt::join(rest, scalars.end(), " "));
 }
 
 void print_warnings(const Analysis& analysis, const std::string& place) {
@@ -244,7 +294,7 @@ void print_report(const std::vector<ScanPoint>& points, const ReportStyle& style
     }
     fmt::print("{}\n", json_text({{"points", list}, {"warnings", left_out}}));
   } else if (style.format == "csv") {
-    const Words prefixes = row_prefixes(points, true);
+    const Words prefixes = joined_cells(parameter_cells(points), true);
     fmt::print("{}{}", prefixes[0], kCsvHead);
     for (std::size_t k = 0; k < points.size(); ++k)
       print_csv_rows(points[k].analysis, style.only, prefixes[k + 1]);

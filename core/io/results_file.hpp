@@ -33,7 +33,7 @@ RunRecord read_results(const std::filesystem::path& path, const ArrayChoice& cho
 // InputError unless this program can weigh the run's fields as the run did.
 void require_known_bridge(const std::filesystem::path& path);
 
-// The two configs and the sweeps done, which is fast.
+// The two configs, the sweeps done and what was tuned, which is fast.
 RunRecord read_configs(const std::filesystem::path& path);
 
 }  // namespace dqmc

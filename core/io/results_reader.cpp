@@ -4,11 +4,12 @@
 #include <cmath>
 
 #include "core/base/version.hpp"
+#include "core/config/stored_config.hpp"
 #include "core/io/catalogue.hpp"
 #include "core/io/format1.hpp"
 #include "core/io/results_file.hpp"
 #include "core/io/state_paths.hpp"
-#include "core/measure/window_drift.hpp"
+#include "core/results/run_warnings.hpp"
 #include "core/stats/weighted_bins.hpp"
 
 namespace dqmc {
@@ -43,12 +44,16 @@ class ResultsReader {
     }
     record_.seconds = file_.attribute<double>("seconds");
     record_.catalogue = stored_.observables;
-    record_.observables = record_.catalogue.needed_for([&](const Observable& own) {
-      return own.axes.empty() || own.name == kWindowDrift || chosen(own.name);
-    });
+    record_.observables = record_.catalogue.needed_for(
+        [&](const Observable& own) { return is_always_analyzed(own) || chosen(own.name); });
     read_numbers();
     read_bins();
     if (version_ == 1) format1::migrate_state(record_);
+  }
+
+  void read_chain_state() {
+    for_state_numbers(record_.config, record_.state,
+                      [&](const char* path, auto& value) { read_number(path, value); });
   }
 
   void read_fields() {
@@ -101,11 +106,18 @@ class ResultsReader {
   Config config_at(const std::string& path, std::vector<std::string>& notes) const {
     const std::string source = name_ + ":" + path;
     const std::string text = file_.text(path);
-    Config config =
-        version_ == 1 ? format1::config_of(text, source, notes) : parse_config(text, source);
+    Config config = version_ == 1 ? format1::config_of(text, source, notes)
+                                  : parse_stored_config(text, source, notes);
     // Only files from before there was a bridge leave it open.
     config.measure.bridge = config.measure.bridge && config.measure.bridge_is_named;
     return config;
+  }
+
+  template <class T>
+  void read_number(const char* path, T& value) const {
+    if (std::string_view(path) == kLogSharePath && !file_.has(path)) return;
+    value = file_.scalar<T>(path);
+    if (std::is_integral_v<T> ? value < 0 : std::isnan(value)) file_.fail(path, "is damaged");
   }
 
   void read_numbers() {
@@ -114,14 +126,9 @@ class ResultsReader {
     for_moment_arrays(state.moments, [&](const char* path, const Shape& shape, auto& values) {
       values = file_.array<double>(path, shape);
     });
-    const auto read = [&]<class T>(const char* path, T& value) {
-      if (std::string_view(path) == kLogSharePath && !file_.has(path)) return;
-      value = file_.scalar<T>(path);
-      if (std::is_integral_v<T> ? value < 0 : std::isnan(value)) file_.fail(path, "is damaged");
-    };
-    read("/state/sweeps_done", state.sweeps_done);
-    read("/state/samples/count", state.moments.count);
-    for_state_numbers(record_.config, state, read);
+    read_number("/state/sweeps_done", state.sweeps_done);
+    read_number("/state/samples/count", state.moments.count);
+    read_chain_state();
     const auto counts = [&](const std::string& name, Index length) {
       return file_.array<std::int64_t>("/diagnostics/" + name, {length});
     };
@@ -185,6 +192,10 @@ void require_known_bridge(const std::filesystem::path& path) {
   ResultsReader(path).require_known_bridge();
 }
 
-RunRecord read_configs(const std::filesystem::path& path) { return ResultsReader(path).take(); }
+RunRecord read_configs(const std::filesystem::path& path) {
+  ResultsReader reader(path);
+  reader.read_chain_state();
+  return reader.take();
+}
 
 }  // namespace dqmc

@@ -7,6 +7,7 @@
 #include "core/io/lattice_datasets.hpp"
 #include "core/io/results_file.hpp"
 #include "core/io/state_paths.hpp"
+#include "core/results/run_warnings.hpp"
 #include "core/stats/jackknife.hpp"
 #include "core/stats/weighted_bins.hpp"
 
@@ -145,6 +146,8 @@ std::vector<char> results_image(const RunRecord& record, const std::string& stam
   file.text("/state/requested_config", to_yaml(settings_of(record.requested)));
   if (!config.scan_point.empty()) file.text("/scan_point", config.scan_point);
   if (!config.scan_formulas.empty()) file.text("/scan_formulas", config.scan_formulas);
+  file.text("/warnings",
+            fmt::format("{}", fmt::join(warnings_of_run(record, config.output.filename()), "\n")));
   write_lattice(file, config);
   config.measure.bridge ? write_weighted_observables(file, record)
                         : write_observables(file, record, record.state.bins);

@@ -45,7 +45,9 @@ std::optional<long> launched_ranks() {
   return size || launcher_rank() ? size : 1;
 }
 
-bool is_one_of_several() { return launched_ranks().value_or(0) > 1 || !is_first_process(); }
+bool is_one_of_several() {
+  return launched_ranks().value_or(0) > 1 || launcher_rank().value_or(0) != 0;
+}
 
 [[noreturn]] void refuse_lone_ranks(const std::string& cause) {
   throw InputError(fmt::format(
@@ -54,8 +56,6 @@ bool is_one_of_several() { return launched_ranks().value_or(0) > 1 || !is_first_
 }
 
 }  // namespace
-
-bool is_first_process() { return launcher_rank().value_or(0) == 0; }
 
 #ifdef DQMC_MPI
 namespace {

@@ -33,8 +33,6 @@ class Transport {
   virtual void wait_quietly() = 0;
 };
 
-// False if an MPI launcher started this process as a rank other than 0. It starts nothing.
-bool is_first_process();
 // Joins the job if mpirun or srun started the process as one of several; null otherwise.
 std::unique_ptr<Transport> start_mpi();
 // Once every rank has reached its end.

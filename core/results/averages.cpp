@@ -7,7 +7,7 @@
 
 #include "core/base/error.hpp"
 #include "core/base/json_text.hpp"
-#include "core/config/words.hpp"
+#include "core/results/grids.hpp"
 
 namespace dqmc {
 namespace {
@@ -58,9 +58,9 @@ ScanPoint mean_of(const Sample& sample, const std::string& parameters, bool is_r
     }
   }
   if (is_random && sample.size() < kFewestRandom)
-    analysis.warnings.push_back(
-        fmt::format("the scatter of only {} points gives uncertain errors; scan at least {} seeds",
-                    sample.size(), kFewestRandom));
+    analysis.warnings.push_back(fmt::format(
+        "the scatter of only {} points gives uncertain errors; scan at least {}, or a full grid",
+        sample.size(), kFewestRandom));
   const ScanPoint& first = *sample.front();
   return {parameters == "{}" ? "" : parameters,
           parameters,
@@ -87,8 +87,6 @@ std::vector<ScanPoint> average(const std::vector<ScanPoint>& points,
     }
     sample.push_back(&point);
   }
-  const bool is_random = std::ranges::any_of(
-      keys, [](const std::string& key) { return lower_case(key).ends_with("seed"); });
   std::vector<ScanPoint> means;
   for (const auto& [parameters, sample] : samples) {
     if (sample.size() == 1)
@@ -96,7 +94,7 @@ std::vector<ScanPoint> average(const std::vector<ScanPoint>& points,
           fmt::format("--average: no other point differs from {} in {} alone; name all keys that "
                       "advance together, apart by commas",
                       sample.front()->name, fmt::join(keys, ", ")));
-    means.push_back(mean_of(sample, parameters, is_random));
+    means.push_back(mean_of(sample, parameters, !is_full_grid(sample, keys)));
   }
   sort_points(means);
   return means;

@@ -3,7 +3,9 @@
 #include <fmt/format.h>
 
 #include "core/base/error.hpp"
+#include "core/base/log.hpp"
 #include "core/run/opening.hpp"
+#include "core/run/sequel.hpp"
 
 namespace dqmc {
 namespace {
@@ -20,7 +22,8 @@ void bring_into_step(const std::vector<Config>& configs, std::deque<OpenRun>& ru
       continue;
     throw InputError(fmt::format(
         "{}: tempering: its replicas go on only together, but {} has {} sweeps of {} walkers and "
-        "{} has {} of {}. They are left as they are; undo any change to the values, or change -o.",
+        "{} has {} of {}. They are left as they are; undo any change to the values, change -o, or "
+        "add --overwrite to set them aside and start anew.",
         configs[k].source, configs[k].output.string(), done(run), run.record.walkers(),
         last.record.config.output.string(), done(last), last.record.walkers()));
   }
@@ -34,11 +37,27 @@ void bring_into_step(const std::vector<Config>& configs, std::deque<OpenRun>& ru
   for (OpenRun& run : runs) run.record.config.run.warmup = warmup;
 }
 
+// No file moves until all are planned. With run.start_from, /config tells how to repeat the run.
+void begin_again(const Backend& backend, Placement placement, const std::vector<Config>& configs,
+                 const std::string& changes, std::deque<OpenRun>& runs) {
+  for (std::size_t k = 0; k < runs.size(); ++k) {
+    if (!runs[k].is_new)
+      runs[k].record = begun_again(backend, placement, configs[k], std::move(runs[k].record));
+  }
+  for (OpenRun& run : runs) {
+    if (!run.output || std::exchange(run.is_new, true)) continue;
+    run.record.config.run.start_from = run.output->keep_as_superseded().string();
+    tell("note: {} begins again from its last fields, for {}; what it had measured stays in {}",
+         run.output->path().string(), changes, run.record.config.run.start_from);
+  }
+}
+
 }  // namespace
 
 void open_together(const Backend& backend, Placement placement, const std::vector<Config>& configs,
                    std::deque<OpenRun>& runs) {
   std::optional<int> walkers;
+  std::string advised_changes;
   for (std::size_t k = 0; k < runs.size(); ++k) {
     const Config& config = configs[k];
     OpenRun& run = runs[k];
@@ -55,7 +74,11 @@ void open_together(const Backend& backend, Placement placement, const std::vecto
         open_run(backend, placement, run.replay ? run.replay->config() : config, output, walkers);
     if (run.replay) run.replay->join(run.record, run.is_new);
     walkers = run.record.walkers();
+    if (run.is_new || run.replay) continue;
+    if (Sequel sequel = sequel_of(run.record, config); sequel.kind == Sequel::kBeginsAgain)
+      advised_changes = std::move(sequel.changes);
   }
+  if (!advised_changes.empty()) begin_again(backend, placement, configs, advised_changes, runs);
   if (runs.size() > 1) bring_into_step(configs, runs);
 }
 

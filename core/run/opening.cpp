@@ -3,29 +3,15 @@
 #include <fmt/ranges.h>
 
 #include "core/base/log.hpp"
+#include "core/config/paths.hpp"
 #include "core/io/checkpoint.hpp"
 #include "core/io/results_file.hpp"
 #include "core/results/error_target.hpp"
 #include "core/run/plan.hpp"
+#include "core/run/sequel.hpp"
 
 namespace dqmc {
 namespace {
-
-// A new run would take hmc to split τ, but that key may change when a run is resumed.
-bool keeps_own_sampler(const Config& stored, const Config& config) {
-  const SamplerOptions& asked = config.sampler;
-  if (asked.is_named) return false;
-  if (stored.sampler.type == kHmc) return asked.has_exact_forces();
-  return stored.sampler.has_exact_forces() && config.time_ranks > 1 && !asked.hasenbusch_mass &&
-         asked.move_weight != MoveWeight::kPseudofermion;
-}
-
-bool may_change_warmup(const RunRecord& stored, const Config& config) {
-  const Index done = stored.state.sweeps_done;
-  return config.run.automatic_warmup ||
-         (stored.requested.run.automatic_warmup &&
-          done < std::min(stored.config.run.warmup, config.run.warmup));
-}
 
 // An automatic one follows new aims while it lasts. After that, measurements are dropped for more
 // tuning only on the way to the aims that they were made for.
@@ -47,14 +33,21 @@ void adopt_warmup(RunRecord& record, const RunOptions& run) {
 }
 
 RunRecord adopted(RunRecord record, const Config& config) {
-  require_same_run(record, config);
+  const Sequel sequel = sequel_of(record, config);
+  if (sequel.kind == Sequel::kIsOtherRun) throw InputError(refusal_of_other_run(record, config));
+  if (sequel.kind == Sequel::kBeginsAgain) return record;
   for (const auto& [name, error] : config.run.target_error) {
     if (record.observables.find(name) != nullptr) continue;
     throw InputError(
         fmt::format("{}: run.target_error.{}: the run in {} began without this observable",
                     config.source, name, config.output.string()));
   }
-  adopt_warmup(record, config.run);
+  if (sequel.kind == Sequel::kResumes) {
+    adopt_warmup(record, config.run);
+  } else {
+    warn("{} keeps the settings that it was run with: {}. To change them, {}.",
+         config.output.string(), sequel.changes, kOverwriteAdvice);
+  }
   for (Config* stored : {&record.requested, &record.config}) {
     stored->solver.max_iterations = config.solver.max_iterations;
     stored->stabilization.keep_every = config.stabilization.keep_every;
@@ -84,6 +77,15 @@ std::optional<RunRecord> previous_checkpoint(const Config& config) {
   throw InputError(fmt::format("{}: run.start_from: {}", config.source, cause));
 }
 
+void take_fields(RunRecord& record, RunRecord earlier) {
+  const Config& config = record.config;
+  require_fitting_start(config, earlier.config);
+  Field& field = record.state.fields.front() = std::move(earlier.state.fields.front());
+  field.resample(earlier.config.time.ltrot, record.walkers(), config.time.ltrot);
+  if (config.measure.bridge || !config.model.sampler->keeps_green())
+    record.state.tuning.bridge.log_share = earlier.state.tuning.bridge.log_share;
+}
+
 RunRecord new_run(const Backend& backend, Placement placement, const Config& config,
                   std::optional<int> walkers) {
   if (const auto folder = OutputFile::fields(config.output);
@@ -93,36 +95,11 @@ RunRecord new_run(const Backend& backend, Placement placement, const Config& con
         folder.string()));
   }
   RunRecord record = plan_run(backend, config, placement, walkers);
-  if (config.run.start_from.empty()) return record;
-  RunRecord earlier = read_start(config);
-  require_fitting_start(config, earlier.config);
-  Field& field = record.state.fields.front() = std::move(earlier.state.fields.front());
-  field.resample(earlier.config.time.ltrot, record.walkers(), config.time.ltrot);
-  if (record.config.measure.bridge || !config.model.sampler->keeps_green())
-    record.state.tuning.bridge.log_share = earlier.state.tuning.bridge.log_share;
+  if (!config.run.start_from.empty()) take_fields(record, read_start(config));
   return record;
 }
 
 }  // namespace
-
-void require_same_run(const RunRecord& stored, const Config& config) {
-  std::set<std::string> ignored = resumable_keys();
-  if (may_change_warmup(stored, config)) ignored.insert("run.warmup");
-  // A run keeps the sampler and the bridge that it began with, whatever a new one would get.
-  Config wanted = config;
-  if (keeps_own_sampler(stored.config, config)) {
-    wanted.sampler.type = stored.config.sampler.type;
-    wanted.model = stored.config.model;
-  }
-  if (!config.measure.bridge_is_named) wanted.measure.bridge = stored.config.measure.bridge;
-  const auto changed = differences(
-      settings_of(wanted), {settings_of(stored.requested), settings_of(stored.config)}, ignored);
-  if (changed.empty()) return;
-  throw InputError(fmt::format(
-      "{}: holds a different run from {}: {}. It is left as it is; undo that or change -o.{}{}",
-      config.output.string(), config.source, fmt::join(changed, ", "),
-      stored.notes.empty() ? "" : " Note that ", fmt::join(stored.notes, "; ")));
-}
 
 // Couplings and the slices may differ.
 void require_fitting_start(const Config& config, const Config& earlier) {
@@ -168,10 +145,11 @@ void require_fitting_start(const Config& config, const Config& earlier) {
 }
 
 RunRecord read_start(const Config& config) {
+  const std::filesystem::path path = with_home(config.run.start_from);
   try {
-    return read_results(config.run.start_from, no_arrays, WithField::kYes);
+    return read_results(path, no_arrays, WithField::kYes);
   } catch (const DamagedFile& error) {
-    refuse_start(config, fmt::format("{}. {}", error.what(), repair_advice(config.run.start_from)));
+    refuse_start(config, fmt::format("{}. {}", error.what(), repair_advice(path)));
   } catch (const InputError& error) {
     refuse_start(config, error.what());
   }
@@ -180,7 +158,8 @@ RunRecord read_start(const Config& config) {
 RunRecord open_run(const Backend& backend, Placement placement, const Config& config,
                    OutputFile& output, std::optional<int> walkers_for_auto) {
   if (!output.exists()) return new_run(backend, placement, config, walkers_for_auto);
-  constexpr const char* kAdvice = "It is left as it is; remove it or change -o.";
+  const std::string advice =
+      fmt::format("It is left as it is; change -o, or {}.", kOverwriteAdvice);
   RunRecord record;
   try {
     record = read_checkpoint(config.output);
@@ -188,7 +167,7 @@ RunRecord open_run(const Backend& backend, Placement placement, const Config& co
     std::optional<RunRecord> earlier = previous_checkpoint(config);
     if (!earlier) {
       throw DamagedFile(
-          fmt::format("{}. {} {}", error.what(), repair_advice(config.output), kAdvice));
+          fmt::format("{}. {} {}", error.what(), repair_advice(config.output), advice));
     }
     const std::filesystem::path aside = output.keep_as_damaged();
     output.restore_previous();
@@ -198,9 +177,16 @@ RunRecord open_run(const Backend& backend, Placement placement, const Config& co
         config.output.string(), earlier->state.sweeps_done, aside.string(), repair_advice(aside));
     return std::move(*earlier);
   } catch (const InputError& error) {
-    throw InputError(fmt::format("{}. {}", error.what(), kAdvice));
+    throw InputError(fmt::format("{}. {}", error.what(), advice));
   }
   return adopted(std::move(record), config);
+}
+
+RunRecord begun_again(const Backend& backend, Placement placement, const Config& config,
+                      RunRecord stored) {
+  RunRecord record = plan_run(backend, config, placement, stored.walkers());
+  take_fields(record, std::move(stored));
+  return record;
 }
 
 bool go_back_to(Index sweeps, const Config& config, OutputFile& output, RunRecord& record) {

@@ -2,9 +2,21 @@
 
 #include <fmt/ranges.h>
 
+#include "core/base/log.hpp"
 #include "core/io/results_file.hpp"
 
 namespace dqmc {
+namespace {
+
+std::vector<std::string> keys_with_own_chains(const MeasureOptions& measure) {
+  std::vector<std::string> keys;
+  if (!measure.regions.empty()) keys.emplace_back("measure.regions");
+  if (!measure.mutual_information.empty()) keys.emplace_back("measure.mutual_information");
+  if (measure.thermodynamics) keys.emplace_back("measure.thermodynamics");
+  return keys;
+}
+
+}  // namespace
 
 Replay::Replay(const Config& asked)
     : source_(read_results(asked.run.fields_from, no_arrays)), config_(source_.config) {
@@ -58,6 +70,10 @@ Replay::Replay(const Config& asked)
 }
 
 void Replay::join(RunRecord& record, bool is_new) {
+  if (const auto keys = keys_with_own_chains(source_.config.measure); !keys.empty()) {
+    warn("{}: leaves out {}, which saved fields cannot give; those results stay in {}",
+         config_.output.string(), fmt::join(keys, ", "), config_.run.fields_from);
+  }
   if (is_new) {
     static_cast<ChainState&>(record.state) = source_.state;
     record.state.sweeps_done = config_.run.warmup;

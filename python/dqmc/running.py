@@ -10,10 +10,9 @@ import subprocess
 import sys
 import tempfile
 from collections.abc import Iterable, Iterator, Mapping
-from typing import Any, TextIO
+from typing import IO, Any, TextIO
 
 import numpy as np
-import yaml
 
 from . import program
 from .errors import BadInput, warn
@@ -34,7 +33,7 @@ def _plain(value: Any, key: str) -> Any:
         return _plain(value.item(), key)
     if isinstance(value, str | os.PathLike):
         is_table = key.endswith(".file") and not key.startswith("parameters.")
-        return os.path.abspath(value) if is_table else os.fspath(value)
+        return os.path.abspath(os.path.expanduser(value)) if is_table else os.fspath(value)
     if value is None or isinstance(value, int | float):
         return value
     if isinstance(value, complex):
@@ -57,18 +56,20 @@ def _as_yaml(value: Any, key: str = "") -> str:
 def _lines(stream: TextIO) -> Iterator[str]:
     with contextlib.suppress(OSError):  # how a terminal ends
         for line in iter(stream.readline, ""):
-            yield PLACE_IN_DICT.sub("config", line)
+            yield PLACE_IN_DICT.sub("config", line).replace(" --overwrite", " overwrite=True")
 
 
-def _follow(words: list[str], progress: bool, messages: list[str]) -> int:
+def _follow(words: list[str], progress: bool, messages: list[str], printed: IO[bytes]) -> int:
     """Shows what the program says, and gives its status. Whatever goes wrong here, it can save."""
     # Only to a terminal does the program draw its bar.
     is_watched = progress and (sys.stderr.isatty() or "ipykernel" in sys.modules)
+    # A script that srun has started is a task of its own, and so is its run.
+    environment = {"DQMC_MPI": "off", **os.environ}
     ours, theirs = pty.openpty() if is_watched else os.pipe()
     with os.fdopen(ours, errors="replace") as stream:
         try:
             process = subprocess.Popen(
-                words, stdin=subprocess.DEVNULL, stdout=subprocess.DEVNULL, stderr=theirs
+                words, stdin=subprocess.DEVNULL, stdout=printed, stderr=theirs, env=environment
             )
         finally:
             os.close(theirs)
@@ -111,46 +112,44 @@ def run(
     output: Path | None = None,
     *,
     settings: Mapping[str, Any] | None = None,
+    point: int | None = None,
+    overwrite: bool = False,
     device: str | None = None,
     progress: bool = True,
 ) -> Run:
     """Runs, resumes or extends a simulation or a scan, and opens its results.
 
     `config` is a dict or a YAML file. `settings` overrides keys, as in {"run.sweeps": 2000}.
-    An interrupt leaves a checkpoint, from which the same call goes on.
+    `point` runs that point of a scan alone. With `overwrite`, an output that holds another run is
+    set aside. An interrupt leaves a checkpoint, from which the same call goes on.
     """
     settings = dict(settings or {})
     options = [f"--device={device}"] if device else []
     options += [f"--set={key}={_as_yaml(value, key)}" for key, value in settings.items()]
+    if point is not None:
+        options.append(f"--point={point}")
+    if overwrite:
+        options.append("--overwrite")
     if output is not None:
         options.append(f"--output={os.fspath(output)}")
-    with tempfile.TemporaryDirectory(prefix=SCRATCH) as scratch:
+    with (
+        tempfile.TemporaryDirectory(prefix=SCRATCH) as scratch,
+        tempfile.TemporaryFile() as printed,
+    ):
         if isinstance(config, Mapping):
             file = pathlib.Path(scratch, "results.yaml")
             file.write_text(_as_yaml(config), "utf-8")
         else:
             file = pathlib.Path(config)
         messages: list[str] = []
-        words = [program.executable(), "run", *options, "--", str(file)]
-        status = _follow(words, progress, messages)
+        words = [program.executable(), "run", "--print-path", *options, "--", str(file)]
+        status = _follow(words, progress, messages, printed)
         if status not in (0, program.STOPPED_EARLY):
             raise program.failure(status, "\n".join(messages))
-        typed = yaml.load(file.read_bytes(), yaml.BaseLoader) | settings
-    results = read([_results_path(typed, file, output)])
+        printed.seek(0)
+        path = os.fsdecode(printed.readline().removesuffix(b"\n"))
+    results = read([path])
     if status == program.STOPPED_EARLY:
         for text in (f"the run {messages[-1]}", *results.warnings):
             warn(text)
     return results
-
-
-def _results_path(config: dict[str, Any], file: pathlib.Path, output: Path | None) -> pathlib.Path:
-    """The rule of `dqmc run`. The config's values are still text."""
-    nothing: tuple[object, ...] = (None, "", "null", "~", {}, [])
-    if output is None:
-        output = f"{file.stem}.h5" if config.get("output") in nothing else config["output"]
-    path = pathlib.Path(output)
-    is_scan = any(
-        key.split(".")[0] in ("scan", "tempering") and value not in nothing
-        for key, value in config.items()
-    )
-    return path.with_suffix("") if is_scan and path.suffix == ".h5" else path

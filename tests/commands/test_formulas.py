@@ -4,9 +4,11 @@ import math
 import pathlib
 import time
 
+import h5py
+import numpy as np
 import pytest
 import yaml
-from stored import assert_same_bits
+from stored import assert_same_bits, datasets
 from test_input import refusal
 
 pytestmark = pytest.mark.cpu_only
@@ -71,7 +73,7 @@ def test_the_value_of_a_formula(dqmc, config, formula, value):
         ("U: U}", "U: 1/(J - 1.5)}", "9: model.U", "not finite"),
         ("U: U}", "U: sqrt(-J)}", "9: model.U", "not finite"),
         ("U: U}", "U: 1000 * J}", "9: model.U", "= 1500 is out of range"),
-        ("U: U}", "U: J = 2}", "9: model.U", "cannot be read"),
+        ("U: U}", "U: J = 2}", "9: model.U", "write =="),
         ("U: U}", f"U: {'1+' * 500}1}}", "9: model.U", "limit of 1000 characters"),
         ("J: 1.5", "J: 1,5", "2: parameters.J", "point, not a comma"),
         ("J: 1.5", "J: U / 2", "2: parameters.J", "defined by itself: J -> U -> J"),
@@ -144,3 +146,70 @@ def test_a_parameter_that_nothing_uses(dqmc, config):
     warned = dqmc.run("out.h5", "parameters.V=1", config=config())
     assert "parameters.V has no effect" in warned.stderr
     assert "no formula uses" in refusal(dqmc, CONFIG, "scan={parameters.V: [1, 2]}")
+
+
+@pytest.mark.parametrize(
+    ("potential", "advice"),
+    [
+        ('"x=2 ? 1 : 0"', "write =="),
+        ('"(y=0)*x"', "write =="),
+        ('"x=>2"', ">="),
+        ('"1<x<4 ? 1 : 0"', "a < x && x < b"),
+        ('"y > 0 ? 4 >= abs(x) + 1 > 2 : 0"', "a < x && x < b"),
+        ('"x == y == 0"', "a < x && x < b"),
+        ('"(x > 1) & (x < 4)"', "write &&"),
+        ('"x > 1 and x < 4"', "write &&"),
+        ("x * z", "rename parameters.z"),
+        ("x < 2 ? 1 : 0", "in quotes"),
+        ("x<2?1:0", "in quotes"),
+    ],
+)
+def test_a_potential_that_would_mean_something_else_is_refused(dqmc, config, potential, advice):
+    text = CONFIG.replace("J: 1.5", "J: 1.5\n  z: 1")
+    text = text.replace("U: U}", f"U: U, potential: {potential}}}")
+    assert advice in dqmc.run("out.h5", config=config(text), status=2).stderr
+
+
+def test_other_slips_get_their_hints(dqmc, config):
+    assert "in quotes" in dqmc.hubbard("model.potential=x < 2 ? 1 : 0", status=2).stderr
+    assert "a < x && x < b" in dqmc.hubbard('model.U="1 < 5 < 3 ? 1 : 2"', status=2).stderr
+    for model, hint in (("\n  U: J < 2 ? 1 : 0", "in quotes"), ("\n  <<: {U: 4}", "merge key")):
+        text = CONFIG.replace(" {type: hubbard, U: U}", f"\n  type: hubbard{model}")
+        assert hint in dqmc.run("out.h5", config=config(text), status=2).stderr
+
+
+def test_the_advised_comparisons_give_the_potential(dqmc):
+    formula = "(1 < x && x <= 3 ? 1 : x == 0 || x >= 5 ? 2 : 0) + (x != 4) * (x < 1)"
+    dqmc.hubbard("lattice={type: chain, size: 6}", f'model.potential="{formula}"')
+    assert datasets("out.h5", "lattice")["lattice/energy"].tolist() == [3, 0, 1, 1, 0, 2]
+
+
+def test_a_stored_run_with_such_a_slip_opens_with_a_warning_and_resumes(dqmc):
+    chain = "lattice={type: chain, size: 6}"
+    dqmc.hubbard(chain, 'model.potential="(1<x)<4"', "run.sweeps=3")
+    with h5py.File("out.h5", "r+") as file:
+        for path in ("config", "state/requested_config"):
+            file[path] = np.bytes_(file.pop(path)[()].replace(b"(1<x)", b"1<x"))
+    assert "'1<x<4', is probably not what was meant" in dqmc.warnings("out.h5")
+    for output in ("out.h5", "straight.h5"):
+        dqmc.hubbard(chain, "model.potential=[1, 1, 1, 1, 1, 1]", output=output)
+    assert_same_bits("straight.h5", "out.h5")
+    assert "probably not what was meant" in dqmc.warnings("out.h5")
+
+
+@pytest.mark.parametrize(
+    ("shape", "fits"),
+    [((3, 2, 2), 1), ((6, 2), 1), ((3, 4), 1), ((12, 1), 1), ((2, 3, 2), 0), ((2, 6), 0)],
+)
+def test_a_potential_has_the_shape_of_the_lattice(dqmc, shape, fits):
+    values = np.arange(12).reshape(shape) / 8
+    givens = [values.tolist()]
+    if values.ndim == 2:
+        np.savetxt("v.txt", values)
+        givens.append("{file: v.txt}")
+    for given in givens:
+        result = dqmc.hubbard(f"model.potential={given}", status=0 if fits else 2)
+        if fits:
+            assert (datasets("out.h5", "lattice")["lattice/energy"] == values.ravel()).all()
+        else:
+            assert f"shape {list(shape)}, but the lattice has the shape [3, 2, 2]" in result.stderr

@@ -152,3 +152,20 @@ def test_bench_times_the_elimination_and_a_checkpoint(dqmc):
     assert [timing["difference"] for timing in timings] == [0] * 4
     assert "ISA-L" in timings[2]["baseline"]
     assert sorted(os.listdir()) == ["hubbard.yaml", "small.yaml"]
+
+
+@pytest.mark.cpu_only
+@pytest.mark.parametrize(
+    ("settings", "status", "warning"),
+    [
+        (["model.U=10", "model.mu=3", "time.beta=8", "run.walkers=8"], 0, "THE SIGN IS ZERO"),
+        (["run.walltime=0s"], 75, "nothing has been measured"),
+        (["measure.bridge=false", "run.walkers=1", "time.dtau=0.5"], 0, "Trotter error"),
+    ],
+)
+def test_the_file_holds_its_warnings(dqmc, settings, status, warning):
+    dqmc.hubbard(*settings, status=status)
+    with h5py.File("out.h5") as file:
+        stored = file["warnings"][()].decode()
+    assert warning in stored
+    assert stored.splitlines() == dqmc.analyze("out.h5")["warnings"]

@@ -138,3 +138,28 @@ def test_the_lock_of_another_users_dead_job_blocks_nothing(dqmc, mode):
         words = [folder / "dqmc", *dqmc.command("run", "small.yaml")[1:]]
         subprocess.run(words, cwd=folder, user=65534, check=True)
         assert sweeps_done(folder / "small.h5") == 11
+
+
+def modes():
+    return {
+        (path.is_dir(), stat.S_IMODE(path.stat().st_mode))
+        for path in (*pathlib.Path().glob("out.h5*"), *pathlib.Path().glob("out.h5*/*"))
+    }
+
+
+def test_all_companions_follow_the_mode(dqmc):
+    saving = "run.save_fields=1"
+    dqmc.run("out.h5", saving)
+    os.chmod("out.h5", 0o600)
+    process = dqmc.start("out.h5", saving, ENDLESS, "run.checkpoint_every=0.05s")
+    try:
+        wait_for_sweep(process, "out.h5", 12)
+        assert stat.S_IMODE(LOCK.stat().st_mode) == 0o600
+    finally:
+        process.terminate()
+    assert process.wait() == 75
+    assert modes() == {(False, 0o600), (True, 0o700)}
+    os.chmod("out.h5", 0o640)
+    dqmc.run("out.h5", saving, "run.warmup=5")
+    dqmc("run", "hubbard.yaml", "-o", "out.h5", "--overwrite", settings=[saving])
+    assert modes() == {(False, 0o640), (True, 0o750)}

@@ -268,3 +268,32 @@ def test_bad_files_and_names(dqmc, package):
 def test_the_program_refuses_jackknife_samples_of_a_folder(dqmc):
     dqmc.run("scan", "scan={model.J: [1]}")
     assert "one point" in dqmc("analyze", "scan", "--format", "jackknife", status=2).stderr
+
+
+def test_the_program_alone_reads_the_config(dqmc, package):
+    """PyYAML refuses a tab after a colon."""
+    pathlib.Path("tab.yaml").write_text(HUBBARD.replace("model: ", "model:\t") + "output:\tt.h5\n")
+    assert package.run("tab.yaml", progress=False).name == "t.h5"
+
+
+def test_a_tilde_is_the_home_folder(dqmc, package, monkeypatch, tmp_path):
+    home = tmp_path / "home"
+    home.mkdir()
+    monkeypatch.setenv("HOME", str(home))
+    (home / "v.txt").write_text("0 0.5 0 0")
+    model = {**CHAIN["model"], "potential": {"file": "~/v.txt"}}
+    first = package.run({**CHAIN, "model": model}, "~/a.h5", progress=False)
+    later = {**CHAIN, "model": model, "output": "~/scan", "scan": {"model.U": [1, 2]}}
+    (home / "later.yaml").write_text(yaml.dump(later))
+    package.run("~/later.yaml", settings={"run.start_from": "~/a.h5"}, progress=False)
+    assert first.lattice["energy"][1] == 0.5
+    assert len(dqmc.analyze("~/scan")["points"]) == 2
+    assert (home / "a.h5").exists()
+    assert not os.path.exists("~")
+
+
+def test_a_script_works_as_any_task_of_an_srun(dqmc, package, monkeypatch):
+    monkeypatch.setenv("PMI_RANK", "1")
+    monkeypatch.setenv("PMI_SIZE", "2")
+    energy = package.run(CHAIN, "out.h5", progress=False).mean["energy"]
+    assert package.open("out.h5").mean["energy"] == energy

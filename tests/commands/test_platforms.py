@@ -43,7 +43,20 @@ def test_a_job_steps_variables_stop_no_command_that_needs_no_ranks(dqmc):
     dqmc.run("out.h5", env=step | {"DQMC_MPI": "off"})
     assert "spin_af" in dqmc("analyze", "out.h5", env=step).stdout
     assert "0 of 11" in dqmc("progress", "small.yaml", env=step).stdout
-    assert dqmc("check", "small.yaml", "--no-timing", ranks=2).stdout.count("lattice:") == 1
+    assert dqmc("check", "small.yaml", "--no-timing", ranks=2).stdout.count("lattice:") == 2
+
+
+@pytest.mark.cpu_only
+@pytest.mark.parametrize("variable", ["PMI_RANK", "PMIX_RANK", "OMPI_COMM_WORLD_RANK"])
+def test_a_command_without_ranks_works_in_any_task(dqmc, variable):
+    dqmc.run("out.h5")
+    task = os.environ | {variable: "1"}
+    assert "spin_af" in dqmc("analyze", "out.h5", env=task).stdout
+    assert "lattice:" in dqmc("check", "small.yaml", "--no-timing", env=task).stdout
+    assert "is whole" in dqmc("repair", "out.h5", env=task).stdout
+    assert "0 of 11" in dqmc("progress", "small.yaml", env=task).stdout
+    if variable == "PMI_RANK":
+        assert b"usage" in subprocess.check_output([dqmc.path, "gap", "--help"], env=task)
 
 
 @pytest.mark.cpu_only

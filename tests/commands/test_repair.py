@@ -139,3 +139,16 @@ def test_a_file_without_parity_is_valid(dqmc):
     assert "no parity" in repair(dqmc, whole, 0).stdout
     assert "no parity" in repair(dqmc, whole[:-9000], 2).stderr
     assert "No such file" in dqmc("repair", "absent.h5", status=2).stderr
+
+
+@pytest.mark.cpu_only
+def test_a_folder_is_repaired_file_by_file(dqmc):
+    dqmc.run("scan", "scan={model.J: [1, 2]}")
+    whole = pathlib.Path("scan/J=2.h5").read_bytes()
+    pathlib.Path("scan/J=2.h5").write_bytes(bytes(SECTOR) + whole[SECTOR:])
+    first, second = dqmc("repair", "scan").stdout.splitlines()
+    assert "J=1.h5 is whole" in first
+    assert "J=2.h5 is restored" in second
+    assert pathlib.Path("scan/J=2.h5").read_bytes() == whole
+    os.mkdir("empty")
+    assert "no results files" in dqmc("repair", "empty", status=2).stderr

@@ -104,3 +104,11 @@ def test_the_number_of_bins_changes_no_mean(dqmc, walkers, bins):
     dqmc.hubbard(*small, f"run.walkers={walkers}", f"run.bins={bins}")
     assert bins <= len(datasets("out.h5")["bins/samples"]) <= 2 * (bins + walkers)
     assert dqmc.means("out.h5")["energy"] == pytest.approx(dqmc.means("usual.h5")["energy"])
+
+
+@pytest.mark.cpu_only
+def test_measure_says_what_saved_fields_cannot_give(dqmc):
+    settings = "lattice={type: chain, size: 4}", "measure={regions: {a: [1]}, thermodynamics: true}"
+    dqmc.hubbard(*settings, *KEPT, output="kept.h5")
+    said = measure(dqmc, *settings).stderr
+    assert "warning: later.h5: leaves out measure.regions, measure.thermodynamics" in said

@@ -280,3 +280,161 @@ def test_a_point_may_start_from_an_earlier_one(dqmc):
     write_scan(f"scan: [{{time.beta: [2, 4], run.start_from: [start.h5, study/{name}]}}]\n")
     dqmc("run", "study.yaml")
     assert len(files_of("study")) == 2
+
+
+def test_a_table_has_a_row_for_each_point(dqmc):
+    write_scan()
+    table = dqmc("run", "study.yaml").stdout
+    assert len(table.split("\n\n")[0].splitlines()) == 5
+    assert "double_occupancy" in table.split("\n\n")[1]
+    head, *rows = dqmc("analyze", "study", "--only", "spin_af,energy").stdout.splitlines()
+    assert head.split()[3:] == ["spin_af", "error", "energy", "error"]
+    for row, point in zip(rows, dqmc.analyze("study")["points"], strict=True):
+        energy = point["observables"]["energy"]
+        expected = [energy["mean"], energy["error"]]
+        assert list(map(float, row.split()[5:])) == pytest.approx(expected, abs=expected[1] / 10)
+
+
+NAMED = """\
+parameters: {a: 1, b: 1}
+operators: {o: [{spin: z, amplitude: a * b}]}
+measure: {operators: [o, {amplitude: a}], regions: {r: {from: 0, to: 1}}}
+"""
+
+
+@pytest.mark.parametrize(
+    ("key", "values"),
+    [("model.U", [1, 2, 3]), ("lattice.size", [4, 5, 6]), ("parameters.a", [1, 2, 3])],
+)
+@pytest.mark.parametrize(
+    ("change", "name"),
+    [
+        ("operators.o=[{amplitude: a}]", "operators.o"),
+        ("parameters.b=2", "operators.o"),
+        ("measure.operators=[o, {spin: z}]", "operators.operator1"),
+        ("measure.regions.r=[1, 3]", "measure.regions.r"),
+    ],
+)
+def test_a_name_means_one_thing_in_a_folder(dqmc, key, values, change, name):
+    write_scan(NAMED)
+    for part in (values[:1], values[:2]):
+        dqmc("run", "study.yaml", settings=[f"scan={{{key}: {part}}}"])
+    assert len(dqmc.analyze("study")["points"]) == 2
+    settings = f"scan={{{key}: {values[2:]}}}", change
+    assert name in dqmc("run", "study.yaml", settings=settings, status=2).stderr
+    dqmc("run", "study.yaml", "-o", "other", settings=settings)
+    for file, content in files_of("other").items():
+        pathlib.Path("study", file).write_bytes(content)
+    assert name in dqmc("analyze", "study", status=2).stderr
+
+
+def test_a_scanned_parameter_may_reach_the_model_through_an_operator(dqmc):
+    write_scan(NAMED + "scan: {parameters.a: [1, 2]}\n")
+    field = "model.fields=[{operator: o, strength: 0.3}]"
+    dqmc("run", "study.yaml", settings=[field])
+    assert len(dqmc.analyze("study")["points"]) == 2
+    other = field, "scan={parameters.a: [3]}", "operators.o=[{amplitude: a}]", "measure={}"
+    assert "different scans" in dqmc("run", "study.yaml", settings=other, status=2).stderr
+
+
+@pytest.mark.parametrize(
+    ("key", "computed", "typed"),
+    [
+        ("model.mu", np.arange(-0.3, 0.35, 0.1).tolist(), [-0.3, -0.2, -0.1, 0, 0.1, 0.2, 0.3]),
+        ("model.U", "[3 * 0.1, 1 - 2/3]", "[0.3, 1/3]"),
+        ("lattice.boundary", [[0.1 + 0.2], [float(np.nextafter(np.pi, 4))]], "[[0.3], [pi]]"),
+    ],
+)
+def test_values_that_differ_by_rounding_are_one_point(dqmc, key, computed, typed):
+    write_scan(f"scan: {{{key}: {computed}}}\n")
+    dqmc("run", "study.yaml")
+    before = files_of("study")
+    write_scan(f"scan: {{{key}: {typed}}}\n")
+    dqmc("run", "study.yaml")
+    assert files_of("study") == before
+
+
+def test_a_file_of_an_unrounded_value_goes_on(dqmc):
+    name, seed = f"U={0.1 + 0.2}", 0xCBF29CE484222325
+    for byte in f"1 {name}".encode():
+        seed = (seed ^ byte) * 0x100000001B3 % 2**64
+    write_scan("")
+    os.mkdir("study")
+    dqmc.run(f"study/{name}.h5", f"model.{name}", f"run.seed={seed >> 1}", config="study.yaml")
+    dqmc("run", "study.yaml", settings=[f"scan={{model.U: [{0.1 + 0.2}]}}", "run.sweeps=4"])
+    assert list(files_of("study")) == [f"{name}.h5"]
+    assert sweeps_done(f"study/{name}.h5") == 6
+
+
+def test_values_that_really_differ_stay_apart(dqmc):
+    values = [0.3, 0.3000000001, 1e-20, 2**0.5]
+    write_scan(f"scan: {{model.U: {values}}}\n")
+    dqmc("run", "study.yaml")
+    assert [p["parameters"]["model.U"] for p in dqmc.analyze("study")["points"]] == sorted(values)
+
+
+TURN = 2 * np.pi
+
+
+@pytest.mark.parametrize(
+    ("key", "values", "is_grid"),
+    [
+        ("lattice.boundary", [[x, y] for x in (-1, TURN / 2 - 1) for y in (0, 2.094, 4.189)], True),
+        ("lattice.boundary", [["periodic", 0], ["antiperiodic", 0]], True),
+        ("lattice.boundary", [[0, 0], [TURN / 2, 0], [0, TURN / 2]], False),
+        ("lattice.boundary", [[x, x] for x in (0, TURN / 3, 2 * TURN / 3)], False),
+        ("lattice.boundary", [[0.4, 0], [2.9, 0]], False),
+        ("lattice.boundary", [[0.1, 0], [0.2, 0], [0.3, 0]], False),
+        ("parameters.turns", [0, 0.25, 0.5, 0.75], True),
+        ("parameters.turns", [0.11, 0.23, 0.58, 0.71], False),
+        ("parameters.sample", [1, 2, 3], False),
+        ("model.mu", [0.1, 0.2, 0.3], True),
+        ("model.mu", [0.13, 0.2, 0.41], False),
+    ],
+)
+def test_an_average_counts_the_scatter_of_all_but_a_full_grid(dqmc, key, values, is_grid):
+    """Free fermions have no error of their own."""
+    dqmc.hubbard(
+        "parameters={turns: 0, sample: 1}",
+        "lattice={type: square, size: [3, 2], boundary: [2 * pi * turns, 0]}",
+        "model={type: hubbard, U: 0, mu: 0.3, disorder: {W: 1, seed: sample}}",
+        f"scan={{{key}: {values}}}",
+        output="scan",
+    )
+    energies = [
+        point["observables"]["internal_energy"]["mean"] for point in dqmc.analyze("scan")["points"]
+    ]
+    (mean,) = dqmc.analyze("scan", "--average", key)["points"]
+    scatter = np.std(energies, ddof=1) / len(energies) ** 0.5
+    assert scatter > 1e-6
+    assert mean["observables"]["internal_energy"]["error"] == pytest.approx(
+        0 if is_grid else scatter, abs=1e-9
+    )
+
+
+def test_check_is_quick_on_a_large_scan(dqmc):
+    steps = [k / 4 for k in range(1, 11)]
+    write_scan(f"scan: {{model.U: {steps}, model.V: {steps}, model.mu: {steps}}}\n")
+    before = os.times()
+    printed = dqmc(
+        "check",
+        "study.yaml",
+        "--no-timing",
+        settings=["lattice={type: square, size: 16}", "time.dtau=0.05"],
+    )
+    after = os.times()
+    assert sum(after[2:4]) - sum(before[2:4]) < 5
+    assert printed.stdout.count("\n# point ") == 1000
+
+
+def test_check_of_a_large_scan_names_the_files_and_finds_a_bad_point(dqmc):
+    couplings = [k / 8 for k in range(1, 101)]
+    write_scan(f"scan: {{lattice.size: [4, 6], model.U: {couplings}}}\n")
+    whole = dqmc("check", "study.yaml", "--no-timing").stdout
+    alone = dqmc("check", "study.yaml", "--no-timing", "--point", 151).stdout
+    assert re.search(r"# point 151: .*\n", alone)[0] in whole
+    for bad, cause in (("four", "finite number"), (400, "too large"), (0.25, "the same run")):
+        write_scan(
+            f"scan: {{lattice.size: [4, 6], model.U: {[*couplings[:51], bad, *couplings[51:]]}}}\n"
+        )
+        assert cause in dqmc("check", "study.yaml", "--no-timing", status=2).stderr

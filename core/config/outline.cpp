@@ -1,0 +1,32 @@
+#include "core/config/outline.hpp"
+
+#include "core/base/error.hpp"
+#include "core/config/formulas.hpp"
+#include "core/config/lattice_section.hpp"
+#include "core/config/sections.hpp"
+
+namespace dqmc {
+
+Config read_outline(const Value& typed, const Config& like) {
+  Config config = like;
+  config.given = {};
+  config.lattice = {};
+  config.run = {};
+  const auto parameters = std::make_shared<const Parameters>(typed.or_empty("parameters"));
+  const Value root = with_formulas(typed, parameters);
+  config.parameters = parameters->values();
+  try {
+    config.couplings = read_model(root.at("model"));
+    read_lattice(root.at("lattice"), root.at("model"), config);
+    OperatorBook book(root.or_empty("operators"), config);
+    read_model_terms(root.at("model"), book, config);
+    config.time = read_time(root.at("time"), config);
+    read_ground_state(root.at("model"), book, config);
+    read_run(root.or_empty("run"), config);
+  } catch (const Refusal& refusal) {
+    root.fail_at(refusal.key, refusal.what());
+  }
+  return config;
+}
+
+}  // namespace dqmc

@@ -1,0 +1,110 @@
+#include "core/run/sequel.hpp"
+
+#include <fmt/ranges.h>
+
+#include <algorithm>
+
+namespace dqmc {
+namespace {
+
+// The keys that warnings advise to raise (+1) or to lower (−1), and that keep the fields' meaning.
+const std::map<std::string, int>& advised_keys() {
+  static const std::map<std::string, int> kKeys{{"run.warmup", 1},
+                                                {"run.walkers", 1},
+                                                {"run.bins", 1},
+                                                {"sampler.global_moves", 1},
+                                                {"sampler.steps", 1},
+                                                {"stabilization.interval", -1},
+                                                {"solver.tolerance", 1},
+                                                {"solver.force_tolerance", 1},
+                                                {"solver.max_iterations", 1}};
+  return kKeys;
+}
+
+// A new run would take hmc to split τ, but that key may change when a run is resumed.
+bool keeps_own_sampler(const Config& stored, const Config& config) {
+  const SamplerOptions& asked = config.sampler;
+  if (asked.is_named) return false;
+  if (stored.sampler.type == kHmc) return asked.has_exact_forces();
+  return stored.sampler.has_exact_forces() && config.time_ranks > 1 && !asked.hasenbusch_mass &&
+         asked.move_weight != MoveWeight::kPseudofermion;
+}
+
+// A run keeps the sampler and the bridge that it began with, whatever a new one would get.
+Settings settings_to_resume(const Config& stored, Config config) {
+  if (keeps_own_sampler(stored, config)) {
+    config.sampler.type = stored.sampler.type;
+    config.model = stored.model;
+  }
+  if (!config.measure.bridge_is_named) config.measure.bridge = stored.measure.bridge;
+  return settings_of(config);
+}
+
+// Whether the config leaves to the sampler a warm-up that was set, and turned out too short.
+bool frees_short_warmup(const RunRecord& stored, const Config& config) {
+  const Config& earlier = stored.config;
+  const auto is_settled = [&](const ChainPart* part) {
+    return part->is_settled(earlier.algorithm(), stored.state.tuning, stored.walkers());
+  };
+  return config.run.automatic_warmup && !stored.requested.run.automatic_warmup &&
+         earlier.model.sampler->judges_warmup() && stored.sweeps_after_warmup() > 0 &&
+         !std::ranges::all_of(earlier.model.sampler->parts(), is_settled);
+}
+
+// More iterations are of no use to a run that has no sweep left.
+bool cures_failed_solves(const RunRecord& stored, const Config& config) {
+  return config.solver.max_iterations > stored.config.solver.max_iterations &&
+         stored.state.diagnostics.abandoned > 0 && config.run.fields_from.empty() &&
+         stored.sweeps_after_warmup() >= config.run.sweeps;
+}
+
+bool may_change_warmup(const RunRecord& stored, const Config& config) {
+  const Index done = stored.state.sweeps_done;
+  return config.run.automatic_warmup ||
+         (stored.requested.run.automatic_warmup &&
+          done < std::min(stored.config.run.warmup, config.run.warmup));
+}
+
+// Empty for `auto`.
+std::optional<double> number_at(const Settings& settings, const std::string& key) {
+  const auto found = std::ranges::find(settings, key, &Settings::value_type::first);
+  return found == settings.end() ? std::nullopt : parse_number(found->second);
+}
+
+}  // namespace
+
+Sequel sequel_of(const RunRecord& stored, const Config& config) {
+  const bool frees_warmup = frees_short_warmup(stored, config);
+  std::set<std::string> ignored = resumable_keys();
+  if (may_change_warmup(stored, config) && !frees_warmup) ignored.insert("run.warmup");
+  if (cures_failed_solves(stored, config)) ignored.erase("solver.max_iterations");
+  const Settings wanted = settings_to_resume(stored.config, config);
+  const Settings used = settings_of(stored.config);
+  const auto changed = differences(wanted, {settings_of(stored.requested), used}, ignored);
+  if (changed.empty()) return {Sequel::kResumes, ""};
+
+  const std::string changes = fmt::format("{}", fmt::join(changed, ", "));
+  bool follows_advice = frees_warmup;
+  for (const std::string& change : changed) {
+    const auto advised = advised_keys().find(change.substr(0, change.find(' ')));
+    // What measures saved fields has no chain of its own.
+    if (advised == advised_keys().end() || !config.run.fields_from.empty())
+      return {Sequel::kIsOtherRun, changes};
+    const auto& [key, direction] = *advised;
+    const std::optional<double> before = number_at(used, key);
+    const std::optional<double> now = number_at(wanted, key);
+    follows_advice = follows_advice || (now && (!before || direction * (*now - *before) > 0));
+  }
+  if (follows_advice) return {Sequel::kBeginsAgain, changes};
+  return {config.scan_point.empty() ? Sequel::kIsOtherRun : Sequel::kKeepsSettings, changes};
+}
+
+std::string refusal_of_other_run(const RunRecord& stored, const Config& config) {
+  return fmt::format(
+      "{}: holds a different run from {}: {}. It is left as it is; undo that, change -o, or "
+      "{}.{}{}",
+      config.output.string(), config.source, sequel_of(stored, config).changes, kOverwriteAdvice,
+      stored.notes.empty() ? "" : " Note that ", fmt::join(stored.notes, "; "));
+}
+
+}  // namespace dqmc
