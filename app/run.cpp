@@ -108,6 +108,7 @@ ExitStatus run_study(const Arguments& arguments, bool is_replay) {
     world.broadcast_value(passes);
     if (passes) continue;
     RunEnd end = run_to_files(job, configs);
+    if (!end.began) return stopped(world, "in the search for the ground state's sector");
     if (const RunRecord& record = end.records.front(); !end.finished) {
       return stopped(
           world, fmt::format("after {} of {} sweeps, saved in {}", record.state.sweeps_done,

@@ -55,6 +55,12 @@ void Config::join_ladder(Replica replica) {
   model.sampler->updates.push_back(std::make_shared<ReplicaSwaps>(replica.number, replica.count));
 }
 
+void Config::choose_trial(std::optional<ChosenTrial> trial) {
+  if (couplings.ground_state) couplings.ground_state->chosen = std::move(trial);
+  make_model();
+  if (run.replica) join_ladder(*run.replica);
+}
+
 std::vector<Field> Config::fields() const {
   std::vector all{model.sampler->field()};
   for (const Companion& companion : model.companions.list) all.push_back(companion.field());

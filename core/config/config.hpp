@@ -72,14 +72,22 @@ struct Config {
   std::vector<std::string> unused_parameters;
   Model model;  // made of the lattice, the couplings, the time and the sampler's type
 
+  [[nodiscard]] ModelInput model_input() const { return {lattice, couplings, time, sampler}; }
   // After a change to any of those. Throws Refusal.
   void make_model() {
-    const ModelInput input{lattice, couplings, time, sampler};
+    const ModelInput input = model_input();
     model = couplings.type->make(input);
     sampler.type = model.sampler_type;
     add_companions(model, input, measure);
   }
   void join_ladder(Replica replica);
+  // For a ground state; it makes the model anew. Throws Refusal.
+  void choose_trial(std::optional<ChosenTrial> trial);
+  // Null for the usual one, and at a temperature.
+  [[nodiscard]] const ChosenTrial* chosen_trial() const {
+    const auto& options = couplings.ground_state;
+    return options && options->chosen ? &*options->chosen : nullptr;
+  }
   // The model's, and then those of its companions; without values.
   [[nodiscard]] std::vector<Field> fields() const;
   // The most chains that a walker has in one batch.

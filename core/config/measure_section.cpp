@@ -69,11 +69,12 @@ void read_measure(const Value& section, Config& config) {
   MeasureOptions& measure = config.measure;
   section.allow_keys({"time_displaced", "groups", "every", "estimator", "noise_vectors",
                       "operators", "correlators", "site_resolved", "unwrapped", "vertex", "bridge",
-                      "thermodynamics", "regions", "mutual_information"});
+                      "thermodynamics", "wrap_open", "regions", "mutual_information"});
   measure.time_displaced = config.couplings.type->time_displaced;
   if (const Value* value = section.find("time_displaced"))
     measure.time_displaced = value->boolean();
   if (const Value* value = section.find("every")) measure.every = value->integer(1, 1000000);
+  if (const Value* value = section.find("wrap_open")) measure.wrap_open = value->boolean();
   read_estimator(section, config);
   const Value* bridge = section.find("bridge");
   const Sampler& sampler = *config.model.sampler;

@@ -61,7 +61,7 @@ Settings term_settings(const Config& config) {
     settings.emplace_back("model.interactions", list(model.interactions, square));
   if (!model.phonons.empty()) settings.emplace_back("model.phonons", list(model.phonons, phonon));
   if (!model.ground_state) return settings;
-  const auto& [total, of_flavor, trial, has_hoppings] = *model.ground_state;
+  const auto& [total, of_flavor, trial, has_hoppings, chosen] = *model.ground_state;
   if (total || !of_flavor.empty())
     settings.emplace_back("model.particles", total ? text(*total) : list(of_flavor));
   std::vector<std::string> entries(has_hoppings ? 1 : 0, "hoppings");
@@ -108,6 +108,14 @@ Settings time_settings(TimeGrid time) {
           {"time.dtau", text(time.dtau)}};
 }
 
+// YAML reads these words as something else than text, unless they are quoted.
+std::string key_text(const std::string& name) {
+  static const std::set<std::string> kWords{"null", "true", "false", "yes", "no", "on", "off"};
+  std::string lower = name;
+  std::ranges::transform(name, lower.begin(), [](unsigned char c) { return std::tolower(c); });
+  return kWords.contains(lower) ? yaml_text::quoted(name) : name;
+}
+
 // A key that asks for nothing is left out, as in the files from before it existed.
 Settings operator_settings(const MeasureOptions& measure) {
   std::set<std::string> names;
@@ -127,7 +135,7 @@ Settings operator_settings(const MeasureOptions& measure) {
     settings.emplace_back("measure.regions." + yaml_text::quoted(name),
                           list(sites, [](int site) { return text(site + 1); }));
   for (const auto& [name, definition] : measure.operators)
-    settings.emplace_back("operators." + name, definition.text);
+    settings.emplace_back("operators." + key_text(name), definition.text);
   return settings;
 }
 
@@ -229,6 +237,8 @@ Settings settings_of(const Config& config) {
                    {"measure.noise_vectors", text(config.measure.noise_vectors)}});
   if (config.model.sampler->offers_bridge())
     settings.emplace_back("measure.bridge", text(config.measure.bridge));
+  if (config.lattice.crystal && !config.lattice.crystal->periodic())
+    settings.emplace_back("measure.wrap_open", text(config.measure.wrap_open.value_or(false)));
   std::ranges::copy(operator_settings(config.measure), std::back_inserter(settings));
   std::ranges::copy(run_settings(config.run), std::back_inserter(settings));
   settings.emplace_back("parallel.time_ranks", text(config.time_ranks));

@@ -11,14 +11,14 @@ bool have_same_graph(const Lattice& a, const Lattice& b) {
   return a.ndim == b.ndim && a.grid() == b.grid();
 }
 
+}  // namespace
+
 bool have_same_values(const Sampler& a, const Sampler& b) {
   const auto is_wide = [](const Vertex& vertex) { return vertex.values == kMostValues; };
   return a.discrete_field() == nullptr ||
          std::ranges::equal(a.discrete_field()->vertices, b.discrete_field()->vertices, {}, is_wide,
                             is_wide);
 }
-
-}  // namespace
 
 void check_tempered_key(const Value& list) {
   const std::string section = list.name().substr(0, list.name().find('.'));

@@ -2,25 +2,12 @@
 
 #include <algorithm>
 #include <cmath>
-#include <numeric>
 
+#include "core/backend/cpu/hermitian.hpp"
 #include "core/backend/cpu/lapack.hpp"
-#include "core/base/error.hpp"
+#include "core/base/linked_sets.hpp"
 
 namespace dqmc {
-namespace lapack {
-
-// NOLINTBEGIN(readability-identifier-naming): the names are Fortran's.
-extern "C" {
-void dsyevd_(const char*, const char*, const int*, double*, const int*, double*, double*,
-             const int*, int*, const int*, int*, std::size_t, std::size_t);
-void zheevd_(const char*, const char*, const int*, Complex*, const int*, double*, Complex*,
-             const int*, double*, const int*, int*, const int*, int*, std::size_t, std::size_t);
-}
-// NOLINTEND(readability-identifier-naming)
-
-}  // namespace lapack
-
 namespace {
 
 constexpr std::array kPowers{-2, -1, 1, 2};
@@ -28,45 +15,13 @@ constexpr std::array kPowers{-2, -1, 1, 2};
 // The sites that hoppings connect. Each part is diagonalized alone, so that rounding cannot mix
 // what K keeps apart.
 std::vector<std::vector<int>> parts_of(const Lattice& graph) {
-  std::vector<int> parent(graph.ndim);
-  std::iota(parent.begin(), parent.end(), 0);
-  const auto root = [&](int site) {
-    while (parent[site] != site) site = parent[site] = parent[parent[site]];
-    return site;
-  };
+  LinkedSets linked(graph.ndim);
   for (int b = 0; b < graph.bonds(); ++b) {
-    if (abs2(graph.hopping[b]) > 0) parent[root(graph.l_bonds[b].i)] = root(graph.l_bonds[b].j);
+    if (abs2(graph.hopping[b]) > 0) linked.link(graph.l_bonds[b].i, graph.l_bonds[b].j);
   }
-  std::vector<std::vector<int>> parts(graph.ndim);
-  for (int site = 0; site < graph.ndim; ++site) parts[root(site)].push_back(site);
+  std::vector<std::vector<int>> parts = linked.sets();
   std::erase_if(parts, [](const std::vector<int>& part) { return part.size() < 2; });
   return parts;
-}
-
-// Replaces a Hermitian matrix by its eigenvectors, and returns its eigenvalues.
-template <class Scalar>
-std::vector<double> eigensystem(int n, std::vector<Scalar>& matrix) {
-  constexpr int kLargestSide = 32000;  // LAPACK counts its workspace with an int
-  if (n > kLargestSide)
-    throw RunError("model.kinetic: exact takes at most 32000 modes; use checkerboard");
-  constexpr int kBlock = 64;
-  const int real_length = (2 * n + kBlock) * n;
-  const int whole_length = 5 * n + 3;
-  std::vector<double> levels(n);
-  std::vector<double> real_work(real_length);
-  std::vector<int> whole_work(whole_length);
-  int info = 0;
-  if constexpr (kIsComplex<Scalar>) {
-    const int length = (n + 2 * kBlock) * n + 2 * kBlock * kBlock;
-    std::vector<Complex> work(length);
-    lapack::zheevd_("V", "L", &n, matrix.data(), &n, levels.data(), work.data(), &length,
-                    real_work.data(), &real_length, whole_work.data(), &whole_length, &info, 1, 1);
-  } else {
-    lapack::dsyevd_("V", "L", &n, matrix.data(), &n, levels.data(), real_work.data(), &real_length,
-                    whole_work.data(), &whole_length, &info, 1, 1);
-  }
-  if (info != 0) throw RunError("LAPACK could not diagonalize the hoppings");
-  return levels;
 }
 
 // a b†
@@ -102,7 +57,7 @@ void add_part(const Lattice& graph, const std::vector<int>& part, double dtau, S
     states[j * n + i] += element;
     states[i * n + j] += conj(element);
   }
-  const std::vector<double> levels = eigensystem(static_cast<int>(n), states);
+  const std::vector<double> levels = diagonalize_hermitian(static_cast<int>(n), states);
   std::vector<Scalar> scaled(n * n);
   for (const int power : kPowers) {
     for (Index column = 0; column < n; ++column) {

@@ -72,7 +72,7 @@ class Bosons {
   virtual Proposed propose(const MoveRequest& move, const Buffer<double>& field,
                            Buffer<double>& proposal) = 0;
   virtual std::unique_ptr<Motion> make_motion(PhasePoint& point) = 0;
-  // For each walker, among the values that can reverse the sign of a hopping, if it has such.
+  // For each walker, the share of the hoppings that it acts on whose sign it reverses.
   virtual std::vector<double> share_of_reversals(const double* /*field*/) { return {}; }
 };
 

@@ -2,6 +2,8 @@
 
 #include <algorithm>
 #include <cmath>
+#include <map>
+#include <set>
 
 namespace dqmc {
 namespace {
@@ -65,7 +67,44 @@ std::vector<SlotFactor<Scalar>> factors_at(double mu, const Fermions& fermions,
   return factors;
 }
 
+std::vector<std::vector<int>> vertices_of_world_lines(const DiscreteField& field) {
+  std::vector<std::vector<int>> lists;
+  for (WorldLines& lines : field.world_lines()) lists.push_back(std::move(lines.vertices));
+  return lists;
+}
+
 }  // namespace
+
+// Turning the fields of all hoppings at a site is a change of gauge but for K, so it costs little
+// where each alone would change a flux. The other fields at a site act on one moment, and those
+// of the whole lattice on its order.
+std::vector<WorldLines> DiscreteField::world_lines() const {
+  constexpr int kAllSites = -1;
+  std::vector<std::vector<const Moment*>> sets;
+  std::map<std::pair<bool, int>, std::vector<const Moment*>> at_site;
+  const bool joins_sites = std::ranges::any_of(
+      moments, [](const Moment& moment) { return !moment.hops && moment.sites.size() > 1; });
+  for (const Moment& moment : moments) {
+    sets.push_back({&moment});
+    for (const int site : moment.sites) at_site[{moment.hops, site}].push_back(&moment);
+    if (joins_sites && !moment.hops) at_site[{false, kAllSites}].push_back(&moment);
+  }
+  for (auto& [site, members] : at_site) {
+    if (members.size() > 1) sets.push_back(std::move(members));
+  }
+  std::vector<WorldLines> all;
+  for (const std::vector<const Moment*>& members : sets) {
+    std::set<int> turned;
+    bool is_stiff = false;
+    for (const Moment* moment : members) {
+      turned.insert(moment->vertex);
+      if (const int twin = vertices[moment->vertex].twin; twin >= 0) turned.insert(twin);
+      is_stiff = is_stiff || moment->is_stiff;
+    }
+    all.push_back({{turned.begin(), turned.end()}, is_stiff});
+  }
+  return all;
+}
 
 int DiscreteField::active_vertices() const {
   return static_cast<int>(std::ssize(vertices) - std::ranges::count(vertices, 0, &Vertex::values));
@@ -101,6 +140,7 @@ DiscreteValues<Scalar>::DiscreteValues(Backend& backend, const Fermions& fermion
             factors_.data(),
             values_.data(),
             matrix_.diagonal().data()},
+      world_lines_(backend, vertices_of_world_lines(field)),
       chosen_(backend, walkers),
       log_changes_(backend, walkers),
       phases_(backend, field.has_own_phase() ? walkers : 0),
@@ -143,10 +183,12 @@ void DiscreteValues<Scalar>::draw_start(RandomStream random) {
 
 template <class Scalar>
 std::vector<double> DiscreteValues<Scalar>::flip_world_lines(
-    const std::vector<int>& vertex_of_walker) {
-  chosen_.upload(vertex_of_walker);
-  backend_.for_elements(chosen_.size(),
-                        FlipWorldLine<Scalar>{view_, chosen_.data(), log_changes_.data()});
+    const std::vector<int>& lines_of_walker) {
+  chosen_.upload(lines_of_walker);
+  backend_.for_teams(
+      {chosen_.size(), view_.ltrot},
+      FlipWorldLines<Scalar>{view_, world_lines_.begin.data(), world_lines_.items.data(),
+                             chosen_.data(), log_changes_.data()});
   return log_changes_.download();
 }
 

@@ -25,12 +25,20 @@ struct Vertex {
   int phonon = -1;  // while a slice is made, the mode that this stands for, with X = ±1
 };
 
-// A vertex whose sum over τ may keep its sign for long.
+// A vertex with a real field, which may have two wells: its sum over τ then keeps its sign for
+// long.
 struct Moment {
   int vertex;
-  int site;
+  std::vector<int> sites;
+  bool hops;          // whether its operator moves particles between those
   bool is_stiff;      // single flips hardly ever turn it
   bool may_be_fixed;  // no symmetry says that it must turn
+};
+
+// Vertices that one global move turns, on all slices.
+struct WorldLines {
+  std::vector<int> vertices;
+  bool is_stiff;
 };
 
 struct DiscreteField {
@@ -49,6 +57,8 @@ struct DiscreteField {
 
   [[nodiscard]] int active_vertices() const;
   [[nodiscard]] bool has_own_phase() const;
+  // Each moment alone, and then those that hold each other in their wells.
+  [[nodiscard]] std::vector<WorldLines> world_lines() const;
 };
 
 // Its values for a batch of walkers. The operator's walkers are their computed matrices.
@@ -72,9 +82,9 @@ class DiscreteValues {
   void phonon_gradient(const double* derivatives, double* gradient);
   void set_mu(double mu);
   void draw_start(RandomStream random);
-  // Returns the change of the logarithm of the weight, apart from the determinants. Vertex −1
-  // leaves a walker alone.
-  std::vector<double> flip_world_lines(const std::vector<int>& vertex_of_walker);
+  // Each walker's is a place in DiscreteField::world_lines(), or −1 to leave it alone. Returns the
+  // change of the logarithm of the weight, apart from the determinants.
+  std::vector<double> flip_world_lines(const std::vector<int>& lines_of_walker);
   // The logarithm of the weight's modulus, apart from the determinants and any phonons.
   std::vector<double> own_log_weights();
   // For GreenView::own_phases, of the field as it is now.
@@ -90,6 +100,7 @@ class DiscreteValues {
   Buffer<SlotFactor<Scalar>> factors_;
   Buffer<std::int8_t> values_;
   FieldView<Scalar> view_;
+  DeviceLists<int> world_lines_;
   Buffer<int> chosen_;
   Buffer<double> log_changes_;
   Buffer<Scalar> phases_;

@@ -104,31 +104,30 @@ struct SetFactors {
   }
 };
 
-// Changes the sign of one vertex and its twin on every slice, and gives the logarithm of the change
-// of their own weight. One element for each walker; vertex −1 leaves it alone.
+// Changes the sign of one list of vertices on every slice, and gives the logarithm of the change of
+// their own weight. One team for each walker; list −1 leaves it alone.
 template <class Scalar>
-struct FlipWorldLine {
+struct FlipWorldLines {
   FieldView<Scalar> field;
-  const int* vertex_of;
+  const int* begin;  // of each list
+  const int* vertices;
+  const int* list_of;
   double* log_change;
 
-  DQMC_KERNEL void operator()(Index walker) const {
-    const int vertex = vertex_of[walker];
-    if (vertex < 0) return;
-    const int twin = field.vertices[vertex].twin;
-    log_change[walker] = flip(walker, vertex) + (twin >= 0 ? flip(walker, twin) : 0);
-  }
-
- private:
-  [[nodiscard]] DQMC_KERNEL double flip(Index walker, int vertex) const {
-    const VertexCode& code = field.vertices[vertex];
+  template <class Team>
+  DQMC_KERNEL void operator()(const Team& team, Index walker, void* /*scratch*/) const {
+    const int list = list_of[walker];
+    if (list < 0) return;
     double sum = 0;
-    for (int l = 0; l < field.ltrot; ++l) {
+    team.each(begin[list + 1] - begin[list], field.ltrot, [&](int member, int l) {
+      const int vertex = vertices[begin[list] + member];
+      const VertexCode& code = field.vertices[vertex];
       const int value = field.at(walker, l, vertex);
       for (int k = 0; k < code.slots; ++k) field.set(walker, l, code.first_slot + k, -value);
       sum += code.log_weights[state_of(-value)].re - code.log_weights[state_of(value)].re;
-    }
-    return sum;
+    });
+    sum = team.sum(sum);
+    if (team.leads()) log_change[walker] = sum;
   }
 };
 

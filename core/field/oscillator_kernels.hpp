@@ -13,8 +13,6 @@ struct Oscillator {
   double closure;  // 1/(1 − decay^ltrot)
   double source;   // the action has source · X on each slice
   double centre;   // of its reflections
-  // Beyond this displacement it reverses the sign of a hopping; 0 if it never does.
-  double reversal;
 };
 
 struct OscillatorChains {
@@ -135,19 +133,29 @@ struct MoveOscillators {
   }
 };
 
-// The values that reverse a hopping. One team for each walker.
+struct ModeSlope {
+  int mode;
+  double slope;
+};
+
+// The hoppings and slices at which all modes together reverse the sign. One team for each walker.
 struct CountReversals {
   OscillatorChains chains;
+  int hoppings;
+  const int* begin;  // of each hopping's slopes
+  const ModeSlope* slopes;
   const double* field;
   double* out;
 
   template <class Team>
   DQMC_KERNEL void operator()(const Team& team, Index walker, void* /*scratch*/) const {
     double count = 0;
-    team.each(chains.ltrot, chains.components, [&](int l, int k) {
-      const double reversal = chains.oscillators[k].reversal;
-      const double value = field[(walker * chains.ltrot + l) * chains.components + k];
-      count += value * reversal > reversal * reversal ? 1 : 0;
+    team.each(chains.ltrot, hoppings, [&](int l, int hopping) {
+      const double* slice = field + (walker * chains.ltrot + l) * chains.components;
+      double factor = 1;
+      for (int k = begin[hopping]; k < begin[hopping + 1]; ++k)
+        factor += slopes[k].slope * slice[slopes[k].mode];
+      count += factor < 0 ? 1 : 0;
     });
     count = team.sum(count);
     if (team.leads()) out[walker] = count;

@@ -2,6 +2,7 @@
 
 #include <algorithm>
 #include <cmath>
+#include <map>
 
 #include "core/parallel/vectors.hpp"
 
@@ -15,9 +16,21 @@ std::vector<Oscillator> oscillators_of(const std::vector<PhononMode>& modes, Tim
   for (const PhononMode& mode : modes) {
     const double step = mode.omega * time.dtau;
     list.push_back({std::exp(-step), std::sqrt(-std::expm1(-2 * step)),
-                    -1 / std::expm1(-step * time.ltrot), mode.source, mode.centre, mode.reversal});
+                    -1 / std::expm1(-step * time.ltrot), mode.source, mode.centre});
   }
   return list;
+}
+
+std::vector<std::vector<ModeSlope>> slopes_by_hopping(const std::vector<PhononMode>& modes) {
+  std::map<int, std::vector<ModeSlope>> of_hopping;
+  for (int mode = 0; mode < std::ssize(modes); ++mode) {
+    for (const auto [hopping, slope] : modes[mode].slopes)
+      of_hopping[hopping].push_back({mode, slope});
+  }
+  std::vector<std::vector<ModeSlope>> lists;
+  lists.reserve(of_hopping.size());
+  for (auto& [hopping, slopes] : of_hopping) lists.push_back(std::move(slopes));
+  return lists;
 }
 
 // The modes that have another in their family.
@@ -35,8 +48,7 @@ std::vector<int> swappable(const std::vector<PhononMode>& modes) {
 FieldDynamics dynamics_of(const std::vector<PhononMode>& modes, double roughness) {
   std::vector<MoveKind> moves{{"reflection"}};
   if (!swappable(modes).empty()) moves.push_back({"swap"});
-  return {static_cast<int>(modes.size()), moves, 0, roughness,
-          std::ranges::count(modes, 0, &PhononMode::reversal) < std::ssize(modes)};
+  return {static_cast<int>(modes.size()), moves, 0, roughness, !slopes_by_hopping(modes).empty()};
 }
 
 // A velocity is distributed as a free field is, so the free action is the kinetic energy too.
@@ -90,7 +102,8 @@ Oscillators::Oscillators(Backend& backend, TimeGrid time, std::vector<PhononMode
       oscillators_(backend, oscillators_of(modes_, time)),
       chains_{static_cast<int>(modes_.size()), time.ltrot, !time.is_thermal(), oscillators_.data()},
       slice_actions_(backend, Index{walkers} * time.ltrot),
-      moves_(backend, walkers) {}
+      moves_(backend, walkers),
+      of_hoppings_(backend, slopes_by_hopping(modes_)) {}
 
 std::unique_ptr<Motion> Oscillators::make_motion(PhasePoint& point) {
   return std::make_unique<ExactMotion>(*this, point);
@@ -129,12 +142,13 @@ Proposed Oscillators::propose(const MoveRequest& move, const Buffer<double>& fie
 }
 
 std::vector<double> Oscillators::share_of_reversals(const double* field) {
+  const int hoppings = static_cast<int>(of_hoppings_.begin.size()) - 1;
   backend_.for_teams({walkers_, chains_.length()},
-                     CountReversals{chains_, field, slice_actions_.data()});
+                     CountReversals{chains_, hoppings, of_hoppings_.begin.data(),
+                                    of_hoppings_.items.data(), field, slice_actions_.data()});
   std::vector<double> shares(walkers_);
   backend_.copy(shares.data(), slice_actions_.data(), shares.size() * sizeof(double));
-  const Index able = std::ssize(modes_) - std::ranges::count(modes_, 0, &PhononMode::reversal);
-  for (double& share : shares) share /= static_cast<double>(able * chains_.ltrot);
+  for (double& share : shares) share /= 1.0 * hoppings * chains_.ltrot;
   return shares;
 }
 

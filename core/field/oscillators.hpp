@@ -5,12 +5,18 @@
 
 namespace dqmc {
 
+// A displacement X multiplies this hopping by 1 + slope · X, to which other modes may add.
+struct HoppingSlope {
+  int hopping;
+  double slope;
+};
+
 // One component of a field of oscillators.
 struct PhononMode {
   double omega;  // infinite for a Gaussian field that is drawn anew on each slice
   int family;    // modes of one family may be swapped, and follow each other
   double centre = 0;
-  double reversal = 0;
+  std::vector<HoppingSlope> slopes;
   double source = 0;
 };
 
@@ -38,6 +44,7 @@ class Oscillators final : public Bosons {
   OscillatorChains chains_;
   Buffer<double> slice_actions_;
   Buffer<OscillatorMove> moves_;
+  DeviceLists<ModeSlope> of_hoppings_;
 };
 
 }  // namespace dqmc

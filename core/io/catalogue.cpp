@@ -4,13 +4,15 @@
 
 #include "core/base/json_text.hpp"
 #include "core/io/state_paths.hpp"
+#include "core/io/stored_trial.hpp"
 
 namespace dqmc {
 namespace {
 
 constexpr const char* kCataloguePath = "/catalogue";
 
-Json state_layout(const std::vector<Field>& fields) {
+Json state_layout(const Config& config) {
+  const std::vector<Field> fields = config.fields();
   Json list = Json::array();
   for (const Field& field : fields) {
     const bool discrete = std::holds_alternative<Field::Discrete>(field.values);
@@ -20,7 +22,9 @@ Json state_layout(const std::vector<Field>& fields) {
                     {"components", field.components}});
     if (field.replicas > 1) list.back()["replicas"] = field.replicas;
   }
-  return {{"fields", list}, {"replicas", 1}, {"trial", Json::array()}};
+  return {{"fields", list},
+          {"replicas", 1},
+          {"trial", config.chosen_trial() != nullptr ? Json::array({kTrialPath}) : Json::array()}};
 }
 
 Observable observable_in(const Hdf5Reader& file, const Json& entry) {
@@ -81,7 +85,7 @@ std::string catalogue_text(const RunRecord& record) {
   }
   return json_text({{"observables", list},
                     {"most_rows", record.state.bins.most_rows()},
-                    {"state", state_layout(record.state.fields)},
+                    {"state", state_layout(record.config)},
                     {"notes", record.notes}});
 }
 
@@ -91,7 +95,7 @@ StoredCatalogue read_catalogue(const Hdf5Reader& file, const Config& config) {
     StoredCatalogue stored{.most_rows = json.at("most_rows"), .notes = json.at("notes")};
     if (stored.most_rows < 2 || stored.most_rows % 2 != 0) file.fail(kCataloguePath, "is damaged");
     take_observables(file, json.at("observables"), config, stored);
-    const Json expected = state_layout(config.fields());
+    const Json expected = state_layout(config);
     for (const auto& part : json.at("state").items()) {
       if (expected.value(part.key(), Json()) != part.value())
         stored.unknown_state.push_back(part.key());

@@ -1,6 +1,6 @@
 #include "core/io/lattice_datasets.hpp"
 
-#include "core/measure/resolved_correlators.hpp"
+#include "core/measure/pairs.hpp"
 
 namespace dqmc {
 namespace {

@@ -7,8 +7,10 @@
 #include "core/config/stored_config.hpp"
 #include "core/io/catalogue.hpp"
 #include "core/io/format1.hpp"
+#include "core/io/format2.hpp"
 #include "core/io/results_file.hpp"
 #include "core/io/state_paths.hpp"
+#include "core/io/stored_trial.hpp"
 #include "core/results/run_warnings.hpp"
 #include "core/stats/weighted_bins.hpp"
 
@@ -29,6 +31,7 @@ class ResultsReader {
     std::vector<std::string> repeated;
     record_.requested = config_at("/state/requested_config", repeated);
     record_.config = config_at("/config", record_.notes);
+    read_trial(file_, record_.config);
     if (file_.has("scan_point")) record_.config.scan_point = file_.text("/scan_point");
     record_.state.sweeps_done = file_.scalar<Index>("/state/sweeps_done");
   }
@@ -49,6 +52,7 @@ class ResultsReader {
     read_numbers();
     read_bins();
     if (version_ == 1) format1::migrate_state(record_);
+    if (version_ <= 2) format2::add_notes(record_);
   }
 
   void read_chain_state() {
@@ -110,12 +114,15 @@ class ResultsReader {
                                   : parse_stored_config(text, source, notes);
     // Only files from before there was a bridge leave it open.
     config.measure.bridge = config.measure.bridge && config.measure.bridge_is_named;
+    if (version_ <= 2) format2::migrate_config(config);
     return config;
   }
 
   template <class T>
   void read_number(const char* path, T& value) const {
-    if (std::string_view(path) == kLogSharePath && !file_.has(path)) return;
+    const std::string_view name = path;
+    if (name == kLogSharePath && !file_.has(path)) return;
+    if (version_ <= 2 && (name == kRemainderPath || name == kEnoughThetaPath)) return;
     value = file_.scalar<T>(path);
     if (std::is_integral_v<T> ? value < 0 : std::isnan(value)) file_.fail(path, "is damaged");
   }

@@ -7,6 +7,7 @@
 #include "core/io/lattice_datasets.hpp"
 #include "core/io/results_file.hpp"
 #include "core/io/state_paths.hpp"
+#include "core/io/stored_trial.hpp"
 #include "core/results/run_warnings.hpp"
 #include "core/stats/jackknife.hpp"
 #include "core/stats/weighted_bins.hpp"
@@ -152,6 +153,7 @@ std::vector<char> results_image(const RunRecord& record, const std::string& stam
   config.measure.bridge ? write_weighted_observables(file, record)
                         : write_observables(file, record, record.state.bins);
   write_state(file, record);
+  write_trial(file, config);
   write_diagnostics(file, record);
   // Far from the first, so that one may outlast any damage.
   file.text("/state/stamp", stamp);

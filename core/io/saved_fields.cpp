@@ -3,6 +3,7 @@
 #include <fmt/format.h>
 
 #include "core/io/output_file.hpp"
+#include "core/io/permissions.hpp"
 #include "core/io/results_file.hpp"
 #include "core/io/state_paths.hpp"
 
@@ -35,12 +36,15 @@ std::string run_identity(const RunRecord& record) {
 }  // namespace
 
 FieldWriter::FieldWriter(const std::filesystem::path& results, const RunRecord& record)
-    : folder_(OutputFile::fields(results)),
+    : results_(results),
+      folder_(OutputFile::fields(results)),
       record_(record),
       held_(record.config.model.sampler->field().values) {}
 
-void FieldWriter::add(const Field::Values& values) {
+void FieldWriter::add(const Field::Values& values, const std::vector<SampleWeight>& weights) {
   sweeps_.push_back(record_.state.sweeps_done);
+  std::ranges::transform(weights, std::back_inserter(weights_), &SampleWeight::size);
+  std::ranges::transform(weights, std::back_inserter(signs_), &SampleWeight::sign);
   const auto bytes = std::visit(
       [&]<class T>(std::vector<T>& held) {
         const auto& own = std::get<std::vector<T>>(values);
@@ -58,6 +62,9 @@ void FieldWriter::flush() {
   file.text("/config", to_yaml(settings_of(record_.config)));
   file.text("/run", run_identity(record_));
   file.list("/sweeps", sweeps_);
+  const Shape samples{std::ssize(sweeps_), record_.walkers()};
+  file.array("/weights", samples, weights_.data());
+  file.array("/signs", samples, signs_.data());
   std::visit(
       [&](auto& held) {
         file.array(
@@ -67,10 +74,12 @@ void FieldWriter::flush() {
         held.clear();
       },
       held_);
-  std::filesystem::create_directory(folder_);
-  OutputFile(folder_ / fmt::format("{}{:010}.h5", kFieldFilePrefix, sweeps_.front()))
+  if (std::filesystem::create_directory(folder_)) follow_permissions(results_, folder_);
+  OutputFile(folder_ / fmt::format("{}{:010}.h5", kFieldFilePrefix, sweeps_.front()), results_)
       .replace(file.finish());
   sweeps_.clear();
+  weights_.clear();
+  signs_.clear();
 }
 
 void FieldWriter::prune() const {

@@ -14,8 +14,8 @@ class FieldWriter {
 
   FieldWriter(const std::filesystem::path& results, const RunRecord& record);
 
-  // The field after the record's last sweep.
-  void add(const Field::Values& values);
+  // The field after the record's last sweep, and what each walker's counts for.
+  void add(const Field::Values& values, const std::vector<SampleWeight>& weights);
   // Before each checkpoint, so that all which that counts are on the disk.
   void flush();
   // Removes those that are not among the record's measured sweeps: a job that was killed leaves
@@ -23,10 +23,13 @@ class FieldWriter {
   void prune() const;
 
  private:
+  std::filesystem::path results_;
   std::filesystem::path folder_;
   const RunRecord& record_;
   Field::Values held_;
   std::vector<std::int64_t> sweeps_;
+  std::vector<double> weights_;
+  std::vector<Complex> signs_;
 };
 
 class FieldReader {

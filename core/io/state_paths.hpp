@@ -8,6 +8,9 @@ namespace dqmc {
 
 constexpr const char* kMeanWeightPath = "/state/bridge/mean_weight";
 
+constexpr const char* kRemainderPath = "/diagnostics/projection_remainder";
+constexpr const char* kEnoughThetaPath = "/diagnostics/enough_theta";
+
 inline Shape with_leading(Index length, Shape shape) {
   shape.insert(shape.begin(), length);
   return shape;
@@ -39,6 +42,10 @@ void for_state_numbers(const Config& config, ChainState& state, const Visit& vis
     visit(kLogSharePath, state.tuning.bridge.log_share);
     visit("/state/bridge/sum", state.tuning.bridge.sum);
     visit("/state/bridge/sweeps", state.tuning.bridge.sweeps);
+  }
+  if (!config.time.is_thermal()) {
+    visit(kRemainderPath, state.tuning.remainder.energy);
+    visit(kEnoughThetaPath, state.tuning.remainder.enough_theta);
   }
   for (const ChainPart* part : config.model.sampler->parts()) {
     for (const StoredNumber& number : part->stored(state))

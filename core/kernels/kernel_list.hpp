@@ -67,8 +67,8 @@ using ElementKernels = KernelList<
     SwapChosen<std::int8_t>, SwapChosen<double>,
     WeighRows>::WithBothScalars<AddIdentity, AddMinors, ApplyDiagonal, ApplyInsertions,
                                 ChooseInsertion, SumCandidates, ConvertFactors, DeterminantOfLu,
-                                ExchangePivots, FlipWorldLine, IncludeScales, PhononGradient,
-                                ScaleAfterSvd, SetFactors, SetPhononFactors, SwapRoots>;
+                                ExchangePivots, IncludeScales, PhononGradient, ScaleAfterSvd,
+                                SetFactors, SetPhononFactors, SwapRoots>;
 
 // clang-format off
 template <class Scalar> using DecideWholeOfOne = DecideVertices<Scalar, 1, Pivots::kWhole>;
@@ -90,8 +90,8 @@ using TeamKernels =
         WithBothScalars<AddMeans, ApplyToDoubleTile, ApplyToHalfTile, ApplyToThinTile,
                         ApplyToWideTile, CollectPairs, ColumnNorms, CopyBlocks, DecideSeveralOfOne,
                         DecideSeveralOfTwo, DecideSingleOfOne, DecideSingleOfTwo, DecideWholeOfOne,
-                        DecideWholeOfTwo, FindMismatch, FollowFewColumns, FollowManyColumns,
-                        HoleOfGreen, InvertCholesky, OwnLogWeight, OwnPhase, PackPivots,
-                        ScaleAfterQr, SortColumns>;
+                        DecideWholeOfTwo, FindMismatch, FlipWorldLines, FollowFewColumns,
+                        FollowManyColumns, HoleOfGreen, InvertCholesky, OwnLogWeight, OwnPhase,
+                        PackPivots, ScaleAfterQr, SortColumns>;
 
 }  // namespace dqmc

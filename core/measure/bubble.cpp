@@ -5,7 +5,7 @@
 #include <algorithm>
 
 #include "core/base/error.hpp"
-#include "core/measure/derived.hpp"
+#include "core/measure/pairs.hpp"
 #include "core/measure/wick.hpp"
 
 namespace dqmc {
@@ -67,21 +67,28 @@ class Bubble {
         wick_({{flavors}}, {}, false),
         contraction_(wick_.contract(channel)) {}
 
-  // On a periodic crystal one earlier cell stands for all.
-  [[nodiscard]] Correlator of(const MeanHoles& holes) const {
+  // Its sums over the earlier cell, by displacements that wrap round this span. On a periodic
+  // crystal one cell stands for all.
+  [[nodiscard]] Correlator of(const MeanHoles& holes, Grid span) const {
     const Grid grid = crystal_.grid;
     const int sources = holes.is_periodic() ? 1 : grid.cells();
-    Correlator values(holes.slices() * kinds_ * kinds_ * grid.cells());
-    for (Index k = 0; k < std::ssize(values); ++k) {
-      const int r = static_cast<int>(k % grid.cells());
-      const Index rest = k / grid.cells();
-      for (int cell = 0; cell < sources; ++cell) {
-        values[k] +=
-            between(holes, rest / kinds_ / kinds_,
-                    grid.shift(cell, r) * kinds_ + static_cast<int>(rest / kinds_ % kinds_),
-                    cell * kinds_ + static_cast<int>(rest % kinds_));
+    Correlator values(holes.slices() * kinds_ * kinds_ * span.cells());
+    for (int k = 0; k < grid.cells() * sources; ++k) {
+      const int later = k / sources;
+      const int earlier = k % sources;
+      int d = 0;
+      for (int axis = 0; axis < 3; ++axis) {
+        const int side = span.sides()[axis];
+        d = d * side +
+            (grid.coordinates(later)[axis] - grid.coordinates(earlier)[axis] + side) % side;
       }
-      values[k] = holes.is_periodic() ? mean_twist(r) * values[k] : (1.0 / sources) * values[k];
+      const Complex factor = holes.is_periodic() ? mean_twist(d) : Complex{1.0 / sources, 0};
+      for (Index rest = 0; rest < holes.slices() * kinds_ * kinds_; ++rest) {
+        values[rest * span.cells() + d] +=
+            factor * between(holes, rest / kinds_ / kinds_,
+                             later * kinds_ + static_cast<int>(rest / kinds_ % kinds_),
+                             earlier * kinds_ + static_cast<int>(rest % kinds_));
+      }
     }
     return values;
   }
@@ -171,18 +178,18 @@ void add_vertex(Catalogue& catalogue, const std::string& name, const Probe& prob
   for (const bool in_tau : catalogue.times_of_sums()) {
     const std::string whole = name + "_r" + Catalogue::suffix(in_tau);
     const std::string part = name + "_bubble_r" + Catalogue::suffix(in_tau);
-    const std::vector<Axis> axes = catalogue.axes("r", in_tau, probe.kinds);
-    add_array(catalogue, part, whole + " from the mean G", axes, probe.is_complex,
-              [=](const Means& means) {
-                return bubble->of(MeanHoles(*crystal, is_periodic, means, in_tau));
-              });
-    add_array(catalogue, name + "_vertex_r" + Catalogue::suffix(in_tau),
-              fmt::format("{} - {}", whole, part), axes, probe.is_complex, [=](const Means& means) {
-                Correlator values = correlator(means, whole);
-                std::ranges::transform(values, correlator(means, part), values.begin(),
-                                       std::minus());
-                return values;
-              });
+    derive_in_r(catalogue, name + "_bubble", probe, in_tau, whole + " from the mean G",
+                [=](const Means& means, const Pairs& pairs) {
+                  return pairs.of_sums(
+                      bubble->of(MeanHoles(*crystal, is_periodic, means, in_tau), pairs.span()));
+                });
+    derive_in_r(catalogue, name + "_vertex", probe, in_tau, fmt::format("{} - {}", whole, part),
+                [=](const Means& means, const Pairs& pairs) {
+                  Correlator values = pairs.read(means, whole);
+                  std::ranges::transform(values, pairs.read(means, part), values.begin(),
+                                         std::minus());
+                  return values;
+                });
     for (const std::string& stem : {name + "_bubble", name + "_vertex"}) {
       add_in_q(catalogue, stem, probe, in_tau);
       const std::string source = (in_tau ? "chi_" : "") + stem + "_q";

@@ -93,13 +93,6 @@ void Catalogue::add_sum(std::string Channel::* sum, const Probe& probe, bool in_
   list_.back().poles = poles;
 }
 
-void Catalogue::add_in_r(const std::string& stem, const Probe& probe, bool in_tau) {
-  add_sum(&Channel::correlator, probe, in_tau, stem + "_r" + suffix(in_tau),
-          fmt::format("sum_i <{}_{{i+r}}{} {}_i>/cells", probe.later_symbol, in_tau ? "(tau)" : "",
-                      probe.earlier_symbol),
-          axes("r", in_tau, probe.kinds));
-}
-
 std::vector<MeasurementPlan> Catalogue::plans(const Sampler& sampler, int time_ranks) const {
   std::vector<MeasurementPlan> all = plans_;
   all.push_back(

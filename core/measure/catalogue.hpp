@@ -1,6 +1,7 @@
 #pragma once
 
 #include "core/measure/channel.hpp"
+#include "core/measure/correlators.hpp"
 #include "core/measure/measurement.hpp"
 #include "core/measure/options.hpp"
 #include "core/sampler/sampler.hpp"
@@ -21,9 +22,14 @@ struct Probe {
   // angles for each cell, and the operator without them.
   Vector twist{};
   SharedOperator untwisted_from;
-  // Whether it exists in this cell; empty for all.
-  std::function<bool(int cell)> exists;
+  // Whether it exists at this anchor; empty for all.
+  std::function<bool(int anchor)> exists;
+  std::function<bool(int anchor)> earlier_exists;  // if the two operators differ in that
 };
+
+using Formula = std::function<Correlator(const Means&)>;
+// For observables in r that are means over the pairs that exist, the sums over all pairs.
+using WrappedSums = std::map<std::string, std::shared_ptr<const Formula>>;
 
 // A run's observables, in order, and the channels that measure them. Each observable is declared
 // once, and either estimator then writes it.
@@ -38,6 +44,10 @@ class Catalogue {
   // Whether the model has the symmetry of translation.
   [[nodiscard]] bool cells_are_alike() const {
     return crystal_ && crystal_->periodic() && fermions_->is_homogeneous;
+  }
+  // Whether displacements end at an open edge.
+  [[nodiscard]] bool unwraps() const {
+    return crystal_ && !crystal_->periodic() && !options_.wrap_open.value_or(false);
   }
   [[nodiscard]] const MeasureOptions& options() const { return options_; }
   [[nodiscard]] bool has_group(const char* group) const { return options_.groups.contains(group); }
@@ -86,8 +96,10 @@ class Catalogue {
   // One of a correlator's sums, such as &Channel::uniform.
   void add_sum(std::string Channel::* sum, const Probe& probe, bool in_tau, const std::string& name,
                const std::string& definition, const std::vector<Axis>& axes = {});
-  // STEM_r or STEM_r_tau.
-  void add_in_r(const std::string& stem, const Probe& probe, bool in_tau);
+  void set_wrapped_sum(const std::string& name, Formula formula) {
+    wrapped_sums_[name] = std::make_shared<const Formula>(std::move(formula));
+  }
+  [[nodiscard]] const WrappedSums& wrapped_sums() const { return wrapped_sums_; }
 
   // Those so far, for the caller to amend.
   std::vector<Observable>& list() { return list_; }
@@ -106,6 +118,7 @@ class Catalogue {
   std::vector<MeasurementPlan> plans_;
   std::vector<MeasurementPlan> last_plans_;
   std::map<std::string, Probe> probes_;
+  WrappedSums wrapped_sums_;
 };
 
 }  // namespace dqmc

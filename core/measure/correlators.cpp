@@ -1,6 +1,7 @@
 #include "core/measure/correlators.hpp"
 
 #include <algorithm>
+#include <map>
 
 #include "core/backend/cpu/serial_team.hpp"
 #include "core/measure/fourier.hpp"
@@ -24,72 +25,48 @@ void fourier_transform(Grid grid, Vector shift, std::span<Complex> values) {
   }
 }
 
-void cosine_transform(Grid grid, double scale, std::span<const double> in, std::span<double> out) {
-  std::vector<Complex> values(in.size());
-  std::ranges::transform(in, values.begin(),
-                         [&](double value) { return Complex{scale * value, 0}; });
-  fourier_transform(grid, {}, values);
-  std::ranges::transform(values, out.begin(), &Complex::re);
-}
-
-void subtract_disconnected(Grid grid, bool periodic, std::span<const double> full,
-                           std::span<const double> site_means, std::span<double> out) {
-  const int cells = grid.cells();
-  std::array<double, 2> sublattice{};
-  for (int i = 0; i < cells; ++i) sublattice.at(grid.parity(i)) += 2 * site_means[i] / cells;
-  for (int r = 0; r < cells; ++r) {
-    double product = 0;
-    if (periodic) {
-      const int other = grid.parity(r);
-      product =
-          (sublattice[0] * sublattice.at(other) + sublattice[1] * sublattice.at(1 - other)) / 2;
-    } else {
-      for (int i = 0; i < cells; ++i)
-        product += site_means[grid.shift(i, r)] * site_means[i] / cells;
-    }
-    for (std::size_t k = r; k < full.size(); k += cells) out[k] = full[k] - product;
-  }
-}
-
 double correlation_ratio(Grid grid, std::span<const double> structure_factor, int peak) {
   const int beside = grid.shift(peak, grid.lx >= grid.ly ? grid.ly : 1);
   return 1 - structure_factor[beside] / structure_factor[peak];
 }
 
 // By the convolution theorem.
-Correlator autocorrelation(Grid cells, Grid span, std::span<const double> values) {
-  const Index kinds = std::ssize(values) / cells.cells();
+Correlator cross_correlation(Grid cells, Grid span, std::span<const double> later,
+                             std::span<const double> earlier) {
+  const Index kinds = std::ssize(later) / cells.cells();
   const Index length = span.cells();
-  Correlator modes(kinds * length);
-  for (int anchor = 0; anchor < std::ssize(values); ++anchor) {
-    const auto [x, y, z] = cells.coordinates(static_cast<int>(anchor / kinds));
-    modes[anchor % kinds * length + (Index{x} * span.ly + y) * span.lz + z] = {values[anchor], 0};
-  }
-  fourier_transform(span, {}, modes);
+  const auto modes_of = [&](std::span<const double> values) {
+    Correlator modes(kinds * length);
+    for (int anchor = 0; anchor < std::ssize(values); ++anchor) {
+      const auto [x, y, z] = cells.coordinates(static_cast<int>(anchor / kinds));
+      modes[anchor % kinds * length + (Index{x} * span.ly + y) * span.lz + z] = {values[anchor], 0};
+    }
+    fourier_transform(span, {}, modes);
+    return modes;
+  };
+  const Correlator first = modes_of(later);
+  const Correlator second = modes_of(earlier);
   Correlator product(kinds * kinds * length);
   for (Index k = 0; k < std::ssize(product); ++k) {
     const Index q = k % length;
-    product[k] = (1.0 / span.cells()) * (conj(modes[k / length / kinds * length + q]) *
-                                         modes[k / length % kinds * length + q]);
+    product[k] = (1.0 / span.cells()) * (conj(first[k / length / kinds * length + q]) *
+                                         second[k / length % kinds * length + q]);
   }
   fourier_transform(span, {}, product);
   return product;
 }
 
-void subtract_site_means(const Crystal& crystal, bool cells_are_alike,
-                         std::span<const double> site_means, Correlator& correlator) {
-  const Grid grid = crystal.grid;
-  const std::size_t orbitals = crystal.orbitals();
-  std::vector<double> means(site_means.begin(), site_means.end());
-  if (cells_are_alike) {
-    std::vector<double> of_orbital(orbitals);
-    for (std::size_t i = 0; i < means.size(); ++i)
-      of_orbital[i % orbitals] += means[i] / grid.cells();
-    for (std::size_t i = 0; i < means.size(); ++i) means[i] = of_orbital[i % orbitals];
+std::vector<double> averaged_within(std::span<const double> values,
+                                    const std::function<int(int)>& class_of) {
+  std::map<int, std::pair<double, int>> sums;
+  for (int k = 0; k < std::ssize(values); ++k) {
+    sums[class_of(k)].first += values[k];
+    ++sums[class_of(k)].second;
   }
-  const Correlator product = autocorrelation(grid, grid, means);
-  for (std::size_t k = 0; k < correlator.size(); ++k)
-    correlator[k].re -= product[k % product.size()].re / grid.cells();
+  std::vector<double> means(values.size());
+  for (int k = 0; k < std::ssize(values); ++k)
+    means[k] = sums[class_of(k)].first / sums[class_of(k)].second;
+  return means;
 }
 
 bool signs_repeat(const Crystal& crystal, const std::vector<int>& signs) {

@@ -1,6 +1,7 @@
 // Functions of mean correlators, on the host. Arrays end in the cells of a grid.
 #pragma once
 
+#include <functional>
 #include <span>
 #include <vector>
 
@@ -11,27 +12,20 @@ namespace dqmc {
 // values(q) ← Σ_r e^{−i (q + shift)·r} values(r), for each leading index; r counts cells.
 void fourier_transform(Grid grid, Vector shift, std::span<Complex> values);
 
-// out(q) = scale · Σ_r cos(q·r) in(r), for each leading index.
-void cosine_transform(Grid grid, double scale, std::span<const double> in, std::span<double> out);
-
-// out(r) = full(r) − Σ_i mean(i + r) mean(i) / cells. On a periodic lattice the means are first
-// averaged over each sublattice, so that order which a chain is stuck in is not subtracted.
-void subtract_disconnected(Grid grid, bool periodic, std::span<const double> full,
-                           std::span<const double> site_means, std::span<double> out);
-
 // 1 − S(Q + dq)/S(Q), with dq one step along the longer side, or along x if they are equal.
 double correlation_ratio(Grid grid, std::span<const double> structure_factor, int peak);
 
 // Mean correlators are complex, as [slices, a, b, cells], with one slice at equal times.
 using Correlator = std::vector<Complex>;
 
-// Σ_i values(i + d, a) values(i, b), as [a, b, d], where i + d wraps round the span.
-Correlator autocorrelation(Grid cells, Grid span, std::span<const double> values);
+// Σ_i later(i + d, a) earlier(i, b), as [a, b, d], where i + d wraps round the span.
+Correlator cross_correlation(Grid cells, Grid span, std::span<const double> later,
+                             std::span<const double> earlier);
 
-// Subtracts Σ_i mean(i + r, a) mean(i, b) / cells. If the cells are alike, the means are first
-// averaged over them, so that order which a chain is stuck in is not subtracted.
-void subtract_site_means(const Crystal& crystal, bool cells_are_alike,
-                         std::span<const double> site_means, Correlator& correlator);
+// Each value replaced by the mean over those of its class. Subtracting such means from a correlator
+// leaves in it any order that a chain is stuck in.
+std::vector<double> averaged_within(std::span<const double> values,
+                                    const std::function<int(int)>& class_of);
 
 // 1 − S(dq)/S(0) for the operator Σ_i signs_i O_i, with dq one step along the longest side. The
 // signs must repeat, up to an overall one, from cell to cell.

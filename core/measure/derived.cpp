@@ -4,6 +4,8 @@
 
 #include <algorithm>
 
+#include "core/measure/pairs.hpp"
+
 namespace dqmc {
 
 Correlator correlator(const Means& means, const std::string& name) {
@@ -49,9 +51,12 @@ void add_in_q(Catalogue& catalogue, const std::string& stem, const Probe& probe,
       probe.kinds.length > 1 || probe.channel.later != probe.channel.earlier;
   const Grid grid = catalogue.crystal()->grid;
   const Vector shift = catalogue.crystal()->angles(0, is_fermion);
-  add_array(catalogue, name, fmt::format("sum_r exp(-i {}.r) {}", kind, source),
-            catalogue.axes(kind, in_tau, probe.kinds), with_imaginary, [=](const Means& means) {
-              Correlator values = correlator(means, source);
+  add_array(catalogue, name,
+            fmt::format("sum_r exp(-i {}.r) {}{}", kind, source,
+                        catalogue.unwraps() ? ", summed over all pairs" : ""),
+            catalogue.axes(kind, in_tau, probe.kinds), with_imaginary,
+            [grid, shift, in_r = wrapped_sum(catalogue, source)](const Means& means) {
+              Correlator values = in_r(means);
               fourier_transform(grid, shift, values);
               return values;
             });

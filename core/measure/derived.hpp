@@ -6,8 +6,6 @@
 
 namespace dqmc {
 
-using Formula = std::function<Correlator(const Means&)>;
-
 // NAME, with NAME_imag if there is one.
 Correlator correlator(const Means& means, const std::string& name);
 

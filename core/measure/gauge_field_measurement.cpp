@@ -5,6 +5,7 @@
 #include "core/field/gauge_action.hpp"
 #include "core/measure/fourier.hpp"
 #include "core/measure/gauge_field_kernels.hpp"
+#include "core/measure/pairs.hpp"
 #include "core/sampler/continuous_walkers.hpp"
 
 namespace dqmc {
@@ -20,9 +21,23 @@ double free_step_action(GaugeCouplings couplings) {
   return kappa * (1 - std::cyl_bessel_i(1, kappa) / std::cyl_bessel_i(0, kappa));
 }
 
+Grid flux_grid(const Lattice& lattice, bool unwraps) {
+  return unwraps && lattice.crystal ? unwrapped_span(*lattice.crystal) : lattice.grid();
+}
+
+// −1 where there is none.
+std::vector<int> plaquettes_on(Grid span, const Lattice& lattice) {
+  std::vector<int> places(span.cells(), -1);
+  for (int cell = 0; cell < std::ssize(lattice.plaquette_at); ++cell) {
+    const auto [x, y, z] = lattice.grid().coordinates(cell);
+    places[x * span.ly + y] = lattice.plaquette_at[cell];
+  }
+  return places;
+}
+
 class GaugeFieldMeasurement final : public Measurement {
  public:
-  GaugeFieldMeasurement(ContinuousWalkers& walkers, WalkerValues& values)
+  GaugeFieldMeasurement(ContinuousWalkers& walkers, WalkerValues& values, bool unwraps)
       : backend_(walkers.place().backend),
         field_(walkers.field()),
         action_(dynamic_cast<GaugeAction&>(walkers.bosons())),
@@ -31,11 +46,11 @@ class GaugeFieldMeasurement final : public Measurement {
         flux_cos_(values.output("flux_cos")),
         internal_energy_(values.output("internal_energy")),
         flux_local_tau_(values.output("flux_local_tau")),
-        flux_q_tau_(values.output("flux_q_tau")),
+        flux_q_tau_(values.output(unwraps ? kFluxOnSpan : "flux_q_tau")),
         walkers_(action_.time().ranks.leads() ? walkers.place().walkers : 0),
         geometry_(action_.geometry()),
-        grid_(fermions_.lattice.grid()),
-        plaquette_at_(backend_, fermions_.lattice.plaquette_at),
+        grid_(flux_grid(fermions_.lattice, unwraps)),
+        plaquette_at_(backend_, plaquettes_on(grid_, fermions_.lattice)),
         roots_x_(backend_, roots_of_unity(grid_.lx)),
         roots_y_(backend_, roots_of_unity(grid_.ly)),
         flux_(backend_, flux_local_tau_.wanted()
@@ -91,11 +106,11 @@ class GaugeFieldMeasurement final : public Measurement {
 
 }  // namespace
 
-MeasurementPlan gauge_field_measurement(const Fermions& fermions, bool with_flux) {
-  return {with_flux ? 1.5 * fermions.vector_bytes() : 0,
-          [](Walkers& walkers, WalkerValues& values) {
+MeasurementPlan gauge_field_measurement(const Fermions& fermions, bool with_flux, bool unwraps) {
+  return {with_flux ? (unwraps ? 4.5 : 1.5) * fermions.vector_bytes() : 0,
+          [unwraps](Walkers& walkers, WalkerValues& values) {
             return std::make_unique<GaugeFieldMeasurement>(
-                dynamic_cast<ContinuousWalkers&>(walkers), values);
+                dynamic_cast<ContinuousWalkers&>(walkers), values, unwraps);
           }};
 }
 

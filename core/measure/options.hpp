@@ -36,6 +36,9 @@ struct MeasureOptions {
   int every = 1;
   bool bridge = false;  // it is never set for a sampler that has none
   bool bridge_is_named = false;
+  // Whether r wraps round an open direction too. Empty is false, but for a run that began with
+  // true.
+  std::optional<bool> wrap_open;
 
   // The user's operators that are measured; among them are all that the keys below name.
   std::map<std::string, OperatorDefinition> operators;

@@ -5,7 +5,7 @@
 #include <algorithm>
 
 #include "core/base/error.hpp"
-#include "core/measure/derived.hpp"
+#include "core/measure/pairs.hpp"
 
 namespace dqmc {
 namespace {
@@ -65,42 +65,23 @@ void add_site_resolved(Catalogue& catalogue, const std::string& name, const Prob
                 });
 }
 
-Grid unwrapped_span(const Crystal& crystal) {
-  const auto side = [&](int axis) {
-    const int cells = crystal.grid.sides().at(axis);
-    return crystal.boundaries.at(axis).open ? 2 * cells - 1 : cells;
-  };
-  return {side(0), side(1), side(2)};
-}
-
 void add_unwrapped(Catalogue& catalogue, const std::string& name, const Probe& probe) {
   const auto& crystal = catalogue.crystal();
   if (!crystal || crystal->periodic())
     throw Refusal("measure.unwrapped", "needs a generated lattice with an open direction");
   const Grid cells = crystal->grid;
   const Grid span = unwrapped_span(*crystal);
-  std::vector<double> presence(cells.cells());
-  for (int cell = 0; cell < cells.cells(); ++cell)
-    presence[cell] = !probe.exists || probe.exists(cell) ? 1 : 0;
-  const Correlator counts = autocorrelation(cells, span, presence);
-
-  Probe wide = probe;
-  wide.channel.span = span;
-  wide.channel.factors.resize(span.cells());
-  std::vector<double> shares(span.cells());
-  for (int d = 0; d < span.cells(); ++d) {
-    const auto [x, y, z] = span.coordinates(d);
-    shares[d] = counts[d].re > 0.5 ? 1 / std::round(counts[d].re) : 0;
-    wide.channel.factors[d] =
-        cells.cells() * shares[d] * unit_phase(dot(probe.twist, {1.0 * x, 1.0 * y, 1.0 * z}));
-  }
-  std::vector<Axis> axes = catalogue.axes("d", false, probe.kinds);
-  for (int axis = 0; axis < crystal->dimensions(); ++axis)
-    axes[axes.size() - crystal->dimensions() + axis].length = span.sides().at(axis);
+  std::vector<double> shares = pair_shares(catalogue, probe);
+  // The estimators take one factor for all kinds, and the operators that are offered agree in it.
+  shares.resize(span.cells());
+  Probe wide = unwrapped(catalogue, probe);
+  for (int d = 0; d < span.cells(); ++d)
+    wide.channel.factors[d] = cells.cells() * shares[d] * wide.channel.factors[d];
   add_connected(catalogue, &Channel::correlator, name, wide, "d",
-                ", mean over the cells with i = j + d that have it", axes,
+                ", mean over the cells with i = j + d that have it",
+                unwrapped_axes(catalogue, probe, false),
                 [=](std::span<const double> means, Correlator& values) {
-                  const Correlator products = autocorrelation(cells, span, means);
+                  const Correlator products = cross_correlation(cells, span, means, means);
                   for (std::size_t k = 0; k < values.size(); ++k)
                     values[k].re -= shares[k % shares.size()] * products[k % products.size()].re;
                 });

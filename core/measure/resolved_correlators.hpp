@@ -10,7 +10,4 @@ void add_site_resolved(Catalogue& catalogue, const std::string& name, const Prob
 // NAME_d, by displacements that do not wrap along an open direction.
 void add_unwrapped(Catalogue& catalogue, const std::string& name, const Probe& probe);
 
-// The sides of those displacements: 0 … L − 1 and then 1 − L … −1 along an open direction.
-Grid unwrapped_span(const Crystal& crystal);
-
 }  // namespace dqmc

@@ -6,7 +6,7 @@
 
 #include "core/base/error.hpp"
 #include "core/measure/bubble.hpp"
-#include "core/measure/derived.hpp"
+#include "core/measure/pairs.hpp"
 #include "core/measure/resolved_correlators.hpp"
 #include "core/measure/user_operator.hpp"
 
@@ -93,6 +93,7 @@ class UserObservables {
     const UserOperator& second = expanded_.at(earlier);
     probe.channel.earlier = other.channel.earlier;
     probe.earlier_symbol = other.earlier_symbol;
+    probe.earlier_exists = other.exists;
     probe.is_complex =
         catalogue_.fermions()->is_complex() ||
         !((first.is_real && second.is_real) || (first.is_imaginary && second.is_imaginary));
@@ -113,6 +114,7 @@ class UserObservables {
             fmt::format("{}sum_ij {}<{}_i{} {}_j>/cells", in_tau ? "integral over tau of " : "",
                         signs, probe.later_symbol, in_tau ? "(tau)" : "", probe.earlier_symbol));
         catalogue_.list().back().alike = {full, fmt::format("{}_full_ij{}", stem, suffix),
+                                          fmt::format("{}_full_sum_d{}", stem, suffix),
                                           fmt::format("{}_full_d{}", stem, suffix)};
       };
       if (!in_tau || catalogue_.integrates()) {
@@ -120,15 +122,16 @@ class UserObservables {
         if (has_signs) add_sum(&Channel::staggered, "af", "eps_i eps_j ");
       }
       if (!catalogue_.crystal()) continue;
-      catalogue_.add_in_r(stem + "_full", probe, in_tau);
-      add_array(catalogue_, fmt::format("{}_r{}", stem, suffix),
-                fmt::format("{} - {}_mean {}_mean", full, later, earlier),
-                catalogue_.axes("r", in_tau), probe.is_complex, [=](const Means& means) {
-                  Correlator values = correlator(means, full);
-                  const double product = means[later + "_mean"][0] * means[earlier + "_mean"][0];
-                  for (Complex& value : values) value.re -= product;
-                  return values;
-                });
+      add_in_r(catalogue_, stem + "_full", probe, in_tau);
+      derive_in_r(catalogue_, stem, probe, in_tau,
+                  fmt::format("{} - {}_mean {}_mean", full, later, earlier),
+                  [=](const Means& means, const Pairs& pairs) {
+                    Correlator values = pairs.read(means, full);
+                    const double product = means[later + "_mean"][0] * means[earlier + "_mean"][0];
+                    for (Index k = 0; k < std::ssize(values); ++k)
+                      values[k].re -= pairs.exist(k) ? product : 0;
+                    return values;
+                  });
       add_in_q(catalogue_, stem, probe, in_tau);
     }
   }

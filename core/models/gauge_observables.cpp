@@ -1,8 +1,8 @@
 // The gauge model's observables.
 #include <fmt/format.h>
 
-#include "core/measure/correlators.hpp"
 #include "core/measure/gauge_field_measurement.hpp"
+#include "core/measure/pairs.hpp"
 #include "core/models/gauge.hpp"
 #include "core/models/operators.hpp"
 
@@ -45,7 +45,7 @@ class GaugeObservables {
       add_connected("bond", "B_i = sum_flavours (z c+_i c_{i+x} + h.c.)");
     const bool with_flux = list_.has_group("flux") && displaced_;
     if (with_flux) add_flux();
-    list_.add_plan(gauge_field_measurement(*fermions_, with_flux));
+    list_.add_plan(gauge_field_measurement(*fermions_, with_flux, list_.unwraps()));
   }
 
  private:
@@ -94,8 +94,12 @@ class GaugeObservables {
     const std::string source = stem + "_r" + Catalogue::suffix(in_tau);
     list_.add(stem + "_q" + Catalogue::suffix(in_tau), "sum_r cos(q.r) " + source,
               list_.axes("q", in_tau),
-              [source, grid = grid_](const Means& means, std::span<double> out) {
-                cosine_transform(grid, 1, means[source], out);
+              [in_r = wrapped_sum(list_, source), grid = grid_](const Means& means,
+                                                                std::span<double> out) {
+                Correlator values = in_r(means);
+                for (Complex& value : values) value.im = 0;
+                fourier_transform(grid, {}, values);
+                std::ranges::transform(values, out.begin(), &Complex::re);
               });
   }
 
@@ -113,7 +117,7 @@ class GaugeObservables {
 
   void add_correlators(const std::string& stem) {
     for (const bool in_tau : grid_.cells() > 0 ? list_.times() : std::vector<bool>{}) {
-      list_.add_in_r(stem, probe(stem), in_tau);
+      add_in_r(list_, stem, probe(stem), in_tau);
       add_structure_factor(stem, in_tau);
     }
   }
@@ -122,8 +126,9 @@ class GaugeObservables {
     const auto add = [&](std::string Channel::* sum, bool in_tau, const char* name,
                          const char* definition) {
       list_.add_sum(sum, probe("spin"), in_tau, name, definition);
-      list_.list().back().alike = in_tau ? std::vector<std::string>{"spin_r_tau", "spin_local_tau"}
-                                         : std::vector<std::string>{"spin_r"};
+      list_.list().back().alike =
+          in_tau ? std::vector<std::string>{"spin_r_tau", "spin_sum_d_tau", "spin_local_tau"}
+                 : std::vector<std::string>{"spin_r", "spin_sum_d"};
     };
     add(&Channel::uniform, false, "spin_uniform", "<(sum Sz_i)^2>/N, with Sz = (n_1 - n_2)/2");
     add(&Channel::staggered, false, "spin_af",
@@ -143,7 +148,7 @@ class GaugeObservables {
   void add_density() {
     list_.add_sum(&Channel::uniform, probe("density"), false, "compressibility",
                   "beta (<(sum n)^2> - <sum n>^2)/N");
-    list_.list().back().alike = {"density_r"};
+    list_.list().back().alike = {"density_r", "density_sum_d"};
     add_correlators("density");
   }
 
@@ -164,16 +169,19 @@ class GaugeObservables {
                    *own.channel.later);
     for (const bool in_tau : list_.times()) {
       const std::string full = stem + "_full_r" + Catalogue::suffix(in_tau);
-      list_.add_sum(
-          &Channel::correlator, own, in_tau, full,
-          fmt::format("sum_i <O_{{i+r}}{} O_i>/N for {}", in_tau ? "(tau)" : "", definition),
-          list_.axes("r", in_tau));
-      list_.add(stem + "_r" + Catalogue::suffix(in_tau), "the connected part of " + full,
-                list_.axes("r", in_tau),
-                [full, site = own.means, grid = grid_, periodic = list_.crystal()->periodic()](
-                    const Means& means, std::span<double> out) {
-                  subtract_disconnected(grid, periodic, means[full], means[site], out);
-                });
+      add_in_r(list_, stem + "_full", own, in_tau,
+               fmt::format("sum_i <O_{{i+r}}{} O_i>/N for {}", in_tau ? "(tau)" : "", definition));
+      derive_in_r(list_, stem, own, in_tau, "the connected part of " + full,
+                  [full, site = own.means, grid = grid_, periodic = list_.crystal()->periodic()](
+                      const Means& means, const Pairs& pairs) {
+                    Correlator values = pairs.read(means, full);
+                    pairs.subtract(averaged_within(means[site],
+                                                   [&](int cell) {
+                                                     return periodic ? grid.parity(cell) : cell;
+                                                   }),
+                                   values);
+                    return values;
+                  });
       add_structure_factor(stem, in_tau);
     }
     add_ratio("ratio_" + stem, stem + "_q", false);
@@ -183,11 +191,25 @@ class GaugeObservables {
     list_.add("flux_local_tau", "<F_p(tau) F_p(0)>, mean over plaquettes, F = sin curl phi",
               {list_.tau()});
     if (grid_.cells() == 0) return;
-    list_.add("flux_q_tau", "sum_r cos(q.r) flux_r_tau", list_.axes("q", true));
-    list_.add("flux_r_tau", "sum_p <F_{p+r}(tau) F_p(0)>/N, mean of r and -r, F = sin curl phi",
-              list_.axes("r", true), [grid = grid_](const Means& means, std::span<double> out) {
-                cosine_transform(grid, 1.0 / grid.cells(), means["flux_q_tau"], out);
-              });
+    Probe flux{.kinds = {"orbital", 1}, .exists = [fermions = fermions_](int cell) {
+                 return fermions->lattice.plaquette_at[cell] >= 0;
+               }};
+    const std::string measured = list_.unwraps() ? kFluxOnSpan : "flux_q_tau";
+    if (list_.unwraps()) {
+      list_.add(measured, "the cosine transform of the flux's sums, for r that do not wrap round",
+                unwrapped_axes(list_, flux, true));
+    } else {
+      list_.add(measured, "sum_r cos(q.r) flux_r_tau", list_.axes("q", true));
+    }
+    derive_in_r(list_, "flux", flux, true,
+                "sum_p <F_{p+r}(tau) F_p(0)>/N, mean of r and -r, F = sin curl phi",
+                [measured, scale = 1.0 / grid_.cells()](const Means& means, const Pairs& pairs) {
+                  Correlator sums = correlator(means, measured);
+                  fourier_transform(pairs.span(), {}, sums);
+                  for (Complex& sum : sums) sum = {scale * sum.re, 0};
+                  return pairs.of_sums(sums);
+                });
+    if (list_.unwraps()) add_structure_factor("flux", true);
   }
 
   Catalogue& list_;

@@ -56,12 +56,31 @@ double random_of(int kind, int i, int j) {
          1;
 }
 
+// More than two flavours stay alike if they can.
+Projected projected_from(const Hamiltonian& hamiltonian, const ChosenTrial& chosen) {
+  const int sites = hamiltonian.lattice.ndim;
+  Projected projected{chosen.particles, chosen.op, hamiltonian.flavors, true,
+                      std::ssize(chosen.particles) < hamiltonian.flavors};
+  OneBody first = chosen.op;
+  std::erase_if(first, [&](const Element& own) { return own.row >= sites; });
+  OneBody difference = replicated(first, sites, hamiltonian.flavors);
+  add_scaled(difference, -1, chosen.op);
+  if (hamiltonian.flavors > 2 && merged(std::move(difference)).empty()) {
+    projected.trial = std::move(first);
+    projected.tracked = 1;
+  }
+  return projected;
+}
+
+}  // namespace
+
 // The first change keeps every symmetry of a slice: real factors on the hoppings, the same for all
 // flavours, and real multiples of the squared hoppings whose fields are real. Site energies then
 // give up particle–hole symmetry, and energies that depend on the spin give up time reversal.
-std::vector<OneBody> liftings_of(const Hamiltonian& hamiltonian, const OneBody& trial) {
+std::vector<OneBody> liftings_of(const Hamiltonian& hamiltonian) {
   constexpr double kChange = 0.01;
   const int sites = hamiltonian.lattice.ndim;
+  const OneBody trial = merged(one_body_terms(hamiltonian));
   const auto hops = [&](const Element& own) { return own.row % sites != own.column % sites; };
   double scale = 0;
   std::vector<OneBody> choices(2, trial);
@@ -87,15 +106,15 @@ std::vector<OneBody> liftings_of(const Hamiltonian& hamiltonian, const OneBody& 
   return choices;
 }
 
-}  // namespace
-
 Projected projected_from(const Hamiltonian& hamiltonian, const GroundStateOptions& options) {
+  if (options.chosen) return projected_from(hamiltonian, *options.chosen);
   const int sites = hamiltonian.lattice.ndim;
   const int flavors = hamiltonian.flavors;
   OneBody trial =
       options.has_trial() ? sum_of(hamiltonian, options.trial) : one_body_terms(hamiltonian);
   if (options.trial_has_hoppings) add_scaled(trial, 1, hamiltonian.kinetic());
-  Projected projected{options.of_flavor, merged(std::move(trial)), options.has_trial()};
+  Projected projected{options.of_flavor, merged(std::move(trial)), hamiltonian.tracked(),
+                      options.has_trial()};
   const bool mixes = hamiltonian.mixes_flavors() || turns_spins(projected.trial, sites);
   if (!options.of_flavor.empty()) {
     if (!mixes) return projected;
@@ -107,7 +126,6 @@ Projected projected_from(const Hamiltonian& hamiltonian, const GroundStateOption
   const int total = total_of(hamiltonian, options);
   // In one matrix, the lowest levels of both spins decide how many each gets.
   projected.joins_spins = mixes || (flavors == 2 && has_net_field(projected.trial, sites));
-  projected.has_free_magnetization = projected.joins_spins && !mixes;
   const int parts = projected.joins_spins ? 1 : flavors;
   for (int k = 0; k < parts; ++k)
     projected.particles.push_back(Range::share(total, k, parts).count);
@@ -119,9 +137,9 @@ TrialState trial_state_of(const Hamiltonian& hamiltonian, const Projected& proje
                           ModeLayout layout) {
   TrialState state{{projected.particles.begin(), projected.particles.begin() + layout.matrices}};
   const int sites = hamiltonian.lattice.ndim;
-  const int repeats = layout.matrices * layout.modes / sites / hamiltonian.tracked();
-  for (const OneBody& op : projected.is_given ? std::vector<OneBody>{projected.trial}
-                                              : liftings_of(hamiltonian, projected.trial)) {
+  const int repeats = layout.matrices * layout.modes / sites / projected.tracked;
+  for (const OneBody& op :
+       projected.is_given ? std::vector<OneBody>{projected.trial} : liftings_of(hamiltonian)) {
     std::vector<OneBody>& choice = state.choices.emplace_back(layout.matrices);
     for (const auto [row, column, value] : replicated(merged(op), sites, repeats))
       choice[layout.matrix_of(row)].push_back(
@@ -136,7 +154,8 @@ std::string explain(const Projected& projected) {
       fmt::join(projected.particles, " + "),
       projected.is_given
           ? "model.trial"
-          : "the one-body terms, changed by about 1% if the last level is degenerate");
+          : "the one-body terms, changed by about 1% if the last level is degenerate, unless the "
+            "run's search finds a better trial state");
 }
 
 }  // namespace dqmc

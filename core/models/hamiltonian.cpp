@@ -84,20 +84,18 @@ std::pair<Complex, double> energy_in(const Hamiltonian& hamiltonian, const Corre
   return {energy, size};
 }
 
-// The displacement nearest to 0 that takes one of K's elements through 0; itself 0 if there is
-// none.
-double reversal_of(const OneBody& op, double g, const OneBody& kinetic) {
+// On the elements of K above its diagonal, by their places in it.
+std::vector<HoppingSlope> slopes_of(const OneBody& op, double g, const OneBody& kinetic) {
   const auto place = [](const Element& own) { return std::pair(own.row, own.column); };
-  double nearest = 0;
+  std::vector<HoppingSlope> slopes;
   for (const Element& own : g != 0 ? op : OneBody{}) {
     const auto found = std::ranges::lower_bound(kinetic, place(own), {}, place);
-    if (found == kinetic.end() || place(*found) != place(own)) continue;
-    const double along = real_dot(found->value, own.value);
-    if (std::abs(along) < 1e-9 * abs2(found->value)) continue;
-    const double value = -abs2(found->value) / (g * along);
-    if (nearest == 0 || std::abs(value) < std::abs(nearest)) nearest = value;
+    if (own.row > own.column || found == kinetic.end() || place(*found) != place(own)) continue;
+    const double along = real_dot(found->value, own.value) / abs2(found->value);
+    if (std::abs(along) >= 1e-9)
+      slopes.push_back({static_cast<int>(found - kinetic.begin()), g * along});
   }
-  return nearest;
+  return slopes;
 }
 
 void add_phonons(Hamiltonian& hamiltonian, const ModelOptions& options) {
@@ -110,7 +108,7 @@ void add_phonons(Hamiltonian& hamiltonian, const ModelOptions& options) {
       OneBody op = in_cell(whole, anchor, hamiltonian.lattice.ndim, hamiltonian.tracked());
       if (op.empty()) throw Refusal("model.phonons", "the terms of an operator cancel");
       const double centre = -2 * g / omega * (hamiltonian.middle_of(op) - shift);
-      hamiltonian.phonons.push_back({omega, number, centre, reversal_of(op, g, kinetic)});
+      hamiltonian.phonons.push_back({omega, number, centre, slopes_of(op, g, kinetic)});
       hamiltonian.squares.push_back(
           {std::move(op), shift, -g * g / omega, Square::kOfPhonons, mode_at[anchor], g});
     }

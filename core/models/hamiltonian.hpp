@@ -29,10 +29,9 @@ struct Square {
 struct Projected {
   std::vector<int> particles;  // of each flavour, or their total if the spins share a matrix
   OneBody trial;
-  bool is_given;
+  int tracked;               // the flavours that it is written for
+  bool is_given;             // by the user or by a search, so that it is not lifted
   bool joins_spins = false;  // even if the Hamiltonian does not mix them
-  // Whether S^z is conserved, and the trial state's levels alone decide its value.
-  bool has_free_magnetization = false;
 };
 
 struct Hamiltonian {

@@ -98,14 +98,8 @@ Model make_hubbard(const ModelInput& input) {
   }
   // Memory is planned before μ is tuned, so a typical offset stands for it.
   if (model.tuned_density) fermions->growth += 0.5 * input.time.dtau * lattice.hopping_bound();
-  if (const auto& projected = hamiltonian.projected) {
+  if (const auto& projected = hamiltonian.projected)
     model.explanation.push_back(explain(*projected));
-    if (projected->has_free_magnetization)
-      model.remarks.emplace_back(
-          "warning: S^z is conserved, so it keeps the value that the field gives the trial state, "
-          "and another may have a lower energy; "
-          "compare runs with lists as model.particles, which are faster too");
-  }
   if (options.flavors == 1 && std::ranges::count(lattice.interaction, 0) < lattice.ndim)
     model.remarks.emplace_back("warning: U has no effect, because the model has one flavour");
   if (options.v != 0 && hamiltonian.neighbour_bonds().empty())

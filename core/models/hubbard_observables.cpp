@@ -3,7 +3,7 @@
 
 #include <algorithm>
 
-#include "core/measure/derived.hpp"
+#include "core/measure/pairs.hpp"
 #include "core/models/cell_fields.hpp"
 #include "core/models/energy_operators.hpp"
 #include "core/models/hubbard.hpp"
@@ -129,7 +129,7 @@ class HubbardObservables {
                const std::string& name, const std::string& operation) {
     list_.add_sum(sum, probe(stem), in_tau, (in_tau ? "chi_" : "") + name,
                   sum_definition(in_tau, operation));
-    for (const char* kind : {"r", "ij", "d"})
+    for (const char* kind : {"r", "ij", "d", "sum_d"})
       list_.list().back().alike.push_back(fmt::format("{}_{}{}{}", stem,
                                                       probe(stem).means.empty() ? "" : "full_",
                                                       kind, Catalogue::suffix(in_tau)));
@@ -141,8 +141,10 @@ class HubbardObservables {
     list_.add(name,
               fmt::format("1 - S(Q + dq)/S(Q) of {}_r at {}", stem,
                           staggered ? "the AF vector" : "Q = 0"),
-              {}, [=, crystal = crystal_](const Means& means, std::span<double> out) {
-                out[0] = correlation_ratio(*crystal, signs, correlator(means, stem + "_r"));
+              {},
+              [signs, crystal = crystal_, in_r = wrapped_sum(list_, stem + "_r")](
+                  const Means& means, std::span<double> out) {
+                out[0] = correlation_ratio(*crystal, signs, in_r(means));
               });
   }
 
@@ -153,7 +155,7 @@ class HubbardObservables {
                     "sum_i <c_i(tau) c+_i(0)>/N, one spin", {list_.tau()});
     if (!crystal_) return;
     for (const bool in_tau : list_.times()) {
-      list_.add_in_r("green", green, in_tau);
+      add_in_r(list_, "green", green, in_tau);
       add_in_q(list_, "green", green, in_tau, true);
     }
     const Index cells = crystal_->grid.cells();
@@ -168,21 +170,31 @@ class HubbardObservables {
               });
   }
 
-  // `pattern` has a {} for the component.
-  void add_spin_average(const std::string& pattern, const std::vector<Axis>& shape,
-                        bool with_imaginary) {
+  static Correlator spin_average(Correlator along, const Correlator& across) {
+    for (std::size_t k = 0; k < along.size(); ++k)
+      along[k] = (1.0 / 3) * (along[k] + 2 * across[k]);
+    return along;
+  }
+
+  // Of the scalars PREFIX_zz_ORDER and PREFIX_xx_ORDER.
+  void add_spin_average(const std::string& prefix, const std::string& order) {
     if (!fermions_->has_spin_symmetry) return;
-    const auto named = [&](const char* component) {
-      return fmt::format(fmt::runtime(pattern), component);
-    };
-    add_array(list_, named(""), fmt::format("({} + 2 {})/3", named("_zz"), named("_xx")), shape,
-              with_imaginary, [zz = named("_zz"), xx = named("_xx")](const Means& means) {
-                Correlator values = correlator(means, zz);
-                const Correlator across = correlator(means, xx);
-                for (std::size_t k = 0; k < values.size(); ++k)
-                  values[k] = (1.0 / 3) * (values[k] + 2 * across[k]);
-                return values;
+    const std::string zz = prefix + "_zz_" + order;
+    const std::string xx = prefix + "_xx_" + order;
+    add_array(list_, prefix + "_" + order, fmt::format("({} + 2 {})/3", zz, xx), {}, false,
+              [=](const Means& means) {
+                return spin_average(correlator(means, zz), correlator(means, xx));
               });
+  }
+
+  void add_spin_average_in_r(bool in_tau) {
+    if (!fermions_->has_spin_symmetry) return;
+    const std::string zz = "spin_zz_r" + Catalogue::suffix(in_tau);
+    const std::string xx = "spin_xx_r" + Catalogue::suffix(in_tau);
+    derive_in_r(list_, "spin", probe("spin_zz"), in_tau, fmt::format("({} + 2 {})/3", zz, xx),
+                [=](const Means& means, const Pairs& pairs) {
+                  return spin_average(pairs.read(means, zz), pairs.read(means, xx));
+                });
   }
 
   void add_spin() {
@@ -194,12 +206,11 @@ class HubbardObservables {
         const std::string operation = order == "af" ? "sum eps_i " : "sum ";
         add_sum(sum, "spin_zz", in_tau, "spin_zz_" + order, operation + "Sz_i");
         add_sum(sum, "spin_xx", in_tau, "spin_xx_" + order, operation + "Sx_i");
-        add_spin_average((in_tau ? "chi_spin{}_" : "spin{}_") + order, {}, false);
+        add_spin_average(in_tau ? "chi_spin" : "spin", order);
       }
       if (!crystal_) continue;
-      for (const char* stem : {"spin_zz", "spin_xx"}) list_.add_in_r(stem, probe(stem), in_tau);
-      add_spin_average("spin{}_r" + Catalogue::suffix(in_tau), list_.axes("r", in_tau, along.kinds),
-                       along.is_complex);
+      for (const char* stem : {"spin_zz", "spin_xx"}) add_in_r(list_, stem, probe(stem), in_tau);
+      add_spin_average_in_r(in_tau);
       for (const std::string stem : {"spin_zz", "spin_xx", "spin"}) {
         if (list_.has(stem + "_r")) add_in_q(list_, stem, along, in_tau);
       }
@@ -223,14 +234,16 @@ class HubbardObservables {
     if (!crystal_) return;
     for (const bool in_tau : list_.times()) {
       const std::string full = "density_full_r" + Catalogue::suffix(in_tau);
-      list_.add_in_r("density_full", density, in_tau);
-      add_array(list_, "density_r" + Catalogue::suffix(in_tau), "the connected part of " + full,
-                list_.axes("r", in_tau, density.kinds), density.is_complex,
-                [full, crystal = crystal_, alike = list_.cells_are_alike()](const Means& means) {
-                  Correlator values = correlator(means, full);
-                  subtract_site_means(*crystal, alike, means["density_site"], values);
-                  return values;
-                });
+      add_in_r(list_, "density_full", density, in_tau);
+      const int classes = list_.cells_are_alike() ? crystal_->orbitals() : sites_;
+      derive_in_r(list_, "density", density, in_tau, "the connected part of " + full,
+                  [full, classes](const Means& means, const Pairs& pairs) {
+                    Correlator values = pairs.read(means, full);
+                    pairs.subtract(averaged_within(means["density_site"],
+                                                   [&](int site) { return site % classes; }),
+                                   values);
+                    return values;
+                  });
       add_in_q(list_, "density", density, in_tau);
     }
     add_ratio("ratio_density_af", "density", true);
@@ -243,7 +256,7 @@ class HubbardObservables {
     for (const std::string stem : {"pair_s", "pair_d", "pair_extended_s"}) {
       if (!list_.offered().contains(stem)) continue;
       for (const bool in_tau : list_.times()) {
-        list_.add_in_r(stem, probe(stem), in_tau);
+        add_in_r(list_, stem, probe(stem), in_tau);
         add_in_q(list_, stem, probe(stem), in_tau);
         if (stem == "pair_s" || (in_tau && !list_.integrates())) continue;
         const std::string name = (in_tau ? "chi_" : "") + stem;
@@ -272,14 +285,19 @@ class HubbardObservables {
           return -abs2(crystal->reach_along_x(crystal->cell.hoppings[kinds[anchor % count]]));
         })});
     const Operator flow = Complex{0, 1} * hop;
-    list_.add_sum(&Channel::correlator, list_.probe(flow + adjoint(flow), "J"), true,
-                  "current_r_tau",
-                  "sum_i <J_{i+r}(tau) J_i>/cells, J = i (t z c+ c - h.c.) on a bond",
-                  list_.axes("r", true, {"current_bond", count}));
+    Probe current = list_.probe(flow + adjoint(flow), "J");
+    current.kinds.name = "current_bond";
+    current.exists = [=, fermions = fermions_](int anchor) {
+      return fermions->lattice.steps_of_hopping[kinds[anchor % count]][anchor / count].direction !=
+             0;
+    };
+    add_in_r(list_, "current", current, true,
+             "sum_i <J_{i+r}(tau) J_i>/cells, J = i (t z c+ c - h.c.) on a bond");
     list_.add("current_q_tau", "<j+_q(tau) j_q(0)>/N, j = -dK/dA for a vector potential along x",
               list_.axes("q", true),
-              [kinds, crystal = crystal_](const Means& means, std::span<double> out) {
-                total_current(*crystal, kinds, correlator(means, "current_r_tau"), out);
+              [kinds, crystal = crystal_, in_r = wrapped_sum(list_, "current_r_tau")](
+                  const Means& means, std::span<double> out) {
+                total_current(*crystal, kinds, in_r(means), out);
               });
     add_integral(list_, "chi_current_q", "current_q_tau", list_.axes("q", false));
     if (!list_.integrates() || has_further_currents_ || grid.lx == 1 || grid.ly == 1 ||

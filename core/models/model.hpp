@@ -31,12 +31,20 @@ struct Disorder {
   [[nodiscard]] std::vector<double> values(int sites) const;
 };
 
+// What a run's search put in place of the usual trial state: the lowest levels of this operator,
+// which is written for every flavour.
+struct ChosenTrial {
+  std::vector<int> particles;  // of each flavour, or their total if a term turns spins
+  OneBody op;
+};
+
 // The keys of `model` that a ground state has.
 struct GroundStateOptions {
   std::optional<int> total;    // of the particles; empty for half filling, or for a list
   std::vector<int> of_flavor;  // that list
   std::vector<ModelTerm> trial;
-  bool trial_has_hoppings = false;  // K, besides those terms
+  bool trial_has_hoppings = false;    // K, besides those terms
+  std::optional<ChosenTrial> chosen;  // no key: a results file holds it
 
   [[nodiscard]] bool has_trial() const { return trial_has_hoppings || !trial.empty(); }
 };

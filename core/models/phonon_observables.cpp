@@ -1,4 +1,4 @@
-#include "core/measure/derived.hpp"
+#include "core/measure/pairs.hpp"
 #include "core/models/phonons.hpp"
 
 namespace dqmc {
@@ -19,7 +19,7 @@ std::vector<int> modes_by_cell(const std::vector<PhononFamily>& families, Index 
 
 // Less the product of the two kinds' means over the cells that have them.
 Correlator connected(Correlator values, std::span<const double> means,
-                     const std::vector<int>& modes, Index kinds) {
+                     const std::vector<int>& modes, Index kinds, const Pairs& pairs) {
   std::vector<double> sums(kinds);
   std::vector<double> counts(kinds);
   for (Index anchor = 0; anchor < std::ssize(modes); ++anchor) {
@@ -30,7 +30,7 @@ Correlator connected(Correlator values, std::span<const double> means,
   for (Index k = 0; k < std::ssize(values); ++k) {
     const Index a = k / cells / kinds % kinds;
     const Index b = k / cells % kinds;
-    values[k].re -= sums[a] / counts[a] * sums[b] / counts[b];
+    values[k].re -= pairs.exist(k) ? sums[a] / counts[a] * sums[b] / counts[b] : 0;
   }
   return values;
 }
@@ -53,14 +53,15 @@ void declare_phonon_observables(Catalogue& catalogue, const std::vector<PhononFa
   catalogue.offer("phonon", probe);
   catalogue.add_each(probe.means, "<X> of each mode, X = b + b+, cell by cell", {probe.anchors}, x);
   if (!catalogue.has_group("phonon") || !crystal) return;
+  probe.exists = [modes](int anchor) { return modes[anchor] >= 0; };
   for (const bool in_tau : catalogue.times()) {
     const std::string full = "phonon_full_r" + Catalogue::suffix(in_tau);
-    catalogue.add_in_r("phonon_full", probe, in_tau);
-    add_array(catalogue, "phonon_r" + Catalogue::suffix(in_tau), "the connected part of " + full,
-              catalogue.axes("r", in_tau, probe.kinds), false,
-              [full, modes, kinds = probe.kinds.length](const Means& means) {
-                return connected(correlator(means, full), means["phonon_mode"], modes, kinds);
-              });
+    add_in_r(catalogue, "phonon_full", probe, in_tau);
+    derive_in_r(catalogue, "phonon", probe, in_tau, "the connected part of " + full,
+                [full, modes, kinds = probe.kinds.length](const Means& means, const Pairs& pairs) {
+                  return connected(pairs.read(means, full), means["phonon_mode"], modes, kinds,
+                                   pairs);
+                });
     add_in_q(catalogue, "phonon", probe, in_tau);
   }
 }

@@ -4,6 +4,7 @@
 
 #include <algorithm>
 #include <cmath>
+#include <set>
 #include <utility>
 
 #include "core/base/error.hpp"
@@ -129,7 +130,7 @@ class SliceMaker {
     if (const auto& projected = hamiltonian_.projected) {
       slice_.trial = trial_state_of(hamiltonian_, *projected, slice_.layout);
       if (projected->is_given)
-        add_links(replicated(projected->trial, sites_, squares_.tracked / hamiltonian_.tracked()),
+        add_links(replicated(projected->trial, sites_, squares_.tracked / projected->tracked),
                   false);
     }
     find_whether_complex();
@@ -235,17 +236,23 @@ class SliceMaker {
     summary.is_centred_on_mean |= field.centre != spectrum.centre;
   }
 
-  // An imaginary field has none, and the sign of a field on a bond may be a mere gauge.
+  // An imaginary field has no wells.
   void add_moment(const Square& square, const Spectrum& spectrum, int vertex) {
-    const auto hops = [&](const Element& own) { return own.row % sites_ != own.column % sites_; };
-    if (square.strength > 0 || std::ranges::any_of(square.op, hops)) return;
+    if (square.strength > 0) return;
+    std::set<int> sites;
+    bool hops = false;
     double hopping = 0;
-    for (const Element& own : square.op)
-      hopping = std::max(hopping, hopping_sums_[own.row % sites_]);
+    for (const auto [row, column, value] : square.op) {
+      sites.insert(row % sites_);
+      hops = hops || row % sites_ != column % sites_;
+      hopping = std::max(hopping, hopping_sums_[row % sites_]);
+    }
     const bool must_turn = square.source == Square::kOfU && spectrum.centre == 0 &&
                            !hamiltonian_.projected && hamiltonian_.fields.empty() &&
                            hamiltonian_.lattice.spin_hopping.empty();
-    slice_.field.moments.push_back({vertex, square.op.front().row % sites_,
+    slice_.field.moments.push_back({vertex,
+                                    {sites.begin(), sites.end()},
+                                    hops,
                                     is_stiff(-2 * square.strength * abs2(spectrum.reach), hopping),
                                     !must_turn});
   }

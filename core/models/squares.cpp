@@ -78,7 +78,9 @@ Squares squares_of(const Hamiltonian& hamiltonian, Channels channels, bool track
   const std::vector<double> u = remaining_u(hamiltonian, channels.of_v);
   const bool has_pairs = std::ranges::any_of(
       u, [&](double own) { return own != 0 && takes_spin(channels.of_u, own); });
-  const bool is_polarized = hamiltonian.is_polarized();
+  const bool is_polarized =
+      hamiltonian.is_polarized() ||
+      (hamiltonian.projected && hamiltonian.projected->tracked > hamiltonian.tracked());
   Squares squares{{}, tracks_all || has_pairs || is_polarized ? flavors : hamiltonian.tracked()};
   if (squares.tracked > kMostTrackedFlavors) {
     throw Refusal(

@@ -70,7 +70,7 @@ void copy_places(const Fermions& fermions, const DiscreteField& field,
 
 // A world line runs through both copies where they are swapped. So a vertex of the first that has
 // no twin takes its own copy as one, and global moves then flip one copy or both.
-void copy_vertices(const DiscreteField& field, const std::vector<int>& pivots,
+void copy_vertices(const DiscreteField& field, const std::vector<int>& pivots, int sites,
                    DiscreteField& both) {
   std::vector<int> counts(pivots.size());
   for (const Vertex& vertex : field.vertices) ++counts[vertex.layer];
@@ -93,7 +93,8 @@ void copy_vertices(const DiscreteField& field, const std::vector<int>& pivots,
     }
     for (Moment moment : field.moments) {
       moment.vertex = number_of(moment.vertex, copy);
-      both.moments.push_back(moment);
+      for (int& site : moment.sites) site += copy * sites;
+      both.moments.push_back(std::move(moment));
     }
   }
 }
@@ -113,7 +114,7 @@ TwoCopies two_copies(const Fermions& fermions, const DiscreteField& field) {
   std::vector<int> pivots(fermions.layers.of_fields.size());
   for (const Vertex& vertex : field.vertices) pivots[vertex.layer] += vertex.pivots;
   copy_places(fermions, field, pivots, both);
-  copy_vertices(field, pivots, both.field);
+  copy_vertices(field, pivots, fermions.lattice.ndim, both.field);
   return both;
 }
 

@@ -37,8 +37,8 @@ class Judge {
     }
     std::ranges::move(warnings_of_tails(merged_, analysis_), std::back_inserter(list_));
     of_window();
+    of_remainder();
     of_acceptance();
-    of_moves();
     of_density();
     of_targets();
     return std::move(list_);
@@ -79,17 +79,14 @@ class Judge {
   }
 
   void of_run(const RunRecord& run, const std::string& name) {
-    // G is large next to a zero of the determinant, so a rare error may be far above the mean.
-    constexpr double kLargeWrapError = 1e-3;
-    constexpr double kLargeMeanWrapError = 1e-6;
     const Diagnostics& diagnostics = run.state.diagnostics;
     if (!is_finished(run)) {
       add("{} is not finished: it has {} of {} sweeps, warm-up included", name,
           run.state.sweeps_done, run.planned_sweeps());
     }
-    if (diagnostics.largest_wrap_error > kLargeWrapError ||
-        diagnostics.mean_wrap_error() > kLargeMeanWrapError) {
-      add("{}: the wrap error reached {:.1e}, with a mean of {:.1e}; set stabilization.interval "
+    if (diagnostics.has_large_wrap_errors()) {
+      add("{}: the wrap error reached {:.1e}, with a mean of {:.1e}; set "
+          "stabilization.interval "
           "below {}",
           name, diagnostics.largest_wrap_error, diagnostics.mean_wrap_error(),
           run.stabilization_interval());
@@ -182,6 +179,22 @@ class Judge {
         drifts[worst.second] > 0 ? "higher" : "lower", worst.first);
   }
 
+  // A remainder below the error bar is no concern.
+  void of_remainder() {
+    constexpr double kNegligible = 1e-5;
+    const auto [energy, enough_theta] = merged_.runs().front().state.tuning.remainder;
+    if (energy <= kNegligible || !(energy > error_["internal_energy"][0])) return;
+    if (std::isinf(enough_theta)) {
+      return add(
+          "this is an excited state: by exact diagonalization, model.trial leads to an "
+          "internal_energy {:.2g} above the ground state's; leave model.trial out",
+          energy);
+    }
+    add("time.theta is too short: by exact diagonalization, excited states still raise "
+        "internal_energy by {:.2g}; raise time.theta to {}",
+        energy, enough_theta);
+  }
+
   void of_acceptance() {
     const auto estimate_of = [&](const std::string& name) {
       return mean_.has(name) ? std::optional(Estimate{mean_[name][0], error_[name][0]})
@@ -189,16 +202,6 @@ class Judge {
     };
     for (const ChainPart* part : merged_.runs().front().config.model.sampler->parts())
       part->warn_of_means(estimate_of, list_);
-  }
-
-  void of_moves() {
-    for (const MoveRate& move : analysis_.moves) {
-      if (move.proposed == 0 || move.accepted > 0) continue;
-      add("the global move {} was never accepted in {} tries, so the walkers may be stuck in one "
-          "sector; "
-          "compare runs with other seeds, or raise sampler.global_moves",
-          move.name, move.proposed);
-    }
   }
 
   void of_density() {

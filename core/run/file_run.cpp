@@ -33,7 +33,8 @@ double FileRun::sweep(const Outcomes& swaps) {
   const Index done = run_.record.sweeps_after_warmup();
   if (options.save_fields > 0 && done > 0 && done % options.save_fields == 0) {
     const Field::Values values = simulation_.field();
-    if (saved_fields_) saved_fields_->add(values);
+    const std::vector<SampleWeight> weights = simulation_.sample_weights();
+    if (saved_fields_) saved_fields_->add(values, weights);
   }
   return acceptance;
 }

@@ -5,7 +5,9 @@
 #include "core/base/error.hpp"
 #include "core/base/log.hpp"
 #include "core/run/opening.hpp"
+#include "core/run/preflight.hpp"
 #include "core/run/sequel.hpp"
+#include "core/run/trial_projections.hpp"
 
 namespace dqmc {
 namespace {
@@ -38,11 +40,12 @@ void bring_into_step(const std::vector<Config>& configs, std::deque<OpenRun>& ru
 }
 
 // No file moves until all are planned. With run.start_from, /config tells how to repeat the run.
-void begin_again(const Backend& backend, Placement placement, const std::vector<Config>& configs,
+void begin_again(Backend& backend, Placement placement, const std::vector<Config>& configs,
                  const std::string& changes, std::deque<OpenRun>& runs) {
   for (std::size_t k = 0; k < runs.size(); ++k) {
-    if (!runs[k].is_new)
-      runs[k].record = begun_again(backend, placement, configs[k], std::move(runs[k].record));
+    if (runs[k].is_new) continue;
+    runs[k].record = begun_again(backend, placement, configs[k], std::move(runs[k].record));
+    choose_trial_state(backend, placement, runs[k].record);
   }
   for (OpenRun& run : runs) {
     if (!run.output || std::exchange(run.is_new, true)) continue;
@@ -54,7 +57,7 @@ void begin_again(const Backend& backend, Placement placement, const std::vector<
 
 }  // namespace
 
-void open_together(const Backend& backend, Placement placement, const std::vector<Config>& configs,
+void open_together(Backend& backend, Placement placement, const std::vector<Config>& configs,
                    std::deque<OpenRun>& runs) {
   std::optional<int> walkers;
   std::string advised_changes;
@@ -74,6 +77,10 @@ void open_together(const Backend& backend, Placement placement, const std::vecto
         open_run(backend, placement, run.replay ? run.replay->config() : config, output, walkers);
     if (run.replay) run.replay->join(run.record, run.is_new);
     walkers = run.record.walkers();
+    if (run.is_new && !run.replay) {
+      require_trial_state(backend, config);
+      choose_trial_state(backend, placement, run.record);
+    }
     if (run.is_new || run.replay) continue;
     if (Sequel sequel = sequel_of(run.record, config); sequel.kind == Sequel::kBeginsAgain)
       advised_changes = std::move(sequel.changes);

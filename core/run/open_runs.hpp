@@ -17,7 +17,8 @@ struct OpenRun {
 };
 
 // On the leading rank: one run, or the replicas of a ladder, with as many walkers and sweeps each.
-void open_together(const Backend& backend, Placement placement, const std::vector<Config>& configs,
+// Throws StoppedInSearch.
+void open_together(Backend& backend, Placement placement, const std::vector<Config>& configs,
                    std::deque<OpenRun>& runs);
 
 }  // namespace dqmc

@@ -9,8 +9,8 @@
 #include "core/run/file_run.hpp"
 #include "core/run/ladder.hpp"
 #include "core/run/plan.hpp"
-#include "core/run/preflight.hpp"
 #include "core/run/progress.hpp"
+#include "core/run/trial_projections.hpp"
 #include "core/stats/weighted_bins.hpp"
 
 namespace dqmc {
@@ -63,8 +63,13 @@ void share(const Communicator& world, RunRecord& record) {
   if (world.size() == 1) return;
   std::string yaml = world.leads() ? to_yaml(settings_of(record.config)) : "";
   world.broadcast(yaml);
+  const ChosenTrial* chosen = world.leads() ? record.config.chosen_trial() : nullptr;
+  ChosenTrial trial = chosen != nullptr ? *chosen : ChosenTrial{};
+  world.broadcast(trial.particles);
+  world.broadcast(trial.op);
   if (!world.leads()) {
     record.config = parse_config(yaml, "the leading rank's config");
+    if (!trial.particles.empty()) record.config.choose_trial(std::move(trial));
     record.state.fields = record.config.fields();
   }
   world.broadcast_value(record.state.sweeps_done);
@@ -203,7 +208,6 @@ bool prepare(const Job& job, const std::vector<Config>& configs, std::deque<Open
     run.record.config.source = configs[k].source;
     fit_into_memory(job.backend, run.record.config, job.placement,
                     "resume it on a device with more");
-    if (run.is_new) require_trial_state(job.backend, configs[k]);
   }
   return finished;
 }
@@ -235,8 +239,14 @@ RunEnd run_to_files(const Job& job, const std::vector<Config>& configs) {
   RunEnd end;
   job.world.together([&] {
     require_time_ranks(configs.front(), job.world.size());
-    if (job.world.leads()) end.finished = prepare(job, configs, runs);
+    try {
+      if (job.world.leads()) end.finished = prepare(job, configs, runs);
+    } catch (const StoppedInSearch&) {
+      end.began = false;
+    }
   });
+  job.world.broadcast_value(end.began);
+  if (!end.began) return end;
   job.world.broadcast_value(end.finished);
   end.advanced = !end.finished;
   if (end.advanced) end.finished = advance_on_all_ranks(job, runs);

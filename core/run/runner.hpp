@@ -20,6 +20,7 @@ struct Job {
 };
 
 struct RunEnd {
+  bool began = true;  // if not, there are no records
   bool finished = false;
   bool advanced = false;           // by this call
   std::vector<RunRecord> records;  // on the leading rank, what the files hold

@@ -30,13 +30,15 @@ bool keeps_own_sampler(const Config& stored, const Config& config) {
          asked.move_weight != MoveWeight::kPseudofermion;
 }
 
-// A run keeps the sampler and the bridge that it began with, whatever a new one would get.
+// A run keeps the sampler, the bridge and the displacements that it began with, whatever a new one
+// would get.
 Settings settings_to_resume(const Config& stored, Config config) {
   if (keeps_own_sampler(stored, config)) {
     config.sampler.type = stored.sampler.type;
     config.model = stored.model;
   }
   if (!config.measure.bridge_is_named) config.measure.bridge = stored.measure.bridge;
+  if (!config.measure.wrap_open) config.measure.wrap_open = stored.measure.wrap_open;
   return settings_of(config);
 }
 

@@ -25,6 +25,10 @@ class Simulation {
   void measure(const Field::Values& values);
   // Of all walkers, on the leading rank.
   Field::Values field() { return walkers().values(); }
+  // What each of those counts for.
+  std::vector<SampleWeight> sample_weights() {
+    return ranks_.across_walkers.gather(walkers().sample_weights(next_sweep()));
+  }
   // Brings the record's field, counts and device up to date.
   void store();
   // Goes back to tuning, for a warm-up of this length. What has been measured is dropped.

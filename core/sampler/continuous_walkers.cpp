@@ -75,6 +75,16 @@ std::vector<double> ContinuousWalkers::action(const Sweep& sweep) {
   return sum;
 }
 
+// The weight of a continuous field is positive.
+std::vector<SampleWeight> ContinuousWalkers::sample_weights(const Sweep& next) {
+  std::vector<SampleWeight> weights(place_.walkers);
+  if (!place_.algorithm.has_bridge) return weights;
+  set_guide(next);
+  const std::vector<double> logs = determinant().log_weights(values_);
+  for (std::size_t w = 0; w < weights.size(); ++w) weights[w].size = std::exp(logs[w]);
+  return weights;
+}
+
 Outcomes ContinuousWalkers::guard(const Sweep& sweep, const std::function<void(Outcomes&)>& work,
                                   Buffer<double>& /*rows*/) {
   Outcomes outcomes(place_.walkers);

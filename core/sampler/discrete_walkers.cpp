@@ -342,6 +342,34 @@ std::vector<double> DiscreteWalkers<Scalar>::action(const Sweep& sweep) {
   return sum;
 }
 
+// The survey serves the next sweep too.
+template <class Scalar>
+std::vector<SampleWeight> DiscreteWalkers<Scalar>::sample_weights(const Sweep& next) {
+  configure(next, place_.algorithm.stabilization.method.value_or(Stabilization::kQr));
+  std::vector<SampleWeight> weights(place_.walkers);
+  if (bridge_) {
+    const std::tuple wanted{next.random.sweep, interval_, next.tuning.bridge.log_share};
+    if (std::exchange(surveyed_for_, wanted) != wanted) survey(next);
+    for (Index w = 0; const double size : bridge_->weights())
+      weights[w++].size = size * next.tuning.bridge.scale();
+  }
+  if (!fermions_.has_phase) return weights;
+  std::vector<Scalar> own(place_.walkers, from_real<Scalar>(1));
+  if (const Scalar* phases = field_.own_phases())
+    place_.backend.copy(own.data(), phases, own.size() * sizeof(Scalar));
+  green().forget_field();
+  const auto determinants = green_.determinants();
+  for (Index w = 0; w < place_.walkers; ++w) {
+    for (const Sector& sector : fermions_.sectors) {
+      const Scalar phase = determinants[w * fermions_.matrices() + sector.matrix].phase;
+      for (int copy = 0; copy < sector.copies(); ++copy)
+        own[w] = (sector.is_conjugated() ? conj(phase) : phase) * own[w];
+    }
+    weights[w].sign = {real(own[w]), imag(own[w])};
+  }
+  return weights;
+}
+
 template <class Scalar>
 Outcomes DiscreteWalkers<Scalar>::guard(const Sweep& sweep,
                                         const std::function<void(Outcomes&)>& work,

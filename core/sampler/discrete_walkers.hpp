@@ -33,6 +33,7 @@ class DiscreteWalkers final : public Walkers {
   void set_mu(double mu) override;
   ContinuousPart continuous() override;
   std::vector<double> action(const Sweep& sweep) override;
+  std::vector<SampleWeight> sample_weights(const Sweep& next) override;
   Outcomes guard(const Sweep& sweep, const std::function<void(Outcomes&)>& work,
                  Buffer<double>& rows) override;
   void show_green(const Sweep& sweep, Outcomes& outcomes) override;

@@ -91,6 +91,21 @@ void GlobalMoves::warn_of_run(const Evidence& run, Warnings& warnings) const {
         "{}: global moves are off, so {} may be stuck; set sampler.global_moves", run.name,
         has_phonons_ ? "a phonon with two wells" : "the sign of det M and the windings round tau"));
   }
+  // One kind may only lead to sectors of little weight, but nothing else watches this field.
+  constexpr std::int64_t kEnoughTries = 100;
+  std::int64_t proposed = 0;
+  std::int64_t accepted = 0;
+  for (const MoveRate& rate : run.moves) {
+    if (std::ranges::count(kinds_, rate.name, &MoveKind::name) == 0) continue;
+    proposed += rate.proposed;
+    accepted += rate.accepted;
+  }
+  if (proposed >= kEnoughTries && accepted == 0) {
+    warnings.push_back(fmt::format(
+        "{}: no global move was accepted in {} tries, so the walkers may be stuck in one sector; "
+        "compare runs with other seeds, or raise sampler.global_moves",
+        run.name, proposed));
+  }
   // Where windings round τ occur, they settle far more slowly than all else, so no drift shows.
   // Rarer ones settle at once. With pseudofermions, a low acceptance does not show them rare.
   const double rare = run.algorithm.sampler.move_weight == MoveWeight::kDeterminant ? 0.01 : 0;

@@ -98,19 +98,20 @@ class LocalSampler final : public Sampler {
     const std::int64_t samples = counts.sweeps * run.walkers;
     if (counts.turns.empty() || counts.sweeps < kFewestSweeps || samples < kFewestSamples) return;
     std::set<int> frozen;
-    for (const auto [vertex, site, is_stiff, may_be_fixed] : field_.moments) {
+    for (const auto& [vertex, sites, hops, is_stiff, may_be_fixed] : field_.moments) {
       if (kRareWalker * counts.turns[vertex] >= run.walkers) continue;
       // A site may really be always full, empty or polarized. Then the walkers agree.
       const std::int64_t minority =
           std::min(counts.sweeps_up[vertex], samples - counts.sweeps_up[vertex]);
       if (!may_be_fixed || kRareWalker * minority >= samples ||
           (run.algorithm.global_moves() == 0 && is_stiff))
-        frozen.insert(site + 1);
+        frozen.insert(sites.front() + 1);
     }
     if (frozen.empty()) return;
     warnings.push_back(fmt::format(
         "{}: the field is frozen on {} of the sites, such as site {}: in nearly every walker its "
-        "moment never changed sign, so means may be wrong and errors too small; raise "
+        "moment, or that of one of its bonds, never changed sign, so means may be wrong and errors "
+        "too small; raise "
         "sampler.global_moves or run.sweeps",
         run.name, frozen.size(), *frozen.begin()));
   }
@@ -145,7 +146,7 @@ std::shared_ptr<Sampler> local_sampler(const SharedFermions& fermions, const Dis
     if (dynamics.reverses_hoppings) updates.push_back(std::make_shared<ReversalCount>());
     if (field.active_vertices() == 0) return sampler;
   }
-  updates.insert(updates.end(), {std::make_shared<WorldLineMoves>(field),
+  updates.insert(updates.end(), {std::make_shared<WorldLineMoves>(*fermions, field),
                                  std::make_shared<LocalFlips>(*fermions, field)});
   return sampler;
 }

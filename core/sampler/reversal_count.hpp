@@ -12,7 +12,7 @@ namespace dqmc {
 class ReversalCount final : public Update {
  public:
   [[nodiscard]] std::vector<Statistic> statistics() const override {
-    return {{kName, "fraction of the displacements that reverse the sign of their bond's hopping"}};
+    return {{kName, "fraction of the hoppings with phonons whose sign these reverse"}};
   }
 
   [[nodiscard]] Step bind(Walkers& walkers) const override {
@@ -26,7 +26,7 @@ class ReversalCount final : public Update {
     constexpr double kOften = 0.05;
     if (const auto share = estimate(kName); share && share->mean > kOften) {
       warnings.push_back(
-          fmt::format("a phonon reverses the sign of its hopping {:.0f}% of the time; the results "
+          fmt::format("phonons reverse the sign of a hopping {:.0f}% of the time; the results "
                       "are right for "
                       "this Hamiltonian, but no real bond does that, so lower g or raise omega",
                       100 * share->mean));

@@ -28,6 +28,11 @@ struct Sweep {
   [[nodiscard]] bool is_warming() const { return random.sweep < warmup; }
 };
 
+struct SampleWeight {
+  double size = 1;     // which makes up for a bridge
+  Complex sign{1, 0};  // the phase of the field's weight
+};
+
 // Where and how this rank's walkers run.
 struct Workplace {
   Backend& backend;
@@ -70,6 +75,8 @@ class Walkers {
 
   // Minus the logarithm of the field's weight in this sweep, up to a constant, by determinants.
   virtual std::vector<double> action(const Sweep& sweep) = 0;
+  // Between sweeps, before this one: what each field counts for in a mean.
+  virtual std::vector<SampleWeight> sample_weights(const Sweep& next) = 0;
   // The chosen walkers change fields with the same walkers of another run, whose field is of this
   // kind.
   void exchange(Walkers& other, const Buffer<int>& chosen) {

@@ -4,6 +4,24 @@
 
 namespace dqmc {
 
+// The two wells of a bond's field differ by its hopping, so about half of the stiff ones start in
+// the wrong well, and warm-up must reach each. Without a hopping at one end they are gauge copies.
+WorldLineMoves::WorldLineMoves(const Fermions& fermions, const DiscreteField& field) {
+  constexpr int kBondsForMove = 8;
+  for (const WorldLines& lines : field.world_lines()) {
+    if (lines.is_stiff) stiff_.push_back(static_cast<int>(active_.size()));
+    active_.push_back(static_cast<int>(active_.size()));
+  }
+  const std::vector<double> hoppings = fermions.lattice.hopping_sums();
+  const auto has_wrong_well = [&](const Moment& moment) {
+    return moment.hops && moment.is_stiff &&
+           std::ranges::all_of(moment.sites, [&](int site) { return hoppings[site] > 0; });
+  };
+  if (!stiff_.empty())
+    usual_moves_ =
+        2 + static_cast<int>(std::ranges::count_if(field.moments, has_wrong_well)) / kBondsForMove;
+}
+
 template <class Own>
 void WorldLineMoves::apply(Own& walkers, RandomStream random, Outcomes& outcomes) const {
   const int attempts = walkers.place().algorithm.global_moves();

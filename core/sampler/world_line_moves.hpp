@@ -5,20 +5,14 @@
 
 namespace dqmc {
 
-// Proposes to flip one moment on all slices at once, sampler.global_moves times.
+// Proposes to turn one moment, or a set of them, on all slices at once, sampler.global_moves times.
 class WorldLineMoves final : public Update {
  public:
-  explicit WorldLineMoves(const DiscreteField& field) {
-    for (const Moment& moment : field.moments) {
-      active_.push_back(moment.vertex);
-      if (moment.is_stiff) stiff_.push_back(moment.vertex);
-    }
-  }
+  WorldLineMoves(const Fermions& fermions, const DiscreteField& field);
 
   [[nodiscard]] std::vector<std::string> moves() const override { return {kName}; }
   void resolve(Algorithm& algorithm) const override {
-    algorithm.sampler.global_moves =
-        algorithm.sampler.global_moves.value_or(stiff_.empty() ? 0 : 2);
+    algorithm.sampler.global_moves = algorithm.sampler.global_moves.value_or(usual_moves_);
   }
   [[nodiscard]] Step bind(Walkers& walkers) const override;
 
@@ -28,8 +22,10 @@ class WorldLineMoves final : public Update {
   template <class Own>
   void apply(Own& walkers, RandomStream random, Outcomes& outcomes) const;
 
+  // Places in DiscreteField::world_lines().
   std::vector<int> active_;
   std::vector<int> stiff_;
+  int usual_moves_ = 0;
 };
 
 }  // namespace dqmc

@@ -28,6 +28,10 @@ Getrs<Complex> zgetrs_;
 
 void zheev_(const char*, const char*, const int*, Complex*, const int*, double*, Complex*,
             const int*, double*, int*, std::size_t, std::size_t);
+void dsyevd_(const char*, const char*, const int*, double*, const int*, double*, double*,
+             const int*, int*, const int*, int*, std::size_t, std::size_t);
+void zheevd_(const char*, const char*, const int*, Complex*, const int*, double*, Complex*,
+             const int*, double*, const int*, int*, const int*, int*, std::size_t, std::size_t);
 
 double ddot_(const int*, const double*, const int*, const double*, const int*);
 void daxpy_(const int*, const double*, const double*, const int*, double*, const int*);

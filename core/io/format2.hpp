@@ -1,0 +1,13 @@
+// What runs of formats 1 and 2 did otherwise than a new one.
+#pragma once
+
+#include "core/results/run_record.hpp"
+
+namespace dqmc::format2 {
+
+// Their displacements wrap round an open direction too.
+void migrate_config(Config& config);
+// Their trial state was not searched for.
+void add_notes(RunRecord& record);
+
+}  // namespace dqmc::format2

@@ -1,0 +1,107 @@
+#include "core/run/trial_projections.hpp"
+
+#include <fmt/ranges.h>
+
+#include "core/base/error.hpp"
+#include "core/base/log.hpp"
+#include "core/config/tempering.hpp"
+#include "core/models/search/trial_search.hpp"
+#include "core/run/deadline.hpp"
+#include "core/run/memory_plan.hpp"
+#include "core/run/plan.hpp"
+#include "core/run/simulation.hpp"
+#include "core/stats/jackknife.hpp"
+
+namespace dqmc {
+namespace {
+
+// A run of its own that measures the energy alone. Between calls it keeps nothing on the device.
+class ShortProjection {
+ public:
+  ShortProjection(Backend& backend, Config config, const std::optional<ChosenTrial>& trial)
+      : backend_(backend) {
+    // So many independent chains give an honest error.
+    constexpr int kWalkers = 16;
+    const bool has_phonons = config.couplings.has_phonons();
+    config.sampler = {
+        .decoupling = {config.sampler.decoupling.of_u, config.sampler.decoupling.of_v}};
+    config.stabilization = {};
+    config.measure = {.time_displaced = false};
+    config.run = {.warmup = has_phonons ? 40 : 8};
+    config.choose_trial(trial);
+    config.measure.bridge = config.model.sampler->offers_bridge();
+    int walkers = kWalkers;
+    while (walkers > 1 && !fits(backend, memory_for_run(config, walkers, {}))) walkers /= 2;
+    config.run.walkers = walkers;
+    record_ = std::make_shared<RunRecord>(plan_run(backend, config));
+    first_sweeps_ = 4 * kWalkers / walkers;
+    // Sweeps of a small system cost little, and its energy per site is noisy.
+    const double smallness = abs2(16.0 / config.lattice.ndim);
+    most_sweeps_ = first_sweeps_ * static_cast<Index>(32 * std::clamp(smallness, 1.0, 16.0));
+  }
+
+  ProjectedEnergy operator()() {
+    RunRecord& record = *record_;
+    const Index sweeps = std::max(2 * record.sweeps_after_warmup(), first_sweeps_);
+    Simulation simulation(backend_, record);
+    while (record.sweeps_after_warmup() < sweeps) {
+      if (Deadline::was_signalled()) throw StoppedInSearch();
+      simulation.sweep();
+    }
+    simulation.store();
+    const Estimates estimates = estimate(record.observables, {{record.state.bins}});
+    const Means mean(record.observables, estimates.mean);
+    const Means error(record.observables, estimates.error);
+    const bool is_final = 2 * sweeps > most_sweeps_;
+    if (!(mean["sign"][0] > 4 * error["sign"][0])) return {0, HUGE_VAL, 0, is_final};
+    return {mean["internal_energy"][0], error["internal_energy"][0], mean["sign"][0], is_final};
+  }
+
+ private:
+  Backend& backend_;
+  std::shared_ptr<RunRecord> record_;
+  Index first_sweeps_;
+  Index most_sweeps_;
+};
+
+}  // namespace
+
+void choose_trial_state(Backend& backend, Placement placement, RunRecord& record) {
+  Config& config = record.config;
+  if (config.time.is_thermal()) return;
+  const std::string name = config.output.string();
+  int projections = 0;
+  const Projector projector = [&](const std::optional<ChosenTrial>& trial, TimeGrid time) {
+    if (projections++ == 0) tell("{}: looking for the ground state's sector", name);
+    Config shorter = config;
+    shorter.time = time;
+    return ShortProjection(backend, std::move(shorter), trial);
+  };
+  const FoundTrial found = search_trial_state(config.model_input(), config.fermions(), projector);
+  record.state.tuning.remainder = found.remainder;
+  if (found.doubt)
+    record.notes.push_back(
+        fmt::format("this may be an excited state: {}; compare internal_energy between runs with "
+                    "lists as model.particles, or with a model.trial",
+                    *found.doubt));
+  if (!found.chosen) return;
+  const std::string particles = fmt::format("{}", fmt::join(found.chosen->particles, " + "));
+  tell("note: {}: the search has found a better trial state than the usual one, with {} particles",
+       name, particles);
+  try {
+    const std::shared_ptr<const Sampler> usual = config.model.sampler;
+    config.choose_trial(found.chosen);
+    if (config.run.replica && !have_same_values(*usual, *config.model.sampler))
+      throw Refusal("tempering", "the replicas need the same auxiliary fields");
+    record.catalogue = record.observables = config.catalogue().observables();
+  } catch (const Refusal& refusal) {
+    throw InputError(fmt::format(
+        "{}: {}: {}, but the ground state has {} particles, and a trial state of its own; leave "
+        "this key out, or fix the state with model.trial",
+        config.source, refusal.key, refusal.what(), particles));
+  }
+  record.clear_statistics();
+  fit_into_memory(backend, config, placement);
+}
+
+}  // namespace dqmc
