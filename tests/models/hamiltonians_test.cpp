@@ -1,14 +1,12 @@
 // The decoupling and the updates, on random Hamiltonians.
-#include <numeric>
 #include <regex>
 
 #include "core/sampler/discrete_walkers.hpp"
 #include "tests/models/random_hamiltonian.hpp"
+#include "tests/sampler/discrete_fields.hpp"
 
 namespace dqmc::test {
 namespace {
-
-using Values = std::vector<std::int8_t>;
 
 struct Evaluated {
   Wide weight;
@@ -102,38 +100,11 @@ Config ground_state_of(const std::string& text, double dtau, int ltrot, Override
                       overrides);
 }
 
-// Of one slice.
-std::vector<int> value_counts(const Config& config) {
-  std::vector<int> counts;
-  const WalkersOf<Walkers> own(config, 1);
-  std::ignore = bind_discrete(own.walkers, [&](auto& walkers) -> Update::Step {
-    for (const Vertex& vertex : walkers.description().vertices)
-      counts.push_back(std::max(vertex.values, 1));
-    return {};
-  });
-  return counts;
-}
-
-double field_count(const Config& config) {
-  const std::vector<int> counts = value_counts(config);
-  return std::pow(std::accumulate(counts.begin(), counts.end(), 1.0, std::multiplies()),
-                  config.time.ltrot);
-}
-
 // The largest error of G, summed over every field.
 template <class Scalar>
 double error_of_sum(const Config& config, const Matrix& exact) {
-  const std::vector<int> counts = value_counts(config);
   const int fields = static_cast<int>(field_count(config));
-  Values values;
-  for (int field = 0; field < fields; ++field) {
-    for (int k = 0, rest = field; k < std::ssize(counts) * config.time.ltrot; ++k) {
-      const int count = counts[k % counts.size()];
-      values.push_back(
-          static_cast<std::int8_t>(value_of_state(rest % count + (count < kMostValues ? 1 : 0))));
-      rest /= count;
-    }
-  }
+  const Values values = all_fields(config);
   const std::vector<Evaluated> all = Evaluator<Scalar>(config, fields).of(values);
   Wide total = 0;
   Matrix sum(all.front().green.size());
@@ -152,20 +123,6 @@ double error_of_sum(const Config& config, const Matrix& exact) {
   return worst;
 }
 
-// The proposal of docs/methods.md, and the ratio of the chances of the way back and the way there.
-std::pair<int, double> proposal_for(const Vertex& vertex, int value, double uniform) {
-  if (vertex.values == 2) return {-value, 1};
-  const auto gamma = [](int own) { return 1 + (std::abs(own) == 1 ? 1 : -1) * std::sqrt(6.0) / 3; };
-  double rest = uniform * (4 - gamma(value));
-  for (const int other : {-2, -1, 1, 2}) {
-    if (other == value) continue;
-    rest -= gamma(other);
-    if (rest <= 0)
-      return {other, gamma(value) * (4 - gamma(value)) / (gamma(other) * (4 - gamma(other)))};
-  }
-  return {value, 1};
-}
-
 // The reference computes every flavour afresh for each proposal.
 template <class Scalar>
 void check_chain(const Config& config, const Config& without_symmetry) {
@@ -179,12 +136,7 @@ void check_chain(const Config& config, const Config& without_symmetry) {
     const Values all = own.walkers.field().values().download();
     return Values(all.end() - count * slices, all.end());
   };
-  // The pass goes down through the slices and their layers.
-  std::vector<Index> order(count * slices);
-  std::iota(order.begin(), order.end(), 0);
-  std::ranges::stable_sort(order, std::greater(), [&](Index k) {
-    return std::pair(k / count, vertices[k % count].layer);
-  });
+  const std::vector<Index> order = order_of_flips(vertices, slices, Direction::kDown);
 
   own.walkers.draw_start({1, 0});
   Values values = last_walker();
