@@ -1,9 +1,13 @@
-"""Writes pinned_chains.h5 with the program given: python3 make_pinned_chains.py build/dqmc"""
+"""Writes the named chains into pinned_chains.h5, and keeps the stored values of all others.
 
+python3 make_pinned_chains.py build/dqmc ground_polarized 'bridge_*'
+"""
+
+import argparse
+import fnmatch
 import json
 import pathlib
 import subprocess
-import sys
 import tempfile
 
 import h5py
@@ -22,8 +26,24 @@ def means_of(program: str, config: dict[str, object]) -> dict[str, np.ndarray]:
             return {name: group["mean"][()] for name, group in file["observables"].items()}
 
 
+parser = argparse.ArgumentParser(description=__doc__)
+parser.add_argument("program")
+parser.add_argument("names", nargs="+", help="of chains in pinned_chains.yaml; * matches any text")
+arguments = parser.parse_args()
 pinned = yaml.safe_load((HERE / "pinned_chains.yaml").read_text())
-with h5py.File(HERE / "pinned_chains.h5", "w", libver="latest") as stored:
+chosen: set[str] = set()
+for pattern in arguments.names:
+    chosen.update(fnmatch.filter(pinned["chains"], pattern) or parser.error(f"no chain {pattern}"))
+
+means = {}
+with h5py.File(HERE / "pinned_chains.h5") as stored:
     for chain, keys in pinned["chains"].items():
-        for name, mean in means_of(sys.argv[1], pinned["shared"] | keys).items():
+        if chain in chosen:
+            means[chain] = means_of(arguments.program, pinned["shared"] | keys)
+        elif chain in stored:
+            means[chain] = {name: values[()] for name, values in stored[chain].items()}
+# Afresh, since HDF5 does not give back the space of what is deleted.
+with h5py.File(HERE / "pinned_chains.h5", "w", libver="latest") as stored:
+    for chain, observables in means.items():
+        for name, mean in observables.items():
             stored[f"{chain}/{name}"] = mean

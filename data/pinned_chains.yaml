@@ -57,3 +57,88 @@ chains:
     model: {type: u1_gauge, J: 2, K: 1}
     sampler: {move_weight: pseudofermion}
     measure: {estimator: stochastic, groups: [green, spin, density, pair, bond, flux]}
+  exact_gauge:
+    lattice: {type: square, size: [4, 2]}
+    model: {type: u1_gauge, J: 2.5, K: 0.5}
+  phonons_holstein:
+    lattice: {type: square, size: [3, 2]}
+    model: {type: holstein, omega: 1, g: 0.8, mu: 0.3}
+  phonons_ssh_hmc:
+    lattice: {type: chain, size: 4}
+    model: {type: ssh, omega: 1.5, g: 0.4, mu: 0.3}
+    sampler: {type: hmc}
+  phonons_ssh_hubbard:
+    lattice: {type: chain, size: 4, boundary: 0.7}
+    model: {type: ssh, omega: 1.5, g: 0.4, U: 4, mu: 0.5}
+  ground_polarized:
+    lattice: {type: chain, size: 5, boundary: 0.9}
+    model: {type: hubbard, U: 4, particles: [3, 1], trial: hoppings}
+    time: &projection {theta: 0.5, window: 0.5, dtau: 0.125}
+  ground_open_shell:
+    lattice: {type: square, size: [4, 2]}
+    model: {type: hubbard, U: -4, particles: 6}
+    time: *projection
+  general_t_v:
+    lattice: {type: honeycomb, size: 2, boundary: [0.7, periodic]}
+    model: {type: t_v, V: 1.5, mu: 0.3}
+  general_extended:
+    lattice: {type: square, size: [4, 2]}
+    model: {type: hubbard, U: 4, V: 0.5}
+  general_squared_hoppings:
+    lattice: {type: chain, size: 4}
+    model:
+      type: hubbard
+      flavors: 4
+      U: 1
+      interactions:
+        - {square: [{offset: [1]}], strength: -0.2}
+        - {square: [{offset: [1], amplitude: [0, 1]}], strength: -0.2}
+  general_spin_orbit:
+    lattice: {type: chain, size: 4, boundary: 0.5}
+    model:
+      type: hubbard
+      U: 3
+      mu: -0.5
+      h: 0.7
+      fields: [{operator: [{offset: [1], spin: y, phase: 1.2}], strength: 0.4}]
+      interactions: [{square: [{spin: x}, {at: [1], spin: x}], strength: -0.1}]
+  general_su3:
+    lattice: {type: chain, size: 3}
+    model: {type: hubbard, flavors: 3, U: 2.5, mu: -0.6}
+  entropy_swaps:
+    lattice: {type: chain, size: 4, boundary: 0.7}
+    model: {type: hubbard, U: 4, mu: 0.5}
+    measure: {bridge: false, thermodynamics: true, regions: {one: [1], two: [1, 3]}}
+  # These have the bridge, as a run has by default. A new bridge changes them, and no others.
+  bridge_hubbard:
+    lattice: {type: honeycomb, size: [3, 2], boundary: [0.7, periodic]}
+    model: {type: hubbard, U: 6, mu: 0.8, t2: 0.2}
+    measure: {}
+    stabilization: {}
+  bridge_gauge:
+    lattice: {type: square, size: [4, 2]}
+    model: {type: u1_gauge, J: 2.5, K: 0.5}
+    measure: {}
+  bridge_ground:
+    lattice: {type: chain, size: 6}
+    model: {type: hubbard, U: 4}
+    time: *projection
+    measure: {time_displaced: true}
+  bridge_phonons:
+    lattice: {type: chain, size: 4}
+    model: {type: holstein, omega: 1.5, g: 0.8, U: 3, mu: 0.4}
+    measure: {time_displaced: true}
+  bridge_general:
+    lattice: {type: chain, size: 4, boundary: 0.5}
+    model:
+      type: hubbard
+      flavors: 3
+      U: -1
+      V: 0.4
+      mu: 0.3
+      interactions: [{square: [{offset: [1]}], strength: -0.1}]
+    measure: {time_displaced: true}
+  bridge_entropy:
+    lattice: {type: chain, size: 5, boundary: 0.7}
+    model: {type: hubbard, U: 4, mu: 0.5}
+    measure: {regions: {by_minors: [1, 3], by_swaps: [1, 2, 3, 4]}}
