@@ -99,18 +99,20 @@ def test_the_autocorrelation_time_is_that_of_the_series(dqmc):
     """With t = K = 0 and no rejections, HMC turns each free mode by the trajectory's length."""
     angle = 0.5
     dqmc.run(
-        "out.h5",
+        "seeds",
         "lattice.size=[2, 1]",
         "model={type: u1_gauge, t: 0, J: 0.01, K: 0, compact: false}",
         f"sampler={{trajectory_length: {angle}, steps: 1, global_moves: 0}}",
         "measure={groups: [], time_displaced: false}",
-        "run={walkers: 32, warmup: 20, sweeps: 1000}",
+        "run={walkers: 32, warmup: 20, sweeps: 200}",
+        f"scan={{run.seed: {list(range(12))}}}",
     )
-    report = dqmc.analyze("out.h5")
+    points = dqmc.analyze("seeds")["points"]
+    # From 32 walkers, one run's estimate scatters by a quarter.
+    found = np.mean([point["observables"]["link_cos"]["autocorrelation_time"] for point in points])
     rho = np.cos(angle) ** 2
-    expected = (1 + rho) / (1 - rho) / 2
-    assert 0.5 < report["observables"]["link_cos"]["autocorrelation_time"] / expected < 1.7
-    assert any("global moves are off" in warning for warning in report["warnings"])
+    assert found == pytest.approx((1 + rho) / (1 - rho) / 2, rel=0.28)
+    assert any("global moves are off" in warning for warning in points[0]["warnings"])
 
 
 @pytest.mark.parametrize(

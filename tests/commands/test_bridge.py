@@ -6,6 +6,7 @@ import h5py
 import numpy as np
 import pytest
 from conftest import ROOT
+from references import assert_agrees
 from stored import datasets
 from test_formats import measured_scalars
 from test_hamiltonians import assert_stops_and_ranks_change_nothing
@@ -66,7 +67,8 @@ def test_one_error_bar_covers_the_exact_value_two_times_in_three(dqmc):
 
 
 def test_its_bins_average_to_the_means_and_merge_with_plain_ones(dqmc):
-    doped = *CLUSTERS["doped"], "time.beta=6", "run={walkers: 32, warmup: 20, sweeps: 60}"
+    doped = "lattice={type: chain, size: 3, boundary: 0.7}", "model={type: t_v, V: 3, mu: 1}"
+    doped += "time={beta: 1.5, dtau: 0.25}", "run={walkers: 32, warmup: 20, sweeps: 1000}"
     dqmc.run("bridged.h5", *doped, config=RING)
     dqmc.run("plain.h5", *doped, "measure.bridge=false", "run.seed=2", config=RING)
     stored = datasets("bridged.h5")
@@ -78,7 +80,7 @@ def test_its_bins_average_to_the_means_and_merge_with_plain_ones(dqmc):
     assert bridged["mean"] == pytest.approx(sign, abs=1e-12)
     assert both["mean"] == pytest.approx((bridged["mean"] + plain["mean"]) / 2, abs=1e-12)
     error = np.hypot(bridged["error"], plain["error"])
-    assert abs(bridged["mean"] - plain["mean"]) < 4.5 * error < 1 - sign
+    assert abs(bridged["mean"] - plain["mean"]) < 4.5 * error < 0.07 * sign < (1 - sign) / 4
 
 
 @pytest.mark.parametrize("skip", ["0", "30%"])
@@ -127,8 +129,8 @@ def test_exact_forces_of_the_massive_fermions_are_right_without_it_too(dqmc):
     dqmc.run("out.h5", *run, "measure.bridge=false", config=PLAQUETTE)
     found = dqmc.analyze("out.h5")["observables"]
     exact = json.loads(PLAQUETTE.with_suffix(".json").read_text())["observables"]
-    for name in ("kinetic_energy", "flux_cos"):
-        assert abs(found[name]["mean"] - exact[name]["mean"]) < 4.5 * found[name]["error"] < 0.03
+    for name, share in (("kinetic_energy", 0.012), ("flux_cos", 0.04)):
+        assert_agrees(found[name], exact[name]["mean"], share, name)
 
 
 @pytest.mark.long

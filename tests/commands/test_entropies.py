@@ -3,9 +3,18 @@
 import numpy as np
 import pytest
 import scipy.special
+from references import (
+    DIMER,
+    TRIANGLE,
+    assert_agrees,
+    assert_matches_diagonalization,
+    chain,
+    run_chain,
+)
 from stored import datasets
-from test_hamiltonians import CASES, assert_matches_reference, assert_stops_and_ranks_change_nothing
+from test_hamiltonians import CASES, assert_stops_and_ranks_change_nothing
 from test_input import refusal
+from transfer_matrix import TransferMatrix, thermodynamics
 
 SHORT = "run={walkers: 3, warmup: 2, sweeps: 4}"
 ONE = "run={walkers: 1, warmup: 0, sweeps: 2}"
@@ -72,47 +81,95 @@ def test_the_thermodynamics_of_free_fermions(dqmc):
     assert means["specific_heat"] == pytest.approx(heat, rel=1e-3)
 
 
-def test_cold_atoms_keep_the_entropy_of_their_spin(dqmc):
+@pytest.mark.parametrize(
+    ("name", "measure", "sweeps"),
+    [("entropy", "thermodynamics: true", 200), ("renyi_one", "regions: {one: 1}", 2500)],
+)
+def test_cold_atoms_keep_the_entropy_of_their_spin(dqmc, name, measure, sweeps):
     """All that the interaction does to the free energy lies in a narrow range of the coupling."""
-    dqmc.hubbard(
-        "lattice={type: chain, size: 2}",
-        "model={type: hubbard, t: 0, U: 8}",
-        "time={beta: 6, dtau: 0.25}",
-        "measure={groups: [], thermodynamics: true, regions: {one: 1}, bridge: false}",
-        "run={walkers: 32, warmup: 20, sweeps: 100}",
-    )
-    observables = dqmc.analyze("out.h5")["observables"]
-    for name in ("entropy", "renyi_one"):
-        mean, error = observables[name]["mean"], observables[name]["error"]
-        assert abs(mean - np.log(2)) < 4 * error < 0.2, name
+    atoms = DIMER, "type: hubbard, t: 0, U: 8", "beta: 6, dtau: 0.5"
+    found = run_chain(dqmc, chain(*atoms, measure=f"groups: [], bridge: false, {measure}"), sweeps)
+    assert_agrees(found[name], np.log(2), 0.05)
 
 
+DOPED = TRIANGLE, "type: hubbard, U: 4, mu: 1", "beta: 1.2, dtau: 0.3"
+PROJECTED = (
+    TRIANGLE,
+    "type: hubbard, U: 3, particles: [1, 1], trial: hoppings",
+    "theta: 0.6, window: 0, dtau: 0.3",
+)
+SPINLESS = "size: 4, boundary: 0.7", "type: t_v, V: 2, mu: 0.5", "beta: 1.2, dtau: 0.3"
+SPIN_ORBIT = (
+    DIMER,
+    "type: hubbard, U: -3, mu: -0.4, h: 0.5, kinetic: exact, "
+    "fields: [{operator: [{offset: [1], spin: y, phase: 1.2}], strength: 0.6}]",
+    "beta: 0.9, dtau: 0.3",
+)
+SU3 = DIMER, "type: hubbard, flavors: 3, U: 1.5, mu: 0.4", "beta: 0.9, dtau: 0.3"
+
+
+@pytest.mark.parametrize(
+    ("system", "sites", "minors", "sweeps"),
+    [
+        pytest.param(DOPED, [1, 3], True, 300, id="doped-minors"),
+        pytest.param(DOPED, [1, 3], False, 500, id="doped-swaps"),
+        pytest.param(PROJECTED, [1, 3], True, 400, id="ground-minors"),
+        pytest.param(PROJECTED, [1, 3], False, 300, id="ground-swaps"),
+        pytest.param(SPINLESS, [1, 3], True, 300, id="t_v-minors"),
+        pytest.param(SPINLESS, [1, 3], False, 200, id="t_v-swaps"),
+        pytest.param(SPIN_ORBIT, [1, 2], True, 400, id="spin_orbit-minors"),
+        pytest.param(SPIN_ORBIT, [1], False, 400, id="spin_orbit-swaps"),
+        pytest.param(SU3, [1], True, 200, id="su3-minors"),
+        pytest.param(SU3, [1], False, 300, id="su3-swaps"),
+    ],
+)
+def test_renyi_entropies_against_the_transfer_matrix(dqmc, system, sites, minors, sweeps):
+    """A small region is measured by its minors with a bridge, and by swapped copies without."""
+    regions = {"first": sites[:1], "all": sites}
+    config = chain(*system, measure=f"groups: [], bridge: {minors}, regions: {regions}")
+    found, matrix = run_chain(dqmc, config, sweeps), TransferMatrix(config)
+    assert ("minors_0" in found) == minors
+    for name, region in regions.items():
+        assert_agrees(found[f"renyi_{name}"], matrix.renyi(region), 0.035, name)
+
+
+@pytest.mark.parametrize(
+    ("system", "sweeps", "heat_share"),
+    [
+        ((TRIANGLE, "type: hubbard, U: 3, mu: 0.8", "beta: 1, dtau: 0.25"), 500, 0.07),
+        ((DIMER, "type: ssh, omega: 2.5, g: 0.5, mu: 0.4", "beta: 1.2, dtau: 0.6"), 1500, 0.22),
+    ],
+    ids=["hubbard", "phonons"],
+)
+def test_thermodynamics_against_the_transfer_matrix(dqmc, system, sweeps, heat_share):
+    """The specific heat is a difference of energies, so it has several times their error."""
+    config = chain(*system, measure="groups: [], thermodynamics: true")
+    found, exact = run_chain(dqmc, config, sweeps), thermodynamics(config)
+    for name, share in (("free_energy", 0.003), ("entropy", 0.035), ("specific_heat", heat_share)):
+        assert_agrees(found[name], exact[name], share, name)
+
+
+@pytest.mark.long
 @pytest.mark.parametrize(
     ("name", "sweeps", "precision"),
     [
-        ("thermal", 100, 0.25),
         ("ground", 100, 0.25),
-        *(
-            pytest.param(name, 600, 0.15, marks=pytest.mark.long)
-            for name in ("thermal", "doped", "t_v", "spin_orbit", "holstein")
-        ),
+        *((name, 1500, 0.08) for name in ("thermal", "doped", "t_v", "spin_orbit", "holstein")),
     ],
 )
 def test_against_exact_diagonalization(dqmc, name, sweeps, precision):
-    assert_matches_reference(dqmc, CASES / f"entropy_{name}.yaml", sweeps, precision)
+    assert_matches_diagonalization(dqmc, CASES / f"entropy_{name}.yaml", sweeps, precision)
 
 
+@pytest.mark.long
 @pytest.mark.parametrize(
     ("name", "settings"),
     [
-        ("entropy_doped", []),
-        pytest.param("entropy_spin_orbit", [], marks=pytest.mark.long),
-        ("entropy_t_v", []),
         ("entropy_ground", ["time.theta=1", "model.particles=[2, 1]"]),
-        ("entropy_thermal", ["lattice.boundary=0.8"]),
-        pytest.param("entropy_thermal", ["model.flavors=3", "model.U=1"], marks=pytest.mark.long),
-        pytest.param("general_kondo", [], marks=pytest.mark.long),
-        pytest.param("general_hund", ["time.beta=1"], marks=pytest.mark.long),
+        ("entropy_spin_orbit", []),
+        ("entropy_thermal", ["model.flavors=3", "model.U=1"]),
+        ("general_kondo", []),
+        ("general_hund", ["time.beta=1"]),
     ],
 )
 def test_swapped_copies_and_minors_agree(dqmc, name, settings):

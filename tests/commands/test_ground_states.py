@@ -10,9 +10,18 @@ import pytest
 import scipy.linalg
 import yaml
 from conftest import ROOT
+from references import (
+    DIMER,
+    TRIANGLE,
+    assert_agrees,
+    assert_matches_diagonalization,
+    assert_matches_transfer_matrix,
+    chain,
+)
 from stored import assert_same_bits, assert_same_to_rounding, datasets
-from test_hamiltonians import PROTECTED, assert_matches_reference
+from test_hamiltonians import PROTECTED
 from test_input import refusal
+from transfer_matrix import TransferMatrix
 
 CASES = ROOT / "data/cases"
 SHORT = "run={walkers: 3, warmup: 2, sweeps: 4}", "measure.time_displaced=true"
@@ -25,20 +34,60 @@ def case(name):
     return CASES / f"ground_{name}.yaml"
 
 
+# A short projection keeps a trace of its trial state, and so tests that too.
+SHORT_PROJECTION = "theta: 0.5, window: 1, dtau: 0.25"
+IN_TAU = "time_displaced: true, groups: [green, spin, density, pair]"
+CHAINS = {
+    "polarized": (
+        chain(
+            TRIANGLE,
+            "type: hubbard, U: 4, particles: [2, 1], trial: hoppings",
+            SHORT_PROJECTION,
+            measure=IN_TAU,
+        ),
+        600,
+    ),
+    "t_v": (
+        chain(
+            "size: 5, boundary: 0.7",
+            "type: t_v, V: 1.5, particles: [2], trial: hoppings",
+            SHORT_PROJECTION,
+            measure="time_displaced: true, groups: [green, density]",
+        ),
+        400,
+    ),
+    "default_trial": (
+        chain(
+            TRIANGLE,
+            "type: hubbard, U: -2, particles: [1, 1], potential: [0.3, 0, -0.2]",
+            "theta: 4, window: 1, dtau: 0.25",
+            measure=IN_TAU,
+        ),
+        500,
+    ),
+}
+
+
+@pytest.mark.parametrize("name", CHAINS)
+def test_against_the_transfer_matrix(dqmc, name):
+    assert_matches_transfer_matrix(dqmc, *CHAINS[name])
+
+
+@pytest.mark.long
 @pytest.mark.parametrize(
     ("name", "sweeps", "precision"),
     [
         ("ground_attractive", 100, 0.1),
         ("ground_twisted", 100, 0.03),
-        pytest.param("ground_su3_doped", 400, 0.03, marks=pytest.mark.long),
-        pytest.param("ground_open_shell", 3000, 0.03, marks=pytest.mark.long),
-        pytest.param("ground_t_v", 1000, 0.03, marks=pytest.mark.long),
-        pytest.param("published_square4", 500, 0.004, marks=pytest.mark.long),
-        pytest.param("published_square4_doped", 300, 0.002, marks=pytest.mark.long),
+        ("ground_su3_doped", 400, 0.03),
+        ("ground_open_shell", 3000, 0.03),
+        ("ground_t_v", 1000, 0.03),
+        ("published_square4", 500, 0.004),
+        ("published_square4_doped", 300, 0.002),
     ],
 )
 def test_against_exact_diagonalization(dqmc, name, sweeps, precision):
-    assert_matches_reference(dqmc, CASES / f"{name}.yaml", sweeps, precision)
+    assert_matches_diagonalization(dqmc, CASES / f"{name}.yaml", sweeps, precision)
 
 
 def ring(sites=6, twist=0.8):
@@ -247,7 +296,7 @@ def test_a_scan_in_theta_warns_and_is_extrapolated(dqmc):
     """On two sites the energy is U/2 - sqrt(U^2/4 + 4 t^2); the trial state is far from it."""
     pathlib.Path("scan.yaml").write_text(
         "lattice: {type: chain, size: 2, boundary: open}\n"
-        "model: {type: hubbard, U: 2, t: 0.25}\n"
+        "model: {type: hubbard, U: 2, t: 0.25, trial: hoppings}\n"
         "time: {theta: 1, window: 0, dtau: 0.1}\n"
         "run: {walkers: 32, warmup: 20, sweeps: 1500}\n"
         "scan: {time.theta: [0.2, 0.4, 0.6, 1], time.dtau: [0.1, 0.05]}\n"
@@ -257,8 +306,15 @@ def test_a_scan_in_theta_warns_and_is_extrapolated(dqmc):
     (limit,) = dqmc.analyze("scan", "--extrapolate-theta", "--extrapolate")["points"]
     assert limit["parameters"] == {"time.theta": "inf", "time.dtau": 0}
     double = limit["observables"]["double_occupancy"]
-    exact = (1 - 1 / np.sqrt(1.25)) / 4
-    assert abs(double["mean"] - exact) < 4 * double["error"] < 0.03
+    # The longest projection is 0.017 above it.
+    assert abs(double["mean"] - (1 - 1 / np.sqrt(1.25)) / 4) < 4 * double["error"] < 0.007
+    for point in dqmc.analyze("scan")["points"]:
+        time = "theta: {}, window: 0, dtau: {}".format(
+            *(point["parameters"][key] for key in ("time.theta", "time.dtau"))
+        )
+        config = chain(DIMER, "type: hubbard, U: 2, t: 0.25, particles: [1, 1]", time)
+        exact = TransferMatrix(config).observables()["double_occupancy"]()
+        assert_agrees(point["observables"]["double_occupancy"], exact, 0.03)
     two = sorted(pathlib.Path("scan").glob("*.h5"))[:2]
     assert "three values" in dqmc("analyze", *two, "--extrapolate-theta", status=2).stderr
 

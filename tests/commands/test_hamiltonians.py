@@ -13,6 +13,15 @@ from conftest import ROOT
 from crystals import Crystal
 from fixed_field import DTAU, LTROT, ONE_SWEEP, assert_measured
 from random_operators import SPINS, Language
+from references import (
+    DIMER,
+    TRIANGLE,
+    TRIMER,
+    assert_agrees,
+    assert_matches_diagonalization,
+    assert_matches_transfer_matrix,
+    chain,
+)
 from stored import assert_same_bits, assert_same_to_rounding, datasets
 from test_operators import Expected
 
@@ -22,45 +31,103 @@ SHORT = "run={walkers: 3, warmup: 2, sweeps: 4}", "measure.time_displaced=true"
 KINDS = ["extended", "hund", "kondo", "spin_orbit", "su3"]
 
 
-def assert_matches_reference(dqmc, config, sweeps, precision, *settings):
-    walkers = 32 if dqmc.device == "cpu" else 320
-    runs = []
-    for seed, dtau in enumerate((0.1, 0.05)):
-        run = f"run={{walkers: {walkers}, warmup: 30, sweeps: {sweeps * 32 // walkers}}}"
-        dqmc.run(
-            f"{seed}.h5", run, f"time.dtau={dtau}", f"run.seed={seed}", *settings, config=config
-        )
-        runs.append(dqmc.analyze(f"{seed}.h5")["observables"])
-        if "bridge_weight" in runs[-1]:
-            assert dqmc.heavy_tails_at_equal_time(f"{seed}.h5") == []
-    for key, exact in json.loads(config.with_suffix(".json").read_text())["observables"].items():
-        coarse, fine = (np.array([run[key]["mean"], run[key]["error"]]) for run in runs)
-        fine = fine[:, ::2] if key.endswith("_tau") else fine
-        mean, error = (4 * fine[0] - coarse[0]) / 3, np.hypot(4 * fine[1], coarse[1]) / 3
-        scale = np.maximum(np.abs(exact["mean"]), 0.3)
-        assert (error < precision * scale).all(), key
-        assert (abs(mean - exact["mean"]) < 4.5 * np.hypot(error, 0.0005 * scale)).all(), key
-
-
 def case(name):
     return CASES / f"general_{name}.yaml"
 
 
+COARSE = "beta: 1.5, dtau: 0.25"
+IN_TAU = "time_displaced: true, groups: [green, spin, density, pair]"
+# Each has the sweeps that its bounds need.
+CHAINS = {
+    "t_v": (
+        chain(
+            "size: 5, boundary: 0.7",
+            "type: t_v, V: 2, mu: 0.5",
+            COARSE,
+            measure="time_displaced: true, groups: [green, density]",
+        ),
+        400,
+    ),
+    "extended_doped": (
+        chain(TRIANGLE, "type: hubbard, U: 3, V: 0.8, mu: 0.6", COARSE, measure=IN_TAU),
+        600,
+    ),
+    "extended_imaginary": (
+        chain("size: 4", "type: hubbard, U: 4, V: 1.5", COARSE, measure=IN_TAU),
+        600,
+    ),
+    "squared_hoppings": (
+        chain(
+            TRIMER,
+            "type: hubbard, U: 2, mu: 0.4, potential: [0.3, 0, -0.5], "
+            "interactions: [{square: [{offset: [1]}], strength: -0.2}]",
+            COARSE,
+            measure=IN_TAU,
+        ),
+        500,
+    ),
+    "spin_orbit": (
+        chain(
+            TRIANGLE,
+            "type: hubbard, U: 3, mu: -0.5, h: 0.7, kinetic: exact, "
+            "fields: [{operator: [{offset: [1], spin: y, phase: 1.2}], strength: 0.5}]",
+            COARSE,
+            measure=IN_TAU,
+        ),
+        500,
+    ),
+    "exchange": (
+        chain(
+            DIMER,
+            "type: hubbard, U: 1.5, mu: 0.5, interactions: ["
+            "{square: [{spin: z}, {at: [1], spin: z}], strength: -0.12}, "
+            "{square: [{spin: x}, {at: [1], spin: x}], strength: -0.12}, "
+            "{square: [{}, {at: [1]}], shift: 1.5, strength: 0.2}]",
+            COARSE,
+            measure=IN_TAU,
+        ),
+        900,
+    ),
+    "su3": (
+        chain(
+            DIMER,
+            "type: hubbard, flavors: 3, U: 1.5, mu: -0.4, potential: [0.4, 0]",
+            COARSE,
+            measure=IN_TAU,
+        ),
+        800,
+    ),
+    "su4_imaginary": (
+        chain(
+            DIMER,
+            "type: hubbard, flavors: 4, U: 1.2, mu: 0.9",
+            "beta: 1, dtau: 0.25",
+            measure=IN_TAU,
+            sampler="decouple_U: density",
+        ),
+        2500,
+    ),
+}
+
+
+@pytest.mark.parametrize("name", CHAINS)
+def test_against_the_transfer_matrix(dqmc, name):
+    assert_matches_transfer_matrix(dqmc, *CHAINS[name])
+
+
+@pytest.mark.long
 @pytest.mark.parametrize(
     ("name", "sweeps", "precision"),
     [
         ("t_v", 800, 0.06),
         ("kondo", 250, 0.05),
         ("trap", 300, 0.03),
-        pytest.param("su3", 300, 0.03, marks=pytest.mark.long),
-        *(
-            pytest.param(name, 4000, 0.02, marks=pytest.mark.long)
-            for name in ("extended", "hund", "spin_orbit", "pairing")
-        ),
+        ("su3", 300, 0.03),
+        *((name, 4000, 0.02) for name in ("extended", "hund", "spin_orbit", "pairing")),
     ],
 )
 def test_against_exact_diagonalization(dqmc, name, sweeps, precision):
-    assert_matches_reference(dqmc, case(name), sweeps, precision)
+    assert_matches_diagonalization(dqmc, case(name), sweeps, precision)
 
 
 def assert_stops_and_ranks_change_nothing(dqmc, config, settings, tolerance=1e-10):
@@ -222,8 +289,7 @@ def test_the_atomic_limit_on_every_site(dqmc, flavors):
     )
     density = dqmc.analyze("out.h5")["observables"]["density_site"]
     assert max(density["error"]) < 0.01
-    misses = abs(density["mean"] - weights @ n / weights.sum(1))
-    assert (misses < 4.5 * np.array(density["error"])).all()
+    assert_agrees(density, weights @ n / weights.sum(1), 0.022)
 
 
 @pytest.mark.parametrize(
@@ -232,8 +298,7 @@ def test_the_atomic_limit_on_every_site(dqmc, flavors):
 def test_a_density_is_reached(dqmc, model, aim):
     run = "run={walkers: 16, sweeps: 100}"
     dqmc.hubbard("lattice={type: chain, size: 6}", f"model={{{model}, density: {aim}}}", run)
-    density = dqmc.analyze("out.h5")["observables"]["density"]
-    assert abs(density["mean"] - aim) < 4.5 * density["error"] < 0.1
+    assert_agrees(dqmc.analyze("out.h5")["observables"]["density"], aim, 0.035)
 
 
 def test_half_filling_by_symmetry_needs_no_tuning(dqmc):
@@ -353,15 +418,14 @@ def test_global_moves_turn_moments_that_single_flips_leave_frozen(dqmc):
     square = "{square: [{spin: z}, {from: B, spin: z}], strength: -1.5}"
     settings = [
         "lattice={type: honeycomb, size: [2, 1]}",
-        f"model={{type: hubbard, t: 0, h: 0.1, interactions: {square}}}",
+        f"model={{type: hubbard, t: 0, h: 0.3, interactions: {square}}}",
         "time={beta: 4, dtau: 0.05}",
         "operators={m: [{spin: z}, {from: B, spin: z}]}",
         "measure={operators: m, groups: []}",
         "run={walkers: 16, warmup: 20, sweeps: 100}",
     ]
-    dqmc.hubbard(*settings)
-    moment = dqmc.analyze("out.h5")["observables"]["m_mean"]
-    assert abs(moment["mean"] - 2 * np.tanh(0.4)) < 4.5 * moment["error"] < 0.3
+    dqmc.hubbard(*settings, "run.sweeps=250")
+    assert_agrees(dqmc.analyze("out.h5")["observables"]["m_mean"], 2 * np.tanh(4 * 0.3), 0.05)
     assert "frozen" in dqmc.hubbard(*settings, "sampler.global_moves=0", output="stuck.h5").stderr
 
 

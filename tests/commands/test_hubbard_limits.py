@@ -8,6 +8,7 @@ import mpmath
 import numpy as np
 import pytest
 from crystals import Crystal
+from references import assert_agrees
 
 ONE_SWEEP = "run={walkers: 1, warmup: 0, sweeps: 1}"
 LATTICES = [
@@ -64,7 +65,7 @@ def test_the_atomic_limit_on_every_site(dqmc, kind, size):
         f"lattice={{type: {kind}, size: {[2, 2, 2][: len(size)]}}}",
         f"model={{type: hubbard, t: 0, U: {u}, mu: {mu}}}",
         f"time={{beta: {beta}, ltrot: 4}}",
-        "run={walkers: 32, warmup: 20, sweeps: 300}",
+        "run={walkers: 32, warmup: 20, sweeps: 450}",
     )
     empty, single, double = np.exp(-beta * np.array([u / 4, -u / 4 - mu, u / 4 - 2 * mu]))
     total = empty + 2 * single + double
@@ -75,9 +76,7 @@ def test_the_atomic_limit_on_every_site(dqmc, kind, size):
         ("spin_uniform", single / 2 / total),
         ("pair_s", double / total),
     ):
-        mean, error = (np.array(report[name][key]) for key in ("mean", "error"))
-        assert (abs(mean - exact) < 4.5 * error).all(), name
-        assert (error < 0.015).all(), name
+        assert_agrees(report[name], exact, 0.04, name)
 
 
 @pytest.mark.parametrize("t2", [0, -0.3])
@@ -100,16 +99,16 @@ def test_the_sum_rule_holds_as_dtau_falls(dqmc, t2):
 
 def test_the_sum_rule_holds_with_interactions(dqmc):
     dqmc.hubbard(
-        "lattice={type: square, size: [4, 4]}",
+        "lattice={type: square, size: [4, 2]}",
         "model={type: hubbard, U: -4, mu: -0.5, kinetic: exact}",
-        "time={beta: 2, dtau: 0.025}",
+        "time={beta: 1, dtau: 0.025}",
         "measure={time_displaced: true, groups: current}",
-        "run={walkers: 32, warmup: 20, sweeps: 25}",
+        "run={walkers: 32, warmup: 20, sweeps: 150}",
     )
     report = dqmc.analyze("out.h5")["observables"]
     kinetic, chi = report["kinetic_energy_x"], report["chi_current_q"]
     error = np.hypot(kinetic["error"], chi["error"][1][0])
-    assert abs(chi["mean"][1][0] + kinetic["mean"]) < 4.5 * error < 0.1 * -kinetic["mean"]
+    assert abs(chi["mean"][1][0] + kinetic["mean"]) < 4.5 * error < 0.04 * -kinetic["mean"]
 
 
 def test_a_lattice_one_site_wide_is_a_chain(dqmc):

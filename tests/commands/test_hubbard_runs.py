@@ -9,6 +9,7 @@ import h5py
 import numpy as np
 import pytest
 from crystals import CUSTOM
+from references import assert_all_agree, run_setting
 from stored import assert_same_bits, datasets
 
 
@@ -29,15 +30,12 @@ from stored import assert_same_bits, datasets
     ],
 )
 def test_reference_case(dqmc, data, case, sweeps, extra):
-    walkers = 32 if dqmc.device == "cpu" else 640
-    settings = f"run={{walkers: {walkers}, warmup: 50, sweeps: {sweeps * 32 // walkers}}}"
-    dqmc.run("out.h5", settings, extra, config=data / f"cases/{case}.yaml")
-    report = dqmc.analyze("out.h5")
+    dqmc.run("out.h5", run_setting(dqmc, sweeps, 50), extra, config=data / f"cases/{case}.yaml")
     expected = json.loads((data / f"cases/{case}.json").read_text())["observables"]
-    for name, reference in expected.items():
-        mean, error = (np.array(report["observables"][name][key]) for key in ("mean", "error"))
-        assert (error < 0.02 * np.maximum(np.abs(reference["mean"]), 0.3)).all(), name
-        assert (abs(mean - reference["mean"]) < 4.5 * error + 1e-9).all(), name
+    exact = {name: reference["mean"] for name, reference in expected.items()}
+    # Free moments turn only by global moves.
+    others = 0.085 if case == "report_frozen_moments" else 0.05
+    assert_all_agree(dqmc.analyze("out.h5")["observables"], exact, 0.025, others)
     assert dqmc.serious_warnings("out.h5") == []
     # On two sites a net moment is a rare excitation, which no bridge makes common.
     rare = case == "report_two_site_cell"

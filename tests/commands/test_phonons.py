@@ -6,59 +6,88 @@ import numpy as np
 import pytest
 import yaml
 from conftest import ROOT
-from test_hamiltonians import CASES, assert_matches_reference, assert_stops_and_ranks_change_nothing
+from references import (
+    DIMER,
+    TRIMER,
+    assert_agrees,
+    assert_all_agree,
+    assert_matches_diagonalization,
+    assert_matches_transfer_matrix,
+    chain,
+)
+from test_hamiltonians import CASES, assert_stops_and_ranks_change_nothing
 from test_input import refusal
 
 SAMPLERS = ["exact_hmc", "hmc"]
 SHORT = "run={walkers: 3, warmup: 2, sweeps: 4}"
-
-
-def assert_near(dqmc, exact, precision):
-    observables = dqmc.analyze("out.h5")["observables"]
-    for name, value in exact.items():
-        mean, error = (np.array(observables[name][key]) for key in ("mean", "error"))
-        assert (abs(mean - value) < 4.5 * error + 1e-9).all(), name
-        assert (error < precision * np.maximum(np.abs(value), 0.3)).all(), name
-
-
-@pytest.mark.parametrize(
-    ("name", "sampler", "sweeps", "precision"),
-    [
-        ("holstein", "exact_hmc", 150, 0.1),
-        ("ssh", "hmc", 100, 0.1),
-        *(
-            pytest.param(name, sampler, 2000, 0.03, marks=pytest.mark.long)
-            for name in ("holstein", "ssh")
-            for sampler in SAMPLERS
+HOLSTEIN = "type: holstein, omega: 1.5, g: 0.8, mu: -0.3"
+SSH = "type: ssh, omega: 1.5, g: 0.45, mu: 0.4"
+COARSE = "beta: 2, dtau: 0.5"
+IN_TAU = "time_displaced: true, groups: [green, density]"
+CHAINS = {
+    "holstein": (chain(DIMER, HOLSTEIN, COARSE, measure=IN_TAU), 2500),
+    "holstein_hmc": (chain(DIMER, HOLSTEIN, COARSE, measure=IN_TAU, sampler="type: hmc"), 1400),
+    "ssh": (chain(TRIMER, SSH, COARSE, measure="groups: []"), 1300),
+    "ssh_hmc": (chain(TRIMER, SSH, COARSE, measure="groups: []", sampler="type: hmc"), 900),
+    "hubbard_holstein": (
+        chain(DIMER, "type: holstein, omega: 1.5, g: 0.8, U: 3, mu: 0.6", COARSE, measure=IN_TAU),
+        1800,
+    ),
+    "hubbard_ssh": (chain(DIMER, f"{SSH}, U: 2", COARSE, measure="groups: []"), 1800),
+    "ground_state": (
+        chain(
+            DIMER,
+            "type: holstein, omega: 1.5, g: 0.8, U: 1, potential: [0.5, 0], particles: [1, 1], "
+            "trial: hoppings",
+            "theta: 0.5, window: 1, dtau: 0.25",
+            measure=IN_TAU,
         ),
-        pytest.param("hubbard_holstein", "exact_hmc", 2000, 0.05, marks=pytest.mark.long),
+        600,
+    ),
+}
+
+
+@pytest.mark.parametrize("name", CHAINS)
+def test_against_the_transfer_matrix(dqmc, name):
+    assert_matches_transfer_matrix(dqmc, *CHAINS[name], main=0.04)
+
+
+@pytest.mark.long
+@pytest.mark.parametrize(
+    ("name", "sampler", "precision"),
+    [
+        *((name, sampler, 0.03) for name in ("holstein", "ssh") for sampler in SAMPLERS),
+        ("hubbard_holstein", "exact_hmc", 0.05),
     ],
 )
-def test_against_exact_diagonalization(dqmc, name, sampler, sweeps, precision):
+def test_against_exact_diagonalization(dqmc, name, sampler, precision):
     config = CASES / f"phonon_{name}.yaml"
-    assert_matches_reference(dqmc, config, sweeps, precision, f"sampler.type={sampler}")
+    assert_matches_diagonalization(dqmc, config, 2000, precision, f"sampler.type={sampler}")
 
 
-@pytest.mark.parametrize("sampler", ["exact_hmc", pytest.param("hmc", marks=pytest.mark.long)])
-def test_atoms_are_displaced_oscillators(dqmc, sampler):
+@pytest.mark.parametrize(("sampler", "sweeps"), [("exact_hmc", 2000), ("hmc", 1200)])
+def test_atoms_are_displaced_oscillators(dqmc, sampler, sweeps):
     """The Lang–Firsov limit, whose two wells only global moves connect."""
-    omega, g, mu, beta, dtau = 1, 1.2, 0.08, 4, 0.05
+    omega, g, mu, beta, dtau = 1, 1.2, 0.08, 4, 0.5
     dqmc.hubbard(
         "lattice={type: chain, size: 2}",
         f"model={{type: holstein, t: 0, omega: {omega}, g: {g}, mu: {mu}}}",
         f"time={{beta: {beta}, dtau: {dtau}}}",
         f"sampler.type={sampler}",
-        "run={walkers: 32, warmup: 30, sweeps: 150}",
+        "measure.groups=[]",
+        f"run={{walkers: 32, warmup: 30, sweeps: {sweeps}}}",
     )
+    # The sum of <X(tau) X(0)> dtau over the slices, which tends to 2/omega.
+    response = dtau / np.tanh(omega * dtau / 2)
     excess = np.array([-1, 0, 0, 1])
-    weights = np.exp(beta * (g**2 / omega * excess**2 + mu * excess))
+    weights = np.exp(beta * (g**2 * response / 2 * excess**2 + mu * excess))
     mean, square = (weights @ excess**power / weights.sum() for power in (1, 2))
     exact = {
         "density": 1 + mean,
-        "phonon_x": -2 * g / omega * mean,
-        "phonon_x2": 1 / np.tanh(beta * omega / 2) + (2 * g / omega) ** 2 * square,
+        "phonon_x": -g * response * mean,
+        "phonon_x2": 1 / np.tanh(beta * omega / 2) + (g * response) ** 2 * square,
     }
-    assert_near(dqmc, exact, 0.08)
+    assert_all_agree(dqmc.analyze("out.h5")["observables"], exact, 0.03, 0.07)
 
 
 def test_free_oscillators_stay_in_their_ground_state(dqmc):
@@ -67,10 +96,12 @@ def test_free_oscillators_stay_in_their_ground_state(dqmc):
         "model={type: holstein, omega: 0.7, g: 0}",
         "time={theta: 0.5, window: 1.5, dtau: 0.5}",
         "measure={time_displaced: true, groups: [phonon]}",
-        "run={walkers: 32, warmup: 10, sweeps: 200}",
+        "run={walkers: 32, warmup: 10, sweeps: 400}",
     )
+    found = dqmc.analyze("out.h5")["observables"]
     decay = np.exp(-0.7 * 0.5 * np.arange(4))[:, None] * (np.arange(6) == 0)
-    assert_near(dqmc, {"phonon_x2": 1, "phonon_full_r_tau": decay}, 0.03)
+    assert_agrees(found["phonon_x2"], 1, 0.03)
+    assert_agrees(found["phonon_full_r_tau"], decay, 0.04, floor=1)
 
 
 @pytest.mark.parametrize(

@@ -2,10 +2,13 @@
 
 import itertools
 import json
+import pathlib
 
+import h5py
 import numpy as np
 import pytest
 import scipy.special
+from references import assert_agrees
 from stored import datasets
 
 
@@ -28,7 +31,8 @@ def test_reference_case(dqmc, data, case, sweeps, sampler):
     expected = json.loads((data / f"cases/{case}.json").read_text())["observables"]
     for name, reference in expected.items():
         mean, error = (report["observables"][name][key] for key in ("mean", "error"))
-        assert 0 < error < 0.01 * max(abs(reference["mean"]), 0.3), name
+        share = 0.045 if case != "u1_plaquette" else 0.03 if name == "flux_cos" else 0.005
+        assert 0 < 4.5 * error < share * max(abs(reference["mean"]), 0.3), name
         assert abs(mean - reference["mean"]) < 4.5 * np.hypot(error, reference["error"]), name
 
     imbalance = report["observables"]["hmc_imbalance"]
@@ -69,10 +73,8 @@ def plaquette_winding_squared(stiffness, magnetic, ltrot):
     return weights @ np.fft.fftfreq(8, 1 / 8) ** 2 / weights.sum()
 
 
-@pytest.mark.parametrize(
-    ("sampler", "walkers"), [("{type: hmc, global_moves: 9}", 1000), ("{global_moves: 1}", 600)]
-)
-def test_global_moves_sample_the_winding_round_tau(dqmc, sampler, walkers):
+@pytest.mark.parametrize("sampler", ["{type: hmc, global_moves: 9}", "{global_moves: 1}"])
+def test_global_moves_sample_the_winding_round_tau(dqmc, sampler):
     """With t = 0 the bonds are rotors, too stiff for HMC to change their windings."""
     dqmc.run(
         "out.h5",
@@ -80,14 +82,18 @@ def test_global_moves_sample_the_winding_round_tau(dqmc, sampler, walkers):
         "model={type: u1_gauge, t: 0, J: 2.5, K: 1}",
         "time={dtau: 0.1, ltrot: 80}",
         f"sampler={sampler}",
-        f"run={{walkers: {walkers}, warmup: 12, sweeps: 0}}",
+        "measure={groups: [], time_displaced: false, every: 100}",
+        "run={walkers: 32, warmup: 15, sweeps: 200, save_fields: 1}",
     )
-    field = datasets("out.h5")["state/field"]
-    rises = np.angle(np.exp(1j * (np.roll(field, -1, 1) - field)))
-    squares = (np.round(rises.sum(1) / (2 * np.pi)) ** 2).mean(1)
-    exact = plaquette_winding_squared(stiffness=8, magnetic=0.1, ltrot=80)
-    error = squares.std() / np.sqrt(squares.size)
-    assert abs(squares.mean() - exact) < 4 * error < 0.2 * exact
+    squares = []
+    for path in pathlib.Path("out.h5.dqmc-fields").glob("*.h5"):
+        with h5py.File(path) as file:
+            fields = file["fields"][()]
+        rises = np.angle(np.exp(1j * (np.roll(fields, -1, 2) - fields)))
+        squares.extend((np.round(rises.sum(2) / (2 * np.pi)) ** 2).mean(2))
+    walkers = np.mean(squares, 0)
+    found = {"mean": walkers.mean(), "error": walkers.std(ddof=1) / np.sqrt(len(walkers))}
+    assert_agrees(found, plaquette_winding_squared(stiffness=8, magnetic=0.1, ltrot=80), 0.12)
 
 
 @pytest.mark.parametrize("compact", [True, False])
@@ -106,4 +112,4 @@ def test_the_electric_energy_of_free_bonds(dqmc, compact):
     logs = [np.log(((values / values[20]) ** 6).sum()) for values in (low, high)]
     exact = (logs[0] - logs[1]) / (6 * 0.0002) if compact else 1 / (2 * 0.6)
     energy = dqmc.analyze("out.h5")["observables"]["internal_energy"]
-    assert abs(energy["mean"] - exact) < 4 * energy["error"] < 0.25 * exact
+    assert abs(energy["mean"] - exact) < 4 * energy["error"] < 0.07 * exact

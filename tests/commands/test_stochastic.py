@@ -2,6 +2,7 @@
 
 import numpy as np
 import pytest
+from references import MAIN, assert_agrees
 from stored import datasets
 from test_operators import random_study
 
@@ -79,6 +80,12 @@ def test_every_observable_is_unbiased(dqmc, settings):
         assert pull.max() < 6, name  # Student's t, for some thousand numbers
         assert error.max() < 0.1 * max(abs(exact[name].mean(0)).max(), 0.3), name
         pulls.extend(pull[error > 1e-6])
+        # Single elements may be noisy, but a wrong factor shows in their projection on the whole.
+        whole = exact[name].mean(0).ravel()
+        if abs(whole).max() > 0.1 and name.split("/")[1] != "cr_iterations":
+            factors = 1 + walkers @ whole / (whole @ whole)
+            found = {"mean": factors.mean(), "error": factors.std(ddof=1) / np.sqrt(32) + 1e-7}
+            assert_agrees(found, 1, 0.055 if name.split("/")[1] in MAIN else 0.15, name)
     assert len(pulls) > 300
     assert 0.7 < np.sqrt(np.mean(np.square(pulls))) < 1.3
 

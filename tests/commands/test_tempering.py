@@ -1,5 +1,6 @@
 """Parallel tempering: its results, its statistics, and its files."""
 
+import json
 import os
 import pathlib
 import shutil
@@ -7,8 +8,10 @@ import shutil
 import h5py
 import numpy as np
 import pytest
+from references import MAIN, TRIANGLE, assert_agrees, assert_all_agree, chain, run_setting
 from stored import assert_same_bits, assert_same_to_rounding, datasets
 from test_input import refusal
+from transfer_matrix import TransferMatrix
 
 CONFIG = """\
 lattice: {type: chain, size: 4}
@@ -55,7 +58,30 @@ def long(names):
     return [pytest.param(name, marks=pytest.mark.long) for name in names]
 
 
-@pytest.mark.parametrize("kind", ["bridge", *long(list(KINDS)[1:])])
+@pytest.mark.parametrize(
+    ("model", "measure", "key", "values", "sweeps"),
+    [
+        ("U: 4, mu: 0.8", "bridge: true", "U", [2, 3, 4.5], 700),
+        ("U: -4, mu: 0", "bridge: false", "mu", [0.1, 0.4, 0.9], 1200),
+    ],
+    ids=["bridge", "plain"],
+)
+def test_each_replica_matches_the_transfer_matrix(dqmc, model, measure, key, values, sweeps):
+    sections = {"measure": f"groups: [], {measure}", "tempering": f"model.{key}: {values}"}
+    config = chain(TRIANGLE, f"type: hubbard, {model}", "beta: 1.5, dtau: 0.25", **sections)
+    pathlib.Path("chain.yaml").write_text(json.dumps(config))
+    dqmc.run("tempered", run_setting(dqmc, sweeps), config="chain.yaml")
+    for value in values:
+        found = dqmc.analyze(f"tempered/{key}={value}.h5")["observables"]
+        config["model"][key] = value
+        known = TransferMatrix(config).observables()
+        assert_all_agree(found, {name: known[name]() for name in MAIN if name in found}, 0.035)
+        assert found["swap_acceptance"]["mean"] > 0.1
+    assert "tempering" not in str(dqmc.analyze("tempered"))
+
+
+@pytest.mark.long
+@pytest.mark.parametrize("kind", KINDS)
 def test_tempered_and_plain_runs_agree(dqmc, temper, kind):
     settings = *KINDS[kind], "run={walkers: 32, warmup: 50, sweeps: 400}", "measure.groups=[]"
     temper("tempered", *settings)
@@ -75,16 +101,15 @@ def test_tempered_and_plain_runs_agree(dqmc, temper, kind):
 
 def test_only_a_tempered_run_forgets_its_start(dqmc, temper):
     """Without global moves, a strong attraction keeps each site full or empty."""
-    atoms = "model={type: hubbard, t: 0, U: -8}", "time={beta: 8, dtau: 0.25}", "measure.groups=[]"
-    run = "run={walkers: 32, warmup: 150, sweeps: 50}", "sampler.global_moves=0"
-    atoms = *atoms, "measure.bridge=false"
+    atoms = "model={type: hubbard, t: 0, U: -8}", "time={beta: 8, dtau: 0.5}", "measure.groups=[]"
+    run = "run={walkers: 32, warmup: 150, sweeps: 400}", "sampler.global_moves=0"
+    atoms = *atoms, "measure.bridge=false", "lattice.size=2"
     temper("full.h5", *atoms, run[0], "tempering=", "model.mu=2", "run.sweeps=0")
     start = *atoms, *run, "run.start_from=full.h5"
     temper("plain.h5", *start, "tempering=")
     assert dqmc.means("plain.h5")["density"] > 1.9
     temper("tempered", *start, "tempering={model.U: [-0.5, -1, -2, -3.2, -4.6, -6.2, -8]}")
-    density = dqmc.analyze("tempered/U=-8.h5")["observables"]["density"]
-    assert abs(density["mean"] - 1) < 4 * density["error"] < 0.25
+    assert_agrees(dqmc.analyze("tempered/U=-8.h5")["observables"]["density"], 1, 0.16)
 
 
 def test_equal_replicas_always_swap_and_far_ones_are_a_bottleneck(dqmc, temper):

@@ -41,7 +41,7 @@ struct Atom {
 TEST_CASE("the example of a model is read, stored and sampled like any other", "[models]") {
   if (model_types().back().name != "ionic") model_types().push_back(ionic_type());
   const Overrides overrides{"model={type: ionic, U: 3, Delta: 0.8, t: 0}", "lattice.size=2",
-                            "run={walkers: 32, warmup: 10, sweeps: 60}"};
+                            "run={walkers: 32, warmup: 10, sweeps: 600}"};
   const Config config = hubbard_config(overrides);
   CHECK(settings_of(parse_config(to_yaml(settings_of(config)), "stored")) == settings_of(config));
   CHECK_THROWS_WITH(hubbard_config({overrides[0]}),
@@ -49,7 +49,7 @@ TEST_CASE("the example of a model is read, stored and sampled like any other", "
 
   const auto [mean, error] = estimate_of(analysis_of(config), "imbalance");
   const double beta = config.time.beta();
-  CHECK(error < 0.005);
+  CHECK(error < 0.001);
   CHECK(std::abs(mean - (Atom(beta, 3, 0.8).density() - Atom(beta, 3, -0.8).density()) / 2) <
         4 * error);
 }
