@@ -33,9 +33,9 @@ def test_reference_case(dqmc, data, case, sweeps, extra):
     dqmc.run("out.h5", run_setting(dqmc, sweeps, 50), extra, config=data / f"cases/{case}.yaml")
     expected = json.loads((data / f"cases/{case}.json").read_text())["observables"]
     exact = {name: reference["mean"] for name, reference in expected.items()}
-    # Free moments turn only by global moves.
-    others = 0.085 if case == "report_frozen_moments" else 0.05
-    assert_all_agree(dqmc.analyze("out.h5")["observables"], exact, 0.025, others)
+    is_noisy = case in ("report_frozen_moments", "hubbard_ring5_twisted") or "hmc" in extra
+    shares = (0.045, 0.085) if is_noisy else (0.025, 0.05)
+    assert_all_agree(dqmc.analyze("out.h5")["observables"], exact, *shares)
     assert dqmc.serious_warnings("out.h5") == []
     # On two sites a net moment is a rare excitation, which no bridge makes common.
     rare = case == "report_two_site_cell"

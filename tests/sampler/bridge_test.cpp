@@ -73,14 +73,16 @@ struct EveryField {
     chains.walkers().load(all_fields(config));
   }
 
+  std::vector<double> rows() { return chains.values().rows().download(); }
+
   // What an endless run would give, if it drew each field by its weight.
   std::vector<double> means(const std::vector<double>& weights) {
     chains.advance(sweep_number(0), true);
-    const std::vector<double> rows = chains.values().rows().download();
+    const std::vector<double> samples = rows();
     const ObservableSet& observables = chains.observables();
     std::vector<double> sums(observables.measured_length());
-    for (std::size_t k = 0; k < rows.size(); ++k)
-      sums[k % sums.size()] += weights[k / sums.size()] * rows[k];
+    for (std::size_t k = 0; k < samples.size(); ++k)
+      sums[k % sums.size()] += weights[k / sums.size()] * samples[k];
     const double total = sums[observables.find(kBridgeWeight)->offset];
     const Index sign = observables.find("sign")->offset;
     const double signed_total = sums[sign];
@@ -209,7 +211,7 @@ double plain_sign(const Config& config) {
   const std::vector<double> weights = weights_of(plain.chains.walkers());
   if (!config.fermions().has_phase) return 1;
   plain.chains.advance(sweep_number(0), true);
-  const std::vector<double> rows = plain.chains.values().rows().download();
+  const std::vector<double> rows = plain.rows();
   const ObservableSet& observables = plain.chains.observables();
   double sum = 0;
   for (Index k = 0; k < std::ssize(weights); ++k)
@@ -246,17 +248,19 @@ TEST_CASE("the sum over all fields and insertions gives the exact observables", 
 }
 
 TEST_CASE("a sweep draws its insertion and accepts its moves by those weights", "[bridge]") {
+  constexpr std::uint32_t kMeasuredSweeps = 2;
   TinyCase tiny = GENERATE(from_range(tiny_cases()));
   tiny.overrides.emplace_back("measure.time_displaced=false");
   CAPTURE(tiny.overrides);
   EveryField all(tiny_config(tiny.overrides), true);
+  EveryField afresh(all.config, false);
   const InsertedWeights weights(all.config, tiny.measured_slices);
   const Index length = std::ssize(vertices_of(all.config)) * all.config.time.ltrot;
   Values before = all_fields(all.config);
   // A measurement draws the insertions of the next sweep, which otherwise draws them itself.
   for (const std::uint32_t number : {0, 1, 2, 3}) {
     const Sweep sweep = sweep_number(number);
-    all.chains.advance(sweep, number < 2);
+    all.chains.advance(sweep, number < kMeasuredSweeps);
     const auto after = std::get<Field::Discrete>(all.chains.walkers().values());
     int strays = 0;
     for (Index w = 0; w < std::ssize(after) / length; ++w) {
@@ -270,6 +274,11 @@ TEST_CASE("a sweep draws its insertion and accepts its moves by those weights", 
     CHECK(strays == 0);
     CHECK((after != before));
     before = after;
+    if (number >= kMeasuredSweeps) continue;
+    // It measures the new field as the sums of the test above do.
+    afresh.chains.walkers().load(after);
+    afresh.chains.advance(sweep, true);
+    CHECK(largest_difference(all.rows(), afresh.rows()) < 1e-10);
   }
 }
 
