@@ -10,16 +10,18 @@ from numpy.typing import ArrayLike
 from .arrays import Array
 from .covariance import Whitening, whitening
 from .entropy import Problem, Solution
-from .errors import BadInput, unknown, warn
-from .kernels import KERNELS, Kernel
+from .errors import BadInput, warn
+from .kernels import Kernel, kernel_of
+from .repeats import Repeat, gaussian_repeats
 
-BAND = 0.16, 0.84  # quantiles, one standard deviation from the middle
-RESAMPLES = 100
+RESAMPLES = 50
+FINE = 8  # up to this |ω| times β, the data resolve all frequencies alike
+ONLY_NOISE = "is zero within its errors, so it has no spectrum to show"
 
 
 def stretched_grid(low: float, high: float, span: float, spacing: float = 0.02) -> Array:
     """Finest near zero, where G(τ) resolves most."""
-    scale = 8 / span
+    scale = FINE / span
     ends = np.arcsinh(np.array([low, high]) / scale)
     count = max(1, int((ends[1] - ends[0]) / spacing) + 1)
     grid: Array = scale * np.sinh(np.linspace(ends[0], ends[1], count))
@@ -30,11 +32,38 @@ def trapezoid_weights(omega: Array) -> Array:
     return np.convolve(np.diff(omega), [0.5, 0.5])
 
 
+def _identities(kernel: Kernel, green: Array) -> int:
+    """How many relations may hold without noise: the sum rule, and a symmetry about β/2."""
+    tau, span = kernel.tau, kernel.span
+    is_mirrored = np.isclose(tau[:, None] + tau, span) & np.isclose(green[:, None], green, 1e-12, 0)
+    has_sum_rule = kernel.kind == "fermion" and np.allclose(tau[[0, -1]], [0, span])
+    return int(np.triu(is_mirrored, 1).sum()) + has_sum_rule
+
+
 @dataclass
 class Continuation:
     kernel: Kernel
     green: Array
     noise: Whitening
+
+    @classmethod
+    def of(
+        cls, kernel: Kernel, green: Array, covariance: Array, bins: int | None
+    ) -> "Continuation":
+        if (green < -6 * np.sqrt(np.abs(np.diag(covariance))) - 1e-3 * np.abs(green).max()).any():
+            raise BadInput("the function of tau is negative, so it has no positive spectrum")
+        shapes = kernel.bounded(stretched_grid(-kernel.reach, kernel.reach, kernel.span, 0.05))
+        noise = whitening(green, covariance, shapes, bins, _identities(kernel, green))
+        return cls(kernel, green, noise)
+
+    @property
+    def has_signal(self) -> bool:
+        """Time by time, since the covariance of rare large samples can make a signal of noise."""
+        return bool((self.green > self.noise.significant * self.noise.errors).any())
+
+    @property
+    def is_noise(self) -> bool:
+        return not (self.has_signal or self.noise.is_exact)
 
     @functools.cached_property
     def white(self) -> Array:
@@ -70,9 +99,13 @@ class Continuation:
         """One smooth hump, with the data's weight and centre, and wider than the data."""
         # Without τ = β, the sharpest fit may hide any weight far below zero.
         seen = sharpest * self.kernel.bounded(grid)[[0, -1]].sum(0)
-        order = np.cumsum(seen) / seen.sum()
-        low, high = grid[np.searchsorted(order, [0.02, 0.98])]
-        width = max((high - low) / 2, 8 / self.kernel.span)
+        # Noise moves little weight far out. Moments on the stretched axis hardly feel that.
+        scale = FINE / self.kernel.span
+        stretched = np.arcsinh(grid / scale)
+        middle = np.average(stretched, weights=seen)
+        spread = 1.5 * np.sqrt(np.average((stretched - middle) ** 2, weights=seen))
+        low, high = scale * np.sinh([middle - spread, middle + spread])
+        width = max((high - low) / 2, scale)
         shape = trapezoid_weights(grid) / (1 + ((grid - (low + high) / 2) / width) ** 2 / 2) ** 2
         default: Array = seen.sum() * shape / shape.sum()
         return default
@@ -87,17 +120,28 @@ class Continuation:
     def fits(self, omega: Array) -> bool:
         return not self._misfits(self._padded(omega)[1])
 
-    def solve(self, omega: Array, shifts: Array) -> tuple[xr.Dataset, list[str]]:
-        """The result, and the doubts about it. Each of `shifts` makes a bootstrap sample."""
-        if (self.green < -6 * self.noise.errors - 1e-3 * np.abs(self.green).max()).any():
-            raise BadInput("the function of tau is negative, so it has no positive spectrum")
+    def _solution(
+        self, grid: Array, problem: Problem, original: Solution | None = None
+    ) -> Solution:
+        return Solution(problem, self._default(grid, problem.sharpest), original)
+
+    def _scatter(self, grid: Array, solution: Solution, repeats: list[Repeat]) -> Array:
+        """Of the weights. Each repeat chooses its own default and α, as another run would."""
+        squares = np.zeros_like(grid)
+        for repeat in repeats:
+            problem = solution.problem.repeated(self.white @ repeat.shift, repeat.mixing)
+            found = self._solution(grid, problem, solution).weights if problem.sharpest.any() else 0
+            squares += (found - solution.weights) ** 2 / len(repeats)
+        return np.sqrt(squares)
+
+    def solve(self, omega: Array, repeats: list[Repeat] | None) -> tuple[xr.Dataset, list[str]]:
+        """The result, and the doubts about it. With `repeats`, it has a band."""
         grid, problem = self._padded(omega)
-        weights, alpha, samples = np.zeros_like(grid), np.inf, np.zeros((len(shifts), len(grid)))
-        if not problem.accepts(problem.chi_squared(weights)):  # or else it is zero within errors
-            solution = Solution(problem, self._default(grid, problem.sharpest))
+        weights, scatter, alpha = np.zeros_like(grid), np.zeros_like(grid), np.inf
+        if self.has_signal and problem.sharpest.any():
+            solution = self._solution(grid, problem)
             weights, alpha = solution.weights, solution.alpha
-            for k, shift in enumerate(shifts):
-                samples[k] = solution.for_shifted_data(self.white @ shift)
+            scatter = self._scatter(grid, solution, repeats or [])
 
         asked = (grid >= omega[0]) & (grid <= omega[-1])
         to_density = self.kernel.factor(grid) / trapezoid_weights(grid)
@@ -115,10 +159,12 @@ class Continuation:
             },
             {"omega": omega, "tau": self.kernel.tau},
         )
-        if len(shifts):
-            low, high = np.quantile((samples * to_density)[:, asked], BAND, 0)
-            result = result.assign(low=("omega", low), high=("omega", high))
-        doubts = [self.noise.doubt] if self.noise.doubt else []
+        if repeats is not None:
+            low, high = np.maximum([weights - scatter, weights + scatter], 0) * to_density
+            result = result.assign(low=("omega", low[asked]), high=("omega", high[asked]))
+        if self.is_noise:
+            return result, ["is zero within its errors, so its spectrum is given as 0"]
+        doubts = []
         if self._misfits(problem):
             doubts.append(
                 f"no spectrum fits the data: chi^2 is {chi_squared:.3g} for each time. The errors "
@@ -154,18 +200,6 @@ def rising(name: str, values: ArrayLike) -> Array:
     return array
 
 
-def kernel_of(kind: str, tau: Array, beta: float | None) -> Kernel:
-    if kind not in KERNELS:
-        raise BadInput(f"kernel: {unknown('kernel', kind, KERNELS)}")
-    if tau[0] < 0:
-        raise BadInput(f"tau: starts at {tau[0]}, before 0")
-    if kind == "ground_state":
-        return Kernel(kind, tau, float(tau[-1]))
-    if beta is None or not np.isfinite(beta) or tau[-1] > beta * (1 + 1e-6):
-        raise BadInput(f"beta: is {beta}, and the {kind} kernel needs one of at least {tau[-1]}")
-    return Kernel(kind, tau, float(beta))
-
-
 def maxent(
     tau: ArrayLike,
     green: ArrayLike,
@@ -179,7 +213,7 @@ def maxent(
 ) -> xr.Dataset:
     """As `spectrum`, but with the band `low` to `high`, the `fit`, its `residuals` and `alpha`.
 
-    The band is of `resamples` copies of the data with further noise of that covariance.
+    The band is the scatter of `resamples` copies of the data with further noise of that covariance.
     """
     times, values = rising("tau", tau), finite("green", green, 1)
     matrix, count = finite("covariance", covariance, 2), len(times)
@@ -188,20 +222,27 @@ def maxent(
             f"{count} times need as many values and a {count} x {count} covariance, "
             f"but the shapes are {values.shape} and {matrix.shape}"
         )
-    variances, directions = np.linalg.eigh(matrix)
+    if resamples < 0:
+        raise BadInput(f"resamples: is {resamples}, below 0")
+    variances = np.linalg.eigvalsh(matrix)
     largest = np.abs(variances).max()
     if np.abs(matrix - matrix.T).max() > 1e-6 * largest or variances[0] < -1e-6 * largest:
         raise BadInput("covariance: must be symmetric, with no negative eigenvalue")
-    own = kernel_of(kernel, times, beta)
-    has_both_ends = kernel == "fermion" and np.allclose(times[[0, -1]], [0, own.span])
-    noise = whitening(values, matrix, bins, int(has_both_ends))
-    grid = rising("omega", omega)
+    relation, grid = kernel_of(kernel, times, beta), rising("omega", omega)
+    problem = Continuation.of(relation, values, matrix, bins)
+    if problem.is_noise:
+        raise BadInput(f"green: {ONLY_NOISE}")
     # Hardly more bins than times leave the matrix regular, but its least eigenvalues far too small.
-    if bins is None and not noise.doubt and not Continuation(own, values, noise).fits(grid):
-        noise = whitening(values, matrix, count)
-    normal = np.random.default_rng(1).normal(size=(resamples, count))
-    shifts = normal @ (directions * np.sqrt(np.maximum(variances, 0))).T
-    result, doubts = Continuation(own, values, noise).solve(grid, shifts)
+    if problem.noise.bins is None and not problem.fits(grid):
+        problem = Continuation.of(relation, values, matrix, count)
+    noise = problem.noise
+    if noise.lacks_bins or (bins is None and noise.bins is not None):
+        warn(
+            f"the covariance of {count} times is singular or rests on too few bins, so it is "
+            "regularized; estimate it from more bins, and give their number as bins"
+        )
+    repeats = gaussian_repeats(noise, matrix, resamples) if resamples else None
+    result, doubts = problem.solve(grid, repeats)
     for text in doubts:
         warn(text)
     return result

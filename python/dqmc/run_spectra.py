@@ -8,11 +8,12 @@ import xarray as xr
 from numpy.typing import ArrayLike
 
 from .arrays import Array
-from .continuation import RESAMPLES, Continuation, kernel_of, rising, stretched_grid
+from .continuation import ONLY_NOISE, RESAMPLES, Continuation, rising, stretched_grid
 from .continuation import trapezoid_weights as widths
-from .covariance import whitening
 from .errors import BadInput, warn
-from .resampling import bootstrap, deviations
+from .kernels import Kernel, kernel_of
+from .repeats import bootstrap_repeats
+from .resampling import deviations
 from .results import Run
 from .series import Series, select
 from .zone import Momentum
@@ -20,26 +21,38 @@ from .zone import Momentum
 FREQUENCIES = 401
 
 
-def _solved(
-    series: Series, problem: Continuation, omega: Array, resamples: int
-) -> tuple[xr.Dataset, list[str]]:
-    shifts = bootstrap(deviations(series.blocks), resamples, np.random.default_rng(1))
+def _continuation(kernel: Kernel, series: Series) -> Continuation:
     try:
-        return problem.solve(omega, shifts)
+        return Continuation.of(kernel, series.mean(), series.covariance(), series.bins)
     except BadInput as error:
         raise BadInput(f"{series.label}: {error}") from error
 
 
-def _frequencies(series: list[Series], problems: list[Continuation], points: int) -> Array:
+def _solved(
+    series: Series, problem: Continuation, omega: Array, resamples: int
+) -> tuple[xr.Dataset, list[str]]:
+    bins = deviations([pool.bins for pool in series.pools])
+    repeats = bootstrap_repeats(problem.noise, bins, resamples) if resamples else None
+    result, texts = problem.solve(omega, repeats)
+    doubts = [f"{series.label}: {text}" for text in texts]
+    if problem.noise.lacks_bins:
+        doubts.append(
+            f"the covariance rests on only {series.bins} bins, so it is regularized; "
+            "merge this run with others of another run.seed"
+        )
+    return result.assign_coords(label=series.label), doubts
+
+
+def _frequencies(problems: list[Continuation], points: int) -> Array:
     """An even grid that holds nearly all the weight of a first fit."""
     kernel = problems[0].kernel
     grid = stretched_grid(-kernel.reach, kernel.reach, kernel.span)
     positive = np.concatenate([[0], grid[grid > 0]])
     total, lowest = np.full(len(grid), 1e-12), 0.0
-    for own, problem in zip(series, problems, strict=True):
+    for problem in problems:
         can_be_positive = kernel.kind == "ground_state" and problem.is_fitted_above(positive)
         own_grid = positive if can_be_positive else grid
-        found = _solved(own, problem, own_grid, 0)[0]["spectrum"].values
+        found = problem.solve(own_grid, None)[0]["spectrum"].values
         weights = np.interp(grid, own_grid, found, left=0) * widths(grid)
         total += weights / (weights.sum() or 1)
         lowest = min(lowest, own_grid[0])
@@ -65,7 +78,7 @@ def spectra(
     """The spectra of an observable in τ, with the variables of `maxent`.
 
     `at` lists the corners of a path, or sites; by default it is the usual path, or all sites.
-    The orbitals are summed, unless one is named. The band is a bootstrap of the run's blocks.
+    The orbitals are summed, unless one is named. The band is a bootstrap of the run's bins.
     """
     if resamples < 0:
         raise BadInput(f"resamples: is {resamples}, below 0")
@@ -74,20 +87,19 @@ def spectra(
     first = chosen.series[0]
     kind = "ground_state" if first.beta is None else "fermion" if chosen.is_fermion else "boson"
     kernel = kernel_of(kind, rising(f"{point.name}: tau", first.tau), first.beta)
-    problems = [
-        Continuation(kernel, mean := own.mean(), whitening(mean, own.covariance(), own.bins))
-        for own in chosen.series
-    ]
-    grid = (
-        _frequencies(chosen.series, problems, FREQUENCIES)
-        if omega is None
-        else rising("omega", omega)
-    )
+    problems = [_continuation(kernel, series) for series in chosen.series]
+    noise = [s.label for s, p in zip(chosen.series, problems, strict=True) if p.is_noise]
+    if noise and not any(problem.has_signal for problem in problems):
+        raise BadInput(
+            f"{point.name}: {noise[0]} {ONLY_NOISE}; unless a symmetry makes it vanish, "
+            "raise run.sweeps"
+        )
+    grid = _frequencies(problems, FREQUENCIES) if omega is None else rising("omega", omega)
     results, doubts = [], []
-    for own, problem in zip(chosen.series, problems, strict=True):
-        result, texts = _solved(own, problem, grid, resamples)
-        results.append(result.assign_coords(label=own.label))
-        doubts += [t if t == problem.noise.doubt else f"{own.label}: {t}" for t in texts]
+    for series, problem in zip(chosen.series, problems, strict=True):
+        result, texts = _solved(series, problem, grid, resamples)
+        results.append(result)
+        doubts += texts
     for text in dict.fromkeys(doubts):
         warn(f"{point.name}: {text}")
 

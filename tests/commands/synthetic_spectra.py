@@ -42,3 +42,41 @@ def random_case(seed):
 def distance(omega, found, true):
     miss = np.abs(found - true)
     return np.sum(np.diff(omega) * (miss[1:] + miss[:-1]) / 2)
+
+
+def _cluster():
+    tau = np.linspace(0, 3, 25)
+    return "ground_state", tau, None, np.exp(-np.outer(tau, [1.3, 4.5])) @ [0.8, 0.1], 5e-3
+
+
+def _band():
+    tau = np.linspace(0, 8, 64, endpoint=False)
+    green = fermion_green(tau, 8, lambda omega: peaks(omega, [0.7], [1.2], [1]))
+    return "fermion", tau, 8, green, 1e-3
+
+
+def _cold_quasiparticle():
+    tau = np.linspace(0, 32, 320, endpoint=False)
+    green = fermion_green(tau, 32, lambda omega: peaks(omega, [0.5, -2.5], [0.03, 0.8], [2, 1]))
+    return "fermion", tau, 32, green, 1e-3
+
+
+def _damped_boson():
+    tau, omega = np.linspace(0, 6, 48, endpoint=False), np.linspace(-8, 8, 1601)
+    true = peaks(np.abs(omega), [1.5], [0.4], [1]) * np.exp(6 * np.minimum(omega, 0))
+    return "boson", tau, 6, np.exp(-np.outer(tau, omega)) @ true * 0.01, 2e-3
+
+
+# Each gives the kernel, the times, β, the exact function and the error of its mean.
+KINDS = {
+    "cluster": _cluster,
+    "band": _band,
+    "cold quasiparticle": _cold_quasiparticle,
+    "damped boson": _damped_boson,
+}
+
+
+def measured(tau, green, error, seed, bins=100):
+    """The mean of noisy bins, and its covariance as they estimate it."""
+    noise = correlated_noise(tau, np.random.default_rng(seed), error * bins**0.5, 1, (bins,))[1]
+    return green + noise.mean(0), np.cov(noise.T) / bins
