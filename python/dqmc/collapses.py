@@ -1,21 +1,19 @@
-"""A critical point and its exponents, from y = L^κ f((x − x_c) L^{1/ν}) with a smooth f."""
+"""A critical point and its exponents, from y = L^κ f((x − x_c) L^{1/ν}) and its corrections."""
 
-import itertools
 from dataclasses import dataclass, replace
 
 import numpy as np
-import scipy.interpolate
-import scipy.optimize
+import scipy.linalg
 import scipy.stats
 import xarray as xr
 
 from .arrays import Array
 from .crossings import bracket
-from .curves import Curves, curves_of, spread
+from .curves import Curve, Curves, curves_of
 from .errors import BadInput, warn
+from .scaling import KINDS, Linearized, Scaling
+from .systematics import estimator, weigh
 
-RESAMPLES = 200
-NU_RANGE = 0.1, 10
 MOST_COEFFICIENTS = 20
 
 
@@ -24,69 +22,77 @@ class Collapse:
     curves: Curves
     point: float
     point_error: float
-    nu: float
+    nu: float  # NaN if the data do not bound it
     nu_error: float
     kappa: float
     kappa_error: float
     chi_squared: float  # for each degree of freedom
     function: Array  # [argument, f] on a fine grid
+    scaled: list[Curve]  # the data on those axes, less the corrections
 
 
-class _Scaling:
-    """Its numbers are x_c, ν, and κ unless that is given. f is a spline, which is solved for."""
-
-    def __init__(self, curves: Curves, kappa: float | None) -> None:
-        self.kappa = kappa
-        self.size, self.x, self.y, self.error = np.concatenate(
-            [[own.size + 0 * own.x, own.x, own.y, own.error] for own in curves.by_size], 1
+def _first_fit(scaling: Scaling, most: int, name: str) -> Array:
+    """Without corrections. It shows whether the scan holds a transition at all."""
+    numbers = scaling.fit(scaling.best_start(min(most, 6)), min(most, 8), corrected=False)
+    kappa = numbers[2]
+    small, large = (
+        replace(curve, y=curve.y / curve.size**kappa, error=curve.error / curve.size**kappa)
+        for curve in (scaling.curves[0], scaling.curves[-1])
+    )
+    bracket(
+        small, large, f"{name}: the scaled curves of the sizes {small.size:g} and {large.size:g}"
+    )
+    if np.isclose(numbers[:3], [scaling.low, scaling.high], 1e-4).any():
+        raise BadInput(
+            f"{name}: the curves collapse for no point within the scan, with 0.1 < nu < 10"
         )
-        self.count = 2 if kappa is not None else 3
-        self.low = np.array([self.x.min(), NU_RANGE[0], -np.inf])[: self.count]
-        self.high = np.array([self.x.max(), NU_RANGE[1], np.inf])[: self.count]
+    return numbers
 
-    def all_three(self, numbers: Array) -> Array:
-        return numbers if self.kappa is None else np.append(numbers, self.kappa)
 
-    def spline(
-        self, numbers: Array, y: Array, coefficients: int
-    ) -> tuple[scipy.interpolate.BSpline, Array]:
-        """And the residuals. Its knots share out the points evenly."""
-        point, nu, kappa = self.all_three(numbers)
-        argument, degree = (self.x - point) * self.size ** (1 / nu), min(3, coefficients - 1)
-        inner = np.quantile(argument, np.linspace(0, 1, coefficients - degree + 1))
-        knots = np.pad(inner, degree, "edge")
-        basis = scipy.interpolate.BSpline(knots, np.eye(coefficients), degree)(argument)
-        design = basis * (self.size**kappa / self.error)[:, None]
-        best = np.linalg.lstsq(design, y / self.error, None)[0]
-        return scipy.interpolate.BSpline(knots, best, degree), design @ best - y / self.error
-
-    def fit(self, start: Array, y: Array, coefficients: int) -> scipy.optimize.OptimizeResult:
-        return scipy.optimize.least_squares(
-            lambda numbers: self.spline(numbers, y, coefficients)[1],
-            start,
-            bounds=(self.low, self.high),
-            x_scale="jac",
-            ftol=1e-6,
+def _estimates(scaling: Scaling, linear: Linearized, name: str) -> tuple[Array, Array, float]:
+    """The changes of x_c, 1/ν and κ, their errors, and χ² for each degree of freedom."""
+    weighed = weigh(linear.data, linear.free, linear.forms)
+    # All ω take the amplitudes of one. Fitted apart, they would differ by noise, and an estimator
+    # could use that difference to cancel their biases in name only.
+    typical = int(np.searchsorted(weighed.shares.cumsum(), 0.5))
+    of_any_omega = weighed.mixed(linear.forms @ weighed.bounds[typical])
+    corrections = np.hstack([linear.forms[typical], of_any_omega])
+    noise = scaling.whitening @ scipy.linalg.block_diag(*(curve.noise for curve in scaling.curves))
+    changes, errors = np.zeros((2, 3))
+    for k in range(scaling.count):
+        found = estimator(linear.free, corrections, k)
+        changes[k] = found.weights @ linear.data
+        errors[k] = np.linalg.norm([*found.weights @ noise, found.bias])
+    chi_squared = weighed.chi_squared / weighed.freedom
+    if scipy.stats.chi2.sf(weighed.chi_squared, weighed.freedom) < 0.01:
+        warn(
+            f"{name}: the collapse is poor, with chi^2 = {chi_squared:.3g} for each degree of "
+            "freedom, and its errors are raised to match; leave out small sizes and distant points"
         )
+        errors *= np.sqrt(chi_squared)
+    return changes, errors, chi_squared
 
-    def penalty(self, coefficients: int) -> float:
-        """Akaike's on χ²/2, with the correction for few points."""
-        free, points = self.count + coefficients, len(self.x)
-        return free * points / (points - free - 1)
 
-    def best_start(self, coefficients: int) -> Array:
-        def start(point: float, nu: float) -> Array:
-            # At x_c itself, y grows as L^κ.
-            sizes = np.unique(self.size)
-            at = [np.interp(point, self.x[self.size == L], self.y[self.size == L]) for L in sizes]
-            kappa = np.polyfit(np.log(sizes), np.log(np.abs(at) + self.error.min()), 1)[0]
-            return np.array([point, nu, kappa])[: self.count]
+def _collapsed(scaling: Scaling, three: Array, coefficients: int) -> tuple[Array, list[Curve]]:
+    """f and the scaled data for these x_c, 1/ν and κ, less the corrections that suit them."""
+    numbers = np.append(three, np.zeros(KINDS))
+    linear = scaling.linearized(numbers, coefficients)
+    basis = linear.free[:, scaling.count :]
+    weighed = weigh(linear.data, basis, linear.forms)
+    best = weighed.shares.argmax()
+    corrections = linear.forms[best] @ weighed.amplitudes[best]
+    spline = scaling.spline(numbers, coefficients)[0]
+    spline.c += np.linalg.lstsq(basis, linear.data - corrections, None)[0]
+    corrected = scaling.y - np.linalg.solve(scaling.whitening, corrections)
 
-        points = np.linspace(self.x.min(), self.x.max(), 22)[1:-1]
-        starts = itertools.starmap(start, itertools.product(points, (0.35, 0.5, 0.7, 1, 1.5, 2.5)))
-        return min(
-            starts, key=lambda own: float(np.sum(self.spline(own, self.y, coefficients)[1] ** 2))
-        )
+    (point, inverse_nu, kappa), smallest = three, scaling.curves[0].size
+    ends = np.cumsum([len(curve.x) for curve in scaling.curves])
+    scaled = []
+    for curve, y in zip(scaling.curves, np.split(corrected, ends), strict=False):
+        argument, factor = (curve.x - point) * curve.size**inverse_nu, curve.size**-kappa
+        scaled.append(replace(curve, x=argument, y=y * factor, error=curve.error * factor))
+    grid = np.linspace(spline.t[0], spline.t[-1], 200)
+    return np.array([grid * smallest**inverse_nu, spline(grid) / smallest**kappa]), scaled
 
 
 def collapse(
@@ -99,67 +105,41 @@ def collapse(
 ) -> Collapse:
     """Fits x_c and ν, and with `kappa=None` also κ, which is 0 for a correlation ratio.
 
-    `against` and `size` are scanned keys. The errors are from a bootstrap of the points, which
-    must be independent.
+    `against` and `size` are scanned keys. The errors include corrections to scaling.
     """
     curves = curves_of(mean, error, against, size)
     if not np.isfinite(kappa or 0):
         raise BadInput(f"kappa: is {kappa}, and must be finite")
-    scaling = _Scaling(curves, kappa)
-    points, name = len(scaling.x), curves.name
-    if len(curves.by_size) < scaling.count or points < scaling.count + 6:
+    scaling = Scaling(curves, kappa)
+    points, name, count = len(scaling.x), curves.name, scaling.count
+    if len(curves.by_size) <= count or points < count + 7:
         raise BadInput(
-            f"{name}: this collapse needs {scaling.count} sizes and {scaling.count + 6} points, "
-            f"and the scan has {len(curves.by_size)} and {points}"
+            f"{name}: this collapse needs {count + 1} sizes and {count + 7} points, to tell the "
+            f"critical point from corrections to scaling, and the scan has {len(curves.by_size)} "
+            f"and {points}; add to the scan" + (", or give kappa" if kappa is None else "")
         )
-    most = min(max(4, (points - scaling.count) // 2), MOST_COEFFICIENTS)
-    start = scaling.best_start(min(most, 6))
-    fits = {own: scaling.fit(start, scaling.y, own) for own in range(3, most + 1)}
-    # One more than Akaike's criterion asks for, so that the spline's stiffness biases nothing.
-    enough = min(fits, key=lambda own: fits[own].cost + scaling.penalty(own))
-    coefficients = min(enough + 1, most)
-    best = fits[coefficients]
-    point, nu, exponent = scaling.all_three(best.x)
+    most = min(max(4, (points - count) // 2), MOST_COEFFICIENTS)
+    numbers = _first_fit(scaling, most, name)
+    scaling.set_units(numbers)
+    numbers = scaling.fit(numbers, min(most, 12), corrected=True)
+    coefficients = scaling.coefficients(numbers, most)
+    numbers = scaling.fit(numbers, coefficients, corrected=True)
 
-    small, large = (
-        replace(own, y=own.y / own.size**exponent, error=own.error / own.size**exponent)
-        for own in (curves.by_size[0], curves.by_size[-1])
-    )
-    bracket(
-        small, large, f"{name}: the scaled curves of the sizes {small.size:g} and {large.size:g}"
-    )
-    if np.isclose(best.x, [scaling.low, scaling.high], 1e-4).any():
-        raise BadInput(
-            f"{name}: the curves collapse for no point within the scan, with 0.1 < nu < 10"
-        )
-
-    freedom = points - scaling.count - coefficients
-    chi_squared = 2 * float(best.cost) / freedom
-    is_poor = scipy.stats.chi2.sf(2 * best.cost, freedom) < 0.01
-    if is_poor:
-        warn(
-            f"{name}: the collapse is poor, with chi^2 = {chi_squared:.3g} for each degree of "
-            "freedom, and its errors are raised to match; leave out small sizes and distant points"
-        )
-    noise = np.random.default_rng(1).normal(size=(RESAMPLES, points)) * scaling.error
-    # Stiffer and softer splines take turns, so that the errors include that choice.
-    splines = itertools.cycle(range(enough, min(coefficients + 1, most) + 1))
-    samples = [
-        scaling.fit(fits[count].x, scaling.y + own, count).x
-        for own, count in zip(noise, splines, strict=False)
-    ]
-    errors = spread(np.array([scaling.all_three(own) for own in samples]))
-    errors = errors * (np.sqrt(chi_squared) if is_poor else 1)
-    spline = scaling.spline(best.x, scaling.y, coefficients)[0]
-    arguments = np.linspace(spline.t[0], spline.t[-1], 200)
+    linear = scaling.linearized(numbers, coefficients)
+    changes, errors, chi_squared = _estimates(scaling, linear, name)
+    three = numbers[:3] + changes
+    nu = 1 / float(three[1])
+    if three[1] <= errors[1]:
+        warn(f"{name}: corrections to scaling leave nu unbounded; add sizes, or run longer")
+        nu, three[1] = np.nan, numbers[1]
     return Collapse(
         curves,
-        float(point),
+        float(three[0]),
         float(errors[0]),
-        float(nu),
-        float(errors[1]),
-        float(exponent),
+        nu,
+        float(errors[1]) * nu**2,
+        float(three[2]),
         float(errors[2]),
         chi_squared,
-        np.array([arguments, spline(arguments)]),
+        *_collapsed(scaling, three, coefficients),
     )

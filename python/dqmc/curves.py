@@ -9,6 +9,8 @@ import xarray as xr
 
 from .arrays import Array
 from .errors import BadInput, unknown
+from .replicas import BLOCKS, directions_of
+from .systematics import chain_whitening
 
 TEMPERATURE = "T"
 SIZE_KEYS = "lattice.size", "parameters.L"
@@ -20,6 +22,18 @@ class Curve:
     x: Array
     y: Array
     error: Array
+    directions: Array  # [point, source of noise]: their products are the points' correlations
+
+    @property
+    def noise(self) -> Array:
+        """How far each independent source of noise moves each point."""
+        return self.error[:, None] * self.directions
+
+    @property
+    def whitening(self) -> Array:
+        """For a fit's weights. Too few blocks give all correlations, so it takes neighbours'."""
+        neighbours = (self.directions[1:] * self.directions[:-1]).sum(1)
+        return chain_whitening(self.error, neighbours.clip(0, 0.9))
 
 
 @dataclass(frozen=True)
@@ -53,12 +67,14 @@ def curves_of(
 ) -> Curves:
     name = str(mean.name or "the function")
     mean, error = xr.align(mean, error.transpose(*mean.dims), join="exact")
+    blocks = error.coords.get(BLOCKS, xr.DataArray("")).broadcast_like(error)
     size = size or next((key for key in SIZE_KEYS if key in mean.coords), None)
     if size is None or (size in mean.coords and mean[size].ndim == 0):
         if against is None and mean.ndim != 1:
             raise BadInput(f"{name}: must be a scalar of a scan; name the key that is its size")
         # One lattice, which a line can still cross.
-        size, mean, error = "size", *(own.expand_dims(size=[np.nan]) for own in (mean, error))
+        size = "size"
+        mean, error, blocks = (own.expand_dims(size=[np.nan]) for own in (mean, error, blocks))
     size_axis, sizes = numbers_along(mean, size)
     others = [str(axis) for axis in mean.dims if axis != size_axis]
     if against is None and not others:
@@ -71,9 +87,9 @@ def curves_of(
         raise BadInput(f"{name}: also varies with {', '.join(extra)}; select one value of that")
     if len(set(sizes.tolist())) < len(sizes) or (sizes <= 0).any():
         raise BadInput(f"{name}: the values of {size} must be positive, and differ")
-    means, errors = (
+    means, errors, texts = (
         own.transpose(size_axis, axis, ...).values.reshape(len(sizes), len(x))
-        for own in (mean, error)
+        for own in (mean, error, blocks)
     )
     curves = []
     for row in sizes.argsort():
@@ -81,13 +97,10 @@ def curves_of(
         if not (errors[row, kept] > 0).all():
             raise BadInput(f"{name}: has no error bar at some point, so it cannot be fitted")
         if len(kept) > 1:
-            curves.append(Curve(sizes[row], x[kept], means[row, kept], errors[row, kept]))
+            directions = directions_of(texts[row, kept])
+            curves.append(
+                Curve(sizes[row], x[kept], means[row, kept], errors[row, kept], directions)
+            )
     if not curves:
         raise BadInput(f"{name}: no size has two values of {against}")
     return Curves(name, against, size, curves)
-
-
-def spread(samples: Array) -> Array:
-    """Half the width of the middle 68%, which a few wild samples do not change."""
-    low, high = np.quantile(samples, [0.1587, 0.8413], 0)
-    return np.asarray((high - low) / 2)

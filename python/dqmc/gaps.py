@@ -1,17 +1,18 @@
 """The lowest energy in a function of τ, from its decay."""
 
 import math
+from collections.abc import Callable
 from dataclasses import dataclass, replace
 
 import numpy as np
-import scipy.ndimage
 import scipy.optimize
 
 from .arrays import Array
 from .continuation import rising
 from .covariance import EXACT, ROUNDING
+from .decay import FEWEST_TIMES, Decay, Return, trend
 from .errors import BadInput, warn
-from .resampling import Jackknife, Pool, deviations, mean_and_error
+from .resampling import Pool, deviations, mean_and_error
 from .results import Run
 from .series import Series, select
 from .zone import Momentum
@@ -19,43 +20,40 @@ from .zone import Momentum
 
 @dataclass(frozen=True)
 class Gap:
-    """G(τ) = weight · e^{−gap τ} within the window."""
+    """G(τ) tends to weight · e^{−gap τ}."""
 
     label: str
     gap: float
     error: float
     weight: float
     weight_error: float
-    window: tuple[float, float]
+    window: tuple[float, float]  # the times in which the rate shows no drift, or the given ones
     chi_squared: float  # for each time, without their correlations
     tau: Array
     green: Array
     green_error: Array
-    fit: Array
-    starts: Array  # [start of the window, gap, error] of each window that was tried
+    fit: Array  # of the lowest state, within the window
+    starts: Array  # [start, rate, error] of single exponentials from each time on
+    curve: Array  # of all states
 
 
 class _Noise:
-    """The fit's weights are smooth errors, and no covariance. A rare large sample raises a mean
-    together with its own error, so weights that followed it would bias the gap upwards."""
-
     def __init__(self, series: Series) -> None:
-        self.deviations = deviations(series.blocks)
+        measured, size = deviations(series.blocks), float(np.abs(series.mean()).max() or 1)
+        self.is_exact = bool(np.linalg.norm(measured, axis=0).max() <= EXACT * size)
+        least = (EXACT if self.is_exact else ROUNDING) * size * np.eye(len(series.tau))
+        self.deviations = least if self.is_exact else np.vstack([measured, least])
         self.errors: Array = np.linalg.norm(self.deviations, axis=0)
-        least = EXACT * float(np.abs(series.mean()).max() or 1)
-        self.is_exact = bool(self.errors.max() <= least)
-        if self.is_exact:
-            self.deviations = least * np.eye(len(self.errors))
-            self.errors = np.full(len(self.errors), least)
-        self.errors = np.maximum(self.errors, ROUNDING / EXACT * least)
-        logs = scipy.ndimage.median_filter(np.log(self.errors), 5, mode="mirror")
-        trend = np.polynomial.Polynomial.fit(series.tau, logs, 2)
-        self.smooth_errors: Array = np.exp(trend(series.tau))
+        # A rare large sample raises a mean together with its own error, so weights are smooth.
+        self.smooth_errors: Array = np.exp(trend(series.tau, np.log(self.errors), 2))
+
+    def of_difference(self, first: int, second: int) -> float:
+        return float(np.linalg.norm(self.deviations[:, first] - self.deviations[:, second]))
 
 
 class _Window:
-    """A fit from one time to another. At a temperature, the same energy also comes back from
-    τ = β, with a weight of its own."""
+    """One exponential from one time to another. At a temperature, the same energy also comes back
+    from τ = β, with a weight of its own."""
 
     def __init__(self, series: Series, noise: _Noise, times: slice) -> None:
         mean = series.mean()[times]
@@ -66,10 +64,8 @@ class _Window:
         start = [max(slope, 0.1 / self.tau[-1]), 1.0] + ([] if series.beta is None else [0.0])
         best = self._fitted(mean, np.array(start))
         self.numbers, self.gap = best.x, float(best.x[0])
-        self.misses = (mean - self.curve(best.x)) / noise.errors[times]
         response = np.linalg.pinv(best.jac, 1e-14)[0] / self.smooth_errors
-        self.deviations: Array = noise.deviations[:, times] @ response
-        self.error = float(np.linalg.norm(self.deviations))
+        self.error = float(np.linalg.norm(noise.deviations[:, times] @ response))
 
     def curve(self, numbers: Array) -> Array:
         gap, forward, *backward = numbers
@@ -89,110 +85,132 @@ class _Window:
         gap, forward, *_ = self._fitted(values[self.times], self.numbers).x
         return np.array([gap, self.scale * forward * np.exp(gap * self.tau[0])])
 
-    def drift_to(self, later: "_Window") -> tuple[float, float]:
-        """Of the gap, with its error."""
-        return abs(self.gap - later.gap), float(np.linalg.norm(self.deviations - later.deviations))
 
-
-def _end_of_decay(series: Series, noise: _Noise) -> int:
-    """One past the last time that is clear of the noise, and of what comes back from β."""
-    mean, tau = series.mean(), series.tau
-    usable = mean > 2 * noise.smooth_errors
-    if series.beta is not None:
-        usable &= (tau <= series.beta / 2 + 1e-9) & (tau <= tau[mean.argmin()])
-    return int(np.append(usable, False).argmin())
-
-
-def _settled(windows: list[_Window]) -> tuple[_Window, float] | None:
-    """The first window that later ones confirm may still be biased. So the choice is a later one,
-    with 2.5 times the error, and what the gap moved beyond noise is its systematic error."""
-    for k, window in enumerate(windows):
-        later = [own for own in windows[k + 1 :] if own.error < 5 * window.error]
-        if any(drift > 2.5 * error for drift, error in map(window.drift_to, later)):
-            continue
-        for own in later:
-            if own.error > 2.5 * window.error:
-                drift, error = window.drift_to(own)
-                return own, math.sqrt(max(drift**2 - error**2, 0))
-        break
-    return None
-
-
-def fit_gap(series: Series, window: tuple[float, float] | None = None) -> Gap:
-    mean, tau, noise = series.mean(), rising(f"{series.label}: tau", series.tau), _Noise(series)
-    fewest = 3 if series.beta is None else 4
-    if window is None:
-        first, end = 0, _end_of_decay(series, noise)
-    else:
-        first, end = map(int, np.searchsorted(tau, [window[0] - 1e-9, window[1] + 1e-9]))
-    if (
-        end - first < fewest
-        or mean[first] - max(mean[first:end].min(), 0) < 3 * noise.errors[first]
-    ):
-        raise BadInput(
-            f"{series.label}: does not decay beyond its noise over {fewest} times or more, "
-            "so it shows no gap"
-        )
-    last = max(first, min(end - fewest, 3 * end // 4))
-    starts = [k for k in range(last + 1) if mean[k] > 0]
-    windows = {k: _Window(series, noise, slice(k, end)) for k in starts}
-    settled = _settled(list(windows.values())) if window is None else (windows[first], 0.0)
-    if settled is None:
-        raise BadInput(
-            f"{series.label}: has not settled to one exponential by tau = {tau[end - 1]:g}; "
-            "lengthen the time, or choose the window yourself"
-        )
-    chosen, systematic = settled
-    (gap, weight), errors = mean_and_error(
-        [own.map(chosen.gap_and_weight) for own in series.blocks]
-    )
-    error = math.hypot(chosen.error if noise.is_exact else errors[0], systematic)
-    if not (gap > 2 * error and weight > 0):
-        raise BadInput(f"{series.label}: shows no gap; the fit gives {gap:.3g} +- {error:.2g}")
-    chi_squared = float(np.mean(chosen.misses**2))
-    if chi_squared > 4:
-        warn(f"{series.label}: one exponential does not fit in this window; start it later")
-    if series.beta is not None and series.beta * gap < 5:
-        warn(f"{series.label}: beta * gap is below 5, so excited states bias the gap; lower T")
-    fit = np.full(len(tau), np.nan)
-    fit[chosen.times] = chosen.curve(chosen.numbers)
-    return Gap(
-        series.label,
-        float(gap),
-        float(error),
-        float(weight),
-        float(errors[1]),
-        (float(chosen.tau[0]), float(chosen.tau[-1])),
-        chi_squared,
-        tau,
-        mean,
-        noise.errors,
-        fit,
-        np.array([[own.tau[0], own.gap, own.error] for own in windows.values()]),
-    )
-
-
-def _from_beta(series: Series) -> Series:
-    def mirrored(own: Jackknife) -> Jackknife:
-        return own.map(lambda values: values[::-1])
-
-    pools = [Pool(mirrored(pool.blocks), mirrored(pool.bins)) for pool in series.pools]
+def _mapped(series: Series, function: Callable[[Array], Array]) -> Series:
+    pools = [Pool(pool.blocks.map(function), pool.bins.map(function)) for pool in series.pools]
     return replace(series, pools=pools)
 
 
-def gap(
-    run: Run,
-    name: str,
-    at: Momentum | int | None = None,
-    *,
-    orbital: int | None = None,
-    window: tuple[float, float] | None = None,
-    removal: bool = False,
-) -> Gap:
-    """Fits the decay of an observable in τ, at one momentum or site, with a jackknife error.
+def _is_symmetric(series: Series, noise: _Noise) -> bool:
+    """Whether G(τ) = G(β − τ), as for a density or at half filling."""
+    mean = series.mean()
+    errors = np.linalg.norm(noise.deviations - noise.deviations[:, ::-1], axis=0)
+    return bool((np.abs(mean - mean[::-1]) <= 5 * errors + EXACT * np.abs(mean).max()).all())
 
-    `removal` fits the decay from τ = β backwards: for G, the energy to remove a particle.
-    """
+
+def _require_decay(series: Series, noise: _Noise, times: slice, fewest: int) -> None:
+    mean = series.mean()[times]
+    if len(mean) >= fewest:
+        lowest = int(mean.argmin())
+        error = noise.of_difference(times.start, times.start + lowest)
+        if lowest > 0 and mean[0] - max(mean[lowest], 0) > 3 * error:
+            return
+    raise BadInput(
+        f"{series.label}: does not decay beyond its noise over {fewest} times or more, "
+        "so it shows no gap"
+    )
+
+
+def _result(
+    series: Series, noise: _Noise, numbers: Array, times: slice, curve: Array, starts: Array
+) -> Gap:
+    """The numbers are the gap and the weight, each with its error."""
+    mean, tau = series.mean(), series.tau
+    gap, error, weight, weight_error = numbers.tolist()
+    fit = np.full(len(tau), np.nan)
+    fit[times] = weight * np.exp(-gap * tau[times])
+    errors = np.maximum(noise.errors, noise.smooth_errors / 2)  # a sum rule may fix G(0)
+    chi_squared = float(np.nanmean(((mean - curve) / errors) ** 2))
+    window = float(tau[times][0]), float(tau[times][-1])
+    return Gap(
+        series.label, gap, error, weight, weight_error, window, chi_squared,
+        tau, mean, noise.errors, fit, starts, curve,
+    )  # fmt: skip
+
+
+def _fit_in_window(series: Series, noise: _Noise, window: tuple[float, float]) -> Gap:
+    mean, tau = series.mean(), series.tau
+    first, end = map(int, np.searchsorted(tau, [window[0] - 1e-9, window[1] + 1e-9]))
+    fewest = 3 if series.beta is None else 4
+    _require_decay(series, noise, slice(first, end), fewest)
+    last = max(first, min(end - fewest, 3 * end // 4))
+    windows = {k: _Window(series, noise, slice(k, end)) for k in range(last + 1) if mean[k] > 0}
+    chosen = windows[first]
+    (gap, weight), errors = mean_and_error(
+        [pool.map(chosen.gap_and_weight) for pool in series.blocks]
+    )
+    numbers = np.array([gap, chosen.error if noise.is_exact else errors[0], weight, errors[1]])
+    curve = np.full(len(tau), np.nan)
+    curve[chosen.times] = chosen.curve(chosen.numbers)
+    starts = np.array([[each.tau[0], each.gap, each.error] for each in windows.values()])
+    return _result(series, noise, numbers, chosen.times, curve, starts)
+
+
+def _usable_times(series: Series, noise: _Noise, back: Return) -> tuple[int, int, Return]:
+    """How many times decay clear of the noise, how many to fit, and what comes back from β."""
+    mean, count = series.mean(), len(series.tau)
+    clear = int(np.append(mean > 2 * noise.smooth_errors, False).argmin())
+    if series.beta is not None:
+        lowest = int(mean.argmin())
+        rises = lowest + FEWEST_TIMES <= count and mean[-1] - mean[lowest] > 5 * noise.errors[-1]
+        if back == "none" and clear > lowest and rises:
+            return lowest + 1, count, "separate"
+        count = (count + 1) // 2 if back == "mirrored" else min((count + 1) // 2, lowest + 1)
+    # The last clear values are high by chance, and the next ones make up for that.
+    return min(clear, count), min(5 * clear // 4 + 1, count), back
+
+
+def _fit_limit(series: Series, noise: _Noise) -> Gap:
+    back: Return = "none"
+    if series.beta is not None and _is_symmetric(series, noise):
+        series, back = _mapped(series, lambda values: (values + values[::-1]) / 2), "mirrored"
+        noise = _Noise(series)
+    clear, end, back = _usable_times(series, noise, back)
+    _require_decay(series, noise, slice(0, clear), FEWEST_TIMES)
+    mean, tau = series.mean(), series.tau
+    decay = Decay(tau[:end], mean[:end], noise.deviations[:, :end], clear, series.beta or 0, back)
+    limit = decay.limit(noise.is_exact)
+
+    def change(values: Array) -> Array:
+        return np.asarray(values[:end] @ limit.response)
+
+    scatter = mean_and_error([pool.map(change) for pool in series.blocks])[1]
+    error = math.hypot(scatter, limit.bias)
+    # The weight is that of all states that the middle of the window cannot tell from the lowest.
+    times = slice(int(np.searchsorted(tau, limit.start)), clear)
+    middle = (times.start + clear) // 2
+    weight = decay.forward[middle] * np.exp(limit.gap * tau[middle])
+    relative = math.hypot(error * tau[middle], noise.errors[middle] / decay.forward[middle])
+    numbers = np.array([limit.gap, error, weight, weight * relative])
+    curve = np.append(decay.curve, np.full(len(tau) - end, np.nan))
+    starts = np.array([[tail.start, tail.rate, tail.rate_error] for tail in decay.tails])
+    return _result(series, noise, numbers, times, curve, starts)
+
+
+def fit_gap(series: Series, window: tuple[float, float] | None = None) -> Gap:
+    """The limit of the decay's rate; or with a window, the rate of one exponential in it."""
+    label = series.label
+    rising(f"{label}: tau", series.tau)
+    noise = _Noise(series)
+    found = _fit_limit(series, noise) if window is None else _fit_in_window(series, noise, window)
+    if not (found.gap > found.error and found.weight > 0):
+        raise BadInput(f"{label}: shows no gap; the fit gives {found.gap:.3g} +- {found.error:.2g}")
+    if found.gap < 2 * found.error:
+        warn(f"{label}: the gap is within two errors of 0; run longer, and to later times")
+    if found.chi_squared > 4:
+        warn(
+            f"{label}: one exponential does not fit in this window; start it later"
+            if window
+            else f"{label}: the decay is not smooth within its errors, so they may be too small"
+        )
+    if series.beta is not None and series.beta * found.gap < 5:
+        warn(f"{label}: beta * gap is below 5, so excited states bias the gap; lower T")
+    return found
+
+
+def decay_of(
+    run: Run, name: str, at: Momentum | int | None, orbital: int | str | None, removal: bool
+) -> Series:
     point = run.only_point()
     chosen = select(point, name, [] if at is None else [at], orbital)
     if len(chosen.series) > 1:
@@ -200,4 +218,21 @@ def gap(
     series = replace(chosen.series[0], label=f"{point.name}: {chosen.series[0].label}")
     if removal and series.beta is None:
         raise BadInput(f"{point.name}: a ground state has no decay from tau = beta")
-    return fit_gap(_from_beta(series) if removal else series, window)
+    return _mapped(series, lambda values: values[::-1]) if removal else series
+
+
+def gap(
+    run: Run,
+    name: str,
+    at: Momentum | int | None = None,
+    *,
+    orbital: int | str | None = None,
+    window: tuple[float, float] | None = None,
+    removal: bool = False,
+) -> Gap:
+    """Fits the decay of an observable in τ, at one momentum or site.
+
+    The error includes states that the data cannot resolve. A `window` rules those out, and fits
+    one exponential. `removal` fits from τ = β backwards: for G, the energy to remove a particle.
+    """
+    return fit_gap(decay_of(run, name, at, orbital, removal), window)

@@ -4,6 +4,7 @@ import functools
 import io
 import json
 import pathlib
+import string
 from collections.abc import Sequence
 from dataclasses import dataclass, field
 from typing import Any
@@ -56,6 +57,24 @@ class Point:
         """Whether the file's own means and errors are the ones wanted."""
         return len(self.files) == 1 and self.skip is None
 
+    def orbital_names(self) -> list[str]:
+        """Those of a built-in lattice are A, B and C."""
+        file = self.files[0]
+        named = [str(orbital["name"]) for orbital in file.config["lattice"].get("orbitals", [])]
+        return named or list(string.ascii_uppercase[: len(file.axes.get("orbital", [0]))])
+
+    def names_along(self, name: str, axis: str) -> list[str]:
+        """Of the orbitals, or the kinds of bond, that an observable is resolved in."""
+        entry, orbitals = self.entry(name), self.orbital_names()
+        if axis == "orbital":
+            return orbitals
+        if axis == "current_bond":
+            bonds = self.files[0].lattice["current_bonds"].astype(int).tolist()
+            return [
+                f"{orbitals[a]}-{orbitals[b]}{offset}".replace(" ", "") for a, b, *offset in bonds
+            ]
+        return [str(k) for k in range(entry.shape[entry.axes.index(axis)])]
+
     def scalars(self) -> list[str]:
         return [name for name, entry in self.catalogue.items() if not entry.axes]
 
@@ -103,6 +122,16 @@ class Point:
             coordinates[axis if count == 1 else f"{axis}_{count}"] = _tidy(ticks, axis, length)
         attributes = {"definition": entry.definition}
         return xr.DataArray(values, coordinates, list(coordinates), name, attributes)
+
+
+def place_among(names: Sequence[str], wanted: int | str, what: str) -> int:
+    """Of a name, or of a number from 0."""
+    places = {str(k): k for k in range(len(names))} | {name: k for k, name in enumerate(names)}
+    if isinstance(wanted, int) and 0 <= wanted < len(names):
+        return wanted
+    if str(wanted) not in places:
+        raise BadInput(f"{what} are {', '.join(names)}, or 0 to {len(names) - 1}, not {wanted}")
+    return places[str(wanted)]
 
 
 def _tidy(ticks: Array, axis: str, length: int) -> Any:

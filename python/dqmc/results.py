@@ -1,6 +1,8 @@
 """Results with labelled axes, and errors of functions of them."""
 
+import contextlib
 import json
+import math
 import os
 import pathlib
 from collections.abc import Callable, Iterator, Mapping, Sequence
@@ -13,11 +15,19 @@ from . import program
 from .arrays import Array
 from .errors import BadInput, UnknownName, unknown, warn
 from .point import Point
-from .resampling import Jackknife, Pool, mean_and_error
+from .replicas import by_block, with_blocks
+from .resampling import Jackknife, Pool, deviations, mean_and_error
 from .results_file import ResultsFile
 from .scan_axes import ScanAxes, text_of
 
 Path = str | os.PathLike[str]
+
+
+def _is_same(wanted: Any, value: Any) -> bool:
+    """0.1 + 0.2 finds 0.3."""
+    if isinstance(wanted, float) and isinstance(value, int | float):
+        return math.isclose(wanted, value, rel_tol=1e-12)
+    return wanted in (value, text_of(value))
 
 
 class Observables(Mapping[str, xr.DataArray]):
@@ -52,7 +62,7 @@ class Run:
         self.name, self.points, self.warnings = name, points, warnings
         self._axes = ScanAxes(points)
         self.mean = Observables(points, lambda name: self._stacked(name, 0))
-        self.error = Observables(points, lambda name: self._stacked(name, 1))
+        self.error = Observables(points, self._error)
 
     def __repr__(self) -> str:
         axes = "".join(f", {key}: {len(ticks)}" for key, ticks in self._axes.ticks.items())
@@ -90,9 +100,7 @@ class Run:
             wanted = np.asarray(value).tolist() if not isinstance(value, Mapping) else value
             found = [point.parameters.get(key) for point in points]
             points = [
-                point
-                for point, own in zip(points, found, strict=True)
-                if wanted in (own, text_of(own))
+                point for point, own in zip(points, found, strict=True) if _is_same(wanted, own)
             ]
             if not points:
                 have = ", ".join(dict.fromkeys(map(text_of, found)))
@@ -113,6 +121,21 @@ class Run:
             }
         )
 
+    @property
+    def _is_tempered(self) -> bool:
+        return self.is_scan and any(point.has("swap_acceptance") for point in self.points)
+
+    def _error(self, name: str) -> xr.DataArray:
+        error, points = self._stacked(name, 1), self.points_with(name)
+        # Functions of τ are too large to carry their blocks along.
+        if not self._is_tempered or "tau" in error.dims:
+            return error
+        blocks = {}
+        for point in points:
+            pools = [pool.blocks for pool in point.pools(name)[name]]
+            blocks[point] = by_block(point.labelled(name, pools[0].mean), deviations(pools))
+        return with_blocks(error, self._axes.stack(blocks))
+
     def jackknife(
         self, function: Callable[[Mapping[str, xr.DataArray]], Any]
     ) -> tuple[xr.DataArray, xr.DataArray]:
@@ -128,13 +151,19 @@ class Run:
                 lacking.append(problem)
         if not found:
             raise lacking[0]
-        mean, error = ({own: both[part] for own, both in found.items()} for part in (0, 1))
-        return self._axes.stack(mean), self._axes.stack(error)
+        mean = {point: parts[0] for point, parts in found.items()}
+        error = {point: parts[1] for point, parts in found.items()}
+        means, errors = self._axes.stack(mean), self._axes.stack(error)
+        if self._is_tempered:
+            blocks = {point: by_block(mean[point], found[point][2]) for point in found}
+            errors = with_blocks(errors, self._axes.stack(blocks))
+        return means, errors
 
 
 def _jackknife_at(
     point: Point, function: Callable[[Mapping[str, xr.DataArray]], Any]
-) -> tuple[xr.DataArray, xr.DataArray]:
+) -> tuple[xr.DataArray, xr.DataArray, Array]:
+    """The mean, its error, and the blocks' deviations."""
     # One call of the program serves all scalars, but merged files may not share them all.
     loaded: dict[str, list[Pool]] = point.pools(
         *(point.scalars() if len(point.files) == 1 else ["sign"])
@@ -167,15 +196,23 @@ def _jackknife_at(
     mean, error = (
         xr.DataArray(values, pattern.coords, pattern.dims) for values in mean_and_error(pools)
     )
-    return mean, error
+    return mean, error, deviations(pools)
 
 
-def read(paths: Sequence[Path], skip: int | str | None = None) -> Run:
+def _skipped(skip: float | str) -> str:
+    """As `--skip` takes it. No run has a fraction of one sweep, so that is a share."""
+    with contextlib.suppress(ValueError):
+        if 0 < float(skip) < 1:
+            return f"{100 * float(skip):.12g}%"
+    return str(skip)
+
+
+def read(paths: Sequence[Path], skip: float | str | None = None) -> Run:
     """As `open`, but the warnings are only kept."""
     names, folder = [pathlib.Path(path) for path in paths], pathlib.Path.cwd()
     if not names:
         raise BadInput("there is no file to open")
-    skipped = None if skip is None else str(skip)
+    skipped = None if skip is None else _skipped(skip)
     options = ["--format", "json", "--only", "sign", f"--skip={skipped or 0}"]
     report = json.loads(program.analyze(names, options, folder))
     points, warnings = [], []
@@ -195,10 +232,10 @@ def read(paths: Sequence[Path], skip: int | str | None = None) -> Run:
     return Run(", ".join(map(str, names)), points, warnings + report["warnings"])
 
 
-def open(paths: Path | Sequence[Path], *more: Path, skip: int | str | None = None) -> Run:
+def open(paths: Path | Sequence[Path], *more: Path, skip: float | str | None = None) -> Run:
     """Opens a results file, several to merge, or a scan's folder, and warns as `dqmc analyze` does.
 
-    `skip` leaves out the first measured sweeps: a number of them, or a share such as "25%".
+    `skip` leaves out the first measured sweeps: a number of them, or a share such as 0.25 or "25%".
     """
     first = [paths] if isinstance(paths, str | os.PathLike) else list(paths)
     run = read([*first, *more], skip)

@@ -9,7 +9,7 @@ import numpy as np
 from .arrays import Array
 from .covariance import covariance_of
 from .errors import BadInput
-from .point import Point
+from .point import Point, place_among
 from .resampling import Jackknife, Pool, deviations, mean_and_error
 from .zone import Momentum, ZonePath, zone_path
 
@@ -60,13 +60,28 @@ def _require_tau(point: Point, name: str) -> None:
         raise BadInput(f"{point.name}: {name} is an imaginary part, with no positive spectrum")
 
 
-def _weights_of_orbitals(count: int, orbital: int | None, place: str) -> Array:
-    if orbital is not None and not 0 <= orbital < count:
-        raise BadInput(f"{place}: its orbitals are 0 to {count - 1}, not {orbital}")
-    return np.ones(count) if orbital is None else np.eye(count)[orbital]
+def _orbitals(
+    point: Point, name: str, axis: str | None, orbital: int | str | None
+) -> tuple[Array, str]:
+    """The weight of each, and words that name those taken."""
+    names = point.names_along(name, axis) if axis else point.orbital_names()[:1]
+    kind = (axis or "orbital").replace("_", " ")
+    if axis is None and len(every := point.orbital_names()) > 1:
+        if orbital is not None:
+            raise BadInput(
+                f"{point.name}: {name} is not resolved in orbitals; take one that is, such as "
+                "green_r_tau, or leave the orbital out"
+            )
+        return np.ones(1), f", mean of orbitals {', '.join(every)}" * (name == "green_local_tau")
+    if orbital is None:
+        return np.ones(len(names)), f", sum of {kind}s {', '.join(names)}" * (len(names) > 1)
+    chosen = place_among(names, orbital, f"{point.name}: {name}: its {kind}s")
+    return np.eye(len(names))[chosen], f", {kind} {names[chosen]}" * (len(names) > 1)
 
 
-def select(point: Point, name: str, at: Sequence[Momentum | int], orbital: int | None) -> Selection:
+def select(
+    point: Point, name: str, at: Sequence[Momentum | int], orbital: int | str | None
+) -> Selection:
     """At the momenta of a path, or at sites. Only an operator with itself is positive, so
     displacements are 0, a pair of sites is one site twice, and orbitals give their trace."""
     _require_tau(point, name)
@@ -82,7 +97,7 @@ def select(point: Point, name: str, at: Sequence[Momentum | int], orbital: int |
     summed = [axis for axis in pairs if axis not in ("site", "cell")]
     elements = pattern.transpose(..., "tau", *summed).values
     elements = elements if summed else elements[..., None]
-    weights = _weights_of_orbitals(elements.shape[-1], orbital, place)
+    weights, which = _orbitals(point, name, summed[0] if summed else None, orbital)
 
     left = [str(axis) for axis in pattern.dims if axis not in ("tau", *summed)]
     path, axis_left, ticks = None, None, []
@@ -117,7 +132,7 @@ def select(point: Point, name: str, at: Sequence[Momentum | int], orbital: int |
     time = file.config["time"]
     tau, beta = pattern["tau"].values, None if "theta" in time else float(time["beta"])
     series = [
-        Series(label, tau, beta, [_taken(pool, own, weights) for pool in pools])
+        Series(label + which, tau, beta, [_taken(pool, own, weights) for pool in pools])
         for label, own in zip(labels, chosen, strict=True)
     ]
     is_fermion = "kx" in entry.axes or "<c_" in entry.definition

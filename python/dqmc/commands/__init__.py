@@ -10,9 +10,10 @@ from typing import NoReturn
 
 from matplotlib.figure import Figure
 
-from ..errors import BadInput, Doubt, RunFailed
+from ..doubts import bearing_on
+from ..errors import BadInput, Doubt, RunFailed, warn
 from ..figures.style import plain
-from ..results import open as open_results
+from ..results import read
 from . import collapse, crossing, gap, plot, spectrum
 
 COMMANDS = {
@@ -51,8 +52,16 @@ def _perform(name: str, arguments: argparse.Namespace) -> None:
         raise BadInput(f"{output}: the figure must be a .png, .pdf or .svg file")
     figure = Figure(figsize=(6, 4.5), dpi=120, layout="constrained")
     figure.suptitle(plain(stem))
-    run = open_results(arguments.paths, skip=arguments.skip)
-    COMMANDS[name].perform(run, arguments, figure)
+    run = read(arguments.paths, arguments.skip)
+    for text in bearing_on(arguments.observable, run.warnings):
+        warn(text)
+    try:
+        COMMANDS[name].perform(run, arguments, figure)
+    except BadInput:
+        if any(axes.has_data() for axes in figure.axes):  # a fit has drawn what it refuses
+            figure.savefig(output)
+            print(f"wrote {output}", file=sys.stderr)
+        raise
     figure.savefig(output)
     if name == "plot":
         print(output)

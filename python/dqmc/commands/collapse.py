@@ -25,7 +25,7 @@ def add_options(parser: argparse.ArgumentParser) -> None:
 
 
 def perform(run: Run, arguments: argparse.Namespace, figure: Figure) -> None:
-    with chosen(run, arguments) as (mean, error):
+    with chosen(run, arguments, figure) as (mean, error):
         result = collapse(
             mean, error, arguments.against, size=arguments.size, kappa=arguments.kappa
         )

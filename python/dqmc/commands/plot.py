@@ -14,7 +14,7 @@ EXAMPLES = "spin_r, spin_q, n_k, green_local_tau or energy"
 
 def add_options(parser: argparse.ArgumentParser) -> None:
     parser.add_argument(
-        "--orbitals", nargs=2, type=int, default=[0, 0], metavar=("A", "B"), help="from 0"
+        "--orbitals", nargs=2, default=[0, 0], metavar=("A", "B"), help="names, or numbers from 0"
     )
     kinds = parser.add_mutually_exclusive_group()
     kinds.add_argument(

@@ -6,9 +6,11 @@ from collections.abc import Iterator
 
 import xarray as xr
 import yaml
+from matplotlib.figure import Figure
 
 from ..curves import curves_of, numbers_along
 from ..errors import BadInput
+from ..figures import fits
 from ..results import Run
 
 FILES = "a scan's folder"
@@ -28,8 +30,11 @@ def add_scan_options(parser: argparse.ArgumentParser) -> None:
 
 
 @contextlib.contextmanager
-def chosen(run: Run, arguments: argparse.Namespace) -> Iterator[tuple[xr.DataArray, xr.DataArray]]:
-    """The means and errors. Whatever is wrong with them is said with the scan's name."""
+def chosen(
+    run: Run, arguments: argparse.Namespace, figure: Figure
+) -> Iterator[tuple[xr.DataArray, xr.DataArray]]:
+    """The means and errors. Whatever is wrong with them is said with the scan's name, and if
+    the fit refuses them, they are drawn."""
     if not run.is_scan:
         raise BadInput(f"{run.name}: this is no scan's folder")
     for condition in arguments.where:
@@ -54,6 +59,11 @@ def chosen(run: Run, arguments: argparse.Namespace) -> Iterator[tuple[xr.DataArr
             if absent := set(arguments.sizes) - set(sizes):
                 raise BadInput(f"--sizes: {curves.size} is never {min(absent):g}")
             mean = mean.where(xr.DataArray([own in arguments.sizes for own in sizes], dims=axis))
-        yield mean, error
+        curves = curves_of(mean, error, arguments.against, arguments.size)
+        try:
+            yield mean, error
+        except BadInput:
+            fits.unfitted_curves(figure, curves, getattr(arguments, "line", None))
+            raise
     except BadInput as problem:
         raise BadInput(f"{run.name}: {problem}") from problem

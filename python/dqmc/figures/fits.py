@@ -8,6 +8,8 @@ from ..collapses import Collapse
 from ..crossings import Crossings
 from ..curves import Curve, Curves
 from ..gaps import Gap
+from ..resampling import mean_and_error
+from ..series import Series
 from .style import DOTS, add_line_through_origin, plain
 
 
@@ -15,7 +17,8 @@ def gap(figure: Figure, result: Gap) -> None:
     figure.set_figwidth(10)
     decay, starts = figure.add_subplot(1, 2, 1), figure.add_subplot(1, 2, 2)
     decay.errorbar(result.tau, result.green, result.green_error, ls="", label="data", **DOTS)
-    decay.plot(result.tau, result.fit, zorder=3, label="fit")
+    decay.plot(result.tau, result.curve, zorder=3, color="0.3", linewidth=1, label="fit")
+    decay.plot(result.tau, result.fit, "--", zorder=3, label="lowest state")
     lowest = max(result.green[result.green > 0].min(), np.nanmin(result.fit) / 100)
     decay.set(xlabel="τ", ylabel=plain(result.label.rpartition(": ")[2]), yscale="log")
     decay.set_ylim(lowest / 2, 2 * result.green.max())
@@ -23,8 +26,16 @@ def gap(figure: Figure, result: Gap) -> None:
     starts.errorbar(*result.starts.T, ls="", **DOTS)
     starts.axhspan(result.gap - result.error, result.gap + result.error, color="C1", alpha=0.4)
     starts.axvline(result.window[0], color="C1", linewidth=1)
-    starts.set(xlabel="start of the window", ylabel="gap")
-    starts.set_ylim(result.gap - 12 * result.error, result.gap + 20 * result.error)
+    starts.set(xlabel="start of one exponential", ylabel="its rate, and the gap")
+    starts.set_ylim(result.gap - 4 * result.error, result.gap + 8 * result.error)
+
+
+def unfitted_decay(figure: Figure, series: Series) -> None:
+    mean, error = mean_and_error(series.blocks)
+    axes = figure.add_subplot(xlabel="τ", ylabel=plain(series.label.rpartition(": ")[2]))
+    axes.errorbar(series.tau, mean, error, **DOTS)
+    if (mean > 0).all():
+        axes.set_yscale("log")
 
 
 def _label(curve: Curve) -> str:
@@ -35,6 +46,14 @@ def _draw_curves(axes: Axes, curves: Curves) -> None:
     for curve in curves.by_size:
         axes.errorbar(curve.x, curve.y, curve.error, label=_label(curve), **DOTS)
     axes.set(xlabel=plain(curves.against), ylabel=plain(curves.name))
+
+
+def unfitted_curves(figure: Figure, curves: Curves, line: float | None) -> None:
+    axes = figure.add_subplot()
+    _draw_curves(axes, curves)
+    if line is not None and np.isfinite(line):
+        add_line_through_origin(axes, line, f"slope {line:.4g}")
+    axes.legend()
 
 
 def crossings(figure: Figure, result: Crossings) -> None:
@@ -50,11 +69,12 @@ def crossings(figure: Figure, result: Crossings) -> None:
         return
     figure.set_figwidth(10)
     drift = figure.add_subplot(1, 2, 2, ylabel=plain(f"crossing in {result.curves.against}"))
-    drift.set_xlabel("1/L" if result.power == 1 else f"1/L^{result.power:g}")
-    inverse = np.array([own.size**-result.power for own in result.crossings])
+    drift.set_xlabel("1/L")
+    inverse = np.array([1 / own.size for own in result.crossings])
     drift.errorbar(inverse, x, errors, ls="", color="black", label="crossings", **DOTS)
-    ends = np.array([0, inverse.max()])
-    drift.plot(ends, result.limit + result.slope * ends, color="C3", linewidth=1)
+    grid = np.linspace(0, inverse.max())
+    curve = result.limit + result.slope * grid**result.power
+    drift.plot(grid, curve, color="C3", linewidth=1, label=f"a drift as 1/L^{result.power:.2g}")
     drift.errorbar(0, result.limit, result.error, color="C3", label="limit", **DOTS)
     drift.legend()
 
@@ -66,11 +86,11 @@ def collapse(figure: Figure, result: Collapse) -> None:
     low, high = result.point - result.point_error, result.point + result.point_error
     axes.axvspan(low, high, color="0.7", label="critical point")
     axes.legend()
-    for curve in result.curves.by_size:
-        argument = (curve.x - result.point) * curve.size ** (1 / result.nu)
-        factor = curve.size**-result.kappa
-        scaled.errorbar(argument, curve.y * factor, curve.error * factor, ls="", **DOTS)
+    for curve in result.scaled:
+        scaled.errorbar(curve.x, curve.y, curve.error, ls="", **DOTS)
     scaled.plot(*result.function, color="0.4", linewidth=1)
     against, name = plain(result.curves.against), plain(result.curves.name)
-    scaled.set_xlabel(f"({against} − {result.point:.4g}) $L^{{1/{result.nu:.3g}}}$")
-    scaled.set_ylabel(f"{name} / $L^{{{result.kappa:.3g}}}$" if result.kappa else name)
+    nu = "ν" if np.isnan(result.nu) else f"{result.nu:.3g}"
+    scaled.set_xlabel(f"({against} − {result.point:.4g}) $L^{{1/{nu}}}$")
+    name += f" / $L^{{{result.kappa:.3g}}}$" if result.kappa else ""
+    scaled.set_ylabel(f"{name}, less corrections")

@@ -12,10 +12,10 @@ from scipy.spatial import KDTree
 
 from ..arrays import Array
 from ..errors import BadInput
-from ..point import Point
+from ..point import Point, place_among
 from ..zone import Momentum, zone_path
 from .geometry import in_plane, shortest, wigner_seitz_cell
-from .style import DOTS, mark_corners
+from .style import DOTS, mark_corners, plain
 
 
 @dataclass
@@ -23,6 +23,7 @@ class Observable:
     """Its arrays have `axes`, and no axes of orbitals."""
 
     name: str
+    label: str  # with its orbitals
     point: Point
     axes: list[str]
     mean: Array
@@ -37,17 +38,19 @@ class Observable:
         return self.point.files[0].axes["tau"]
 
 
-def of_orbitals(point: Point, name: str, orbitals: Sequence[int]) -> Observable:
+def of_orbitals(point: Point, name: str, orbitals: Sequence[int | str]) -> Observable:
     entry = point.entry(name)
     paired = [k for k, axis in enumerate(entry.axes) if axis in ("orbital", "current_bond")]
-    count = entry.shape[paired[0]] if paired else 1
-    if not all(0 <= orbital < count for orbital in orbitals):
-        raise BadInput(f"{point.name}: --orbitals: those of {name} are 0 to {count - 1}")
-    chosen = dict(zip(paired, orbitals, strict=False))
+    axis = entry.axes[paired[0]] if paired else "orbital"
+    names = point.names_along(name, axis)[: None if paired else 1]
+    kind = axis.replace("_", " ")
+    what = f"{point.name}: --orbitals: the {kind}s of {name}"
+    chosen = dict(zip(paired, [place_among(names, each, what) for each in orbitals], strict=False))
+    which = f", {kind}s {' and '.join(names[k] for k in chosen.values())}" * (len(names) > 1)
     index = tuple(chosen.get(k, slice(None)) for k in range(len(entry.axes)))
     mean, error = (np.asarray(values[index]) for values in point.estimate(name))
     axes = [axis for k, axis in enumerate(entry.axes) if k not in chosen]
-    return Observable(name, point, axes, mean, error)
+    return Observable(name, name + plain(which), point, axes, mean, error)
 
 
 def draw(figure: Figure, observable: Observable) -> None:
@@ -78,7 +81,7 @@ def draw_cells(axes: Axes, field: Observable, places: Array, limits: tuple[float
     axes.add_collection(tiles)
     axes.set(aspect="equal", xlabel="x", ylabel="y")
     axes.autoscale()
-    axes.figure.colorbar(tiles, label=field.name, extend="both")
+    axes.figure.colorbar(tiles, label=field.label, extend="both")
 
 
 def cell_indices(field: Observable) -> Array:
@@ -96,7 +99,7 @@ def real_space(figure: Figure, correlator: Observable) -> None:
     decay.axhline(0, color="0.7", linewidth=1)
     distance = np.linalg.norm(nearest, axis=1)
     decay.errorbar(distance, correlator.mean.ravel(), correlator.error.ravel(), ls="", **DOTS)
-    decay.set(xlabel="distance", ylabel=correlator.name)
+    decay.set(xlabel="distance", ylabel=correlator.label)
     if dimensions == 1:
         return
     figure.set_figwidth(10)
@@ -111,7 +114,7 @@ def real_space(figure: Figure, correlator: Observable) -> None:
 def by_cell(figure: Figure, profile: Observable) -> None:
     places = cell_indices(profile) @ profile.lattice["vectors"]
     if len(profile.axes) == 1:
-        axes = figure.add_subplot(xlabel="x", ylabel=profile.name)
+        axes = figure.add_subplot(xlabel="x", ylabel=profile.label)
         axes.errorbar(places[:, 0], profile.mean, profile.error, **DOTS)
         return
     low, high = profile.mean.min(), profile.mean.max()
@@ -129,7 +132,7 @@ def brillouin_zone(figure: Figure, factor: Observable) -> None:
         folded = shortest(momenta / np.pi, reciprocal)[:, 0]
         order = folded.argsort()
         axes.errorbar(folded[order], factor.mean[order], factor.error[order], **DOTS)
-        axes.set_ylabel(factor.name)
+        axes.set_ylabel(factor.label)
         return
     basis = reciprocal[:2, :2]
     shifts = np.array(list(itertools.product(range(-2, 2), repeat=2))) @ basis
@@ -144,12 +147,12 @@ def brillouin_zone(figure: Figure, factor: Observable) -> None:
     axes.fill(*zone.T, fill=False, edgecolor="white")
     reach = 1.2 * np.abs(zone).max()
     axes.set(xlim=(-reach, reach), ylim=(-reach, reach), ylabel=f"{letter}y / π", aspect="equal")
-    figure.colorbar(tiles, label=factor.name)
+    figure.colorbar(tiles, label=factor.label)
 
 
 def imaginary_time(figure: Figure, function: Observable) -> None:
     """With further axes: the origin, the middle of each side, and halfway there."""
-    axes = figure.add_subplot(xlabel="τ", ylabel=function.name)
+    axes = figure.add_subplot(xlabel="τ", ylabel=function.label)
     sides = function.mean.shape[1:]
     corners = [[n // 2 if k < count else 0 for k, n in enumerate(sides)] for count in range(4)]
     indices = sorted({tuple(n // part for n in corner) for corner in corners for part in (1, 2)})
@@ -166,7 +169,7 @@ def along_path(figure: Figure, factor: Observable, through: Sequence[Momentum]) 
     if factor.axes[:1] not in (["kx"], ["qx"]):
         raise BadInput(f"{factor.point.name}: --path needs a function of momentum alone")
     path = zone_path(factor.lattice, factor.axes[0][0], through)
-    axes = figure.add_subplot(ylabel=factor.name)
+    axes = figure.add_subplot(ylabel=factor.label)
     index = tuple(np.transpose(path.indices))
     axes.errorbar(path.distances, factor.mean[index], factor.error[index], **DOTS)
     mark_corners(axes, path.corners, path.corner_distances)
@@ -213,7 +216,7 @@ def by_site(figure: Figure, profile: Observable) -> None:
     if len(profile.axes) == 1:
         places = _places(profile)
         panels = 2 if places is not None and places.shape[1] > 1 else 1
-        axes = figure.add_subplot(1, panels, panels, xlabel=kind, ylabel=profile.name)
+        axes = figure.add_subplot(1, panels, panels, xlabel=kind, ylabel=profile.label)
         axes.errorbar(np.arange(count) + first, profile.mean, profile.error, ls="", **DOTS)
         if places is not None and panels == 2:
             figure.set_figwidth(10)
@@ -228,7 +231,7 @@ def by_site(figure: Figure, profile: Observable) -> None:
     limit = np.abs(profile.mean[~np.eye(count, dtype=bool)] if count > 1 else profile.mean).max()
     low, high = first - 0.5, first + count - 0.5
     image = axes.imshow(profile.mean, "RdBu_r", clim=(-limit, limit), extent=(low, high, high, low))
-    figure.colorbar(image, label=profile.name, extend="both")
+    figure.colorbar(image, label=profile.label, extend="both")
 
 
 def round_site(figure: Figure, pairs: Observable, site: int) -> None:
@@ -266,7 +269,7 @@ def bin_history(figure: Figure, scalar: Observable) -> None:
     first, samples, values = history(scalar)
     starts, rows = np.unique(first, return_inverse=True)
     means = np.bincount(rows, samples * values) / np.bincount(rows, samples)
-    axes = figure.add_subplot(xlabel="first measurement of the bin", ylabel=scalar.name)
+    axes = figure.add_subplot(xlabel="first measurement of the bin", ylabel=scalar.label)
     if len(starts) < len(first):
         axes.plot(first, values, ".", color="0.7", label="groups of walkers")
     axes.plot(starts, means, ".-", label="all walkers")

@@ -8,6 +8,7 @@ from ..errors import BadInput, unknown
 from ..point import Point
 from ..results import Run
 from ..scan_axes import text_of
+from ..stiffness import STIFFNESS, sites_in_unit_area, slope_of_jump
 from .style import DOTS, add_line_through_origin, plain
 
 
@@ -42,7 +43,9 @@ def scan(figure: Figure, run: Run, name: str, against: str | None) -> None:
     axes = figure.add_subplot(xlabel=plain(key), ylabel=name)
     for label in sorted(curves, key=lambda text: (len(text), text)):
         axes.errorbar(*np.array(sorted(curves[label])).T, label=plain(label), **DOTS)
-    if key == TEMPERATURE and name == "superfluid_stiffness":
-        add_line_through_origin(axes, 2 / np.pi, "2T/π")
+    if key == TEMPERATURE and name == STIFFNESS:
+        for sites in filter(None, dict.fromkeys(map(sites_in_unit_area, points))):
+            label = "2T/π" if sites == 1 else f"2T/(π n), for n = {sites:.4g} sites in a unit area"
+            add_line_through_origin(axes, slope_of_jump(sites), label)
     if axes.get_legend_handles_labels()[1]:
         axes.legend()

@@ -21,6 +21,11 @@ def mark_corners(axes: Axes, corners: Sequence[str], distances: Sequence[float])
 
 
 def add_line_through_origin(axes: Axes, slope: float, label: str) -> None:
+    """The view grows to hold it."""
+    x = axes.dataLim.intervalx
+    low, high = sorted(slope * x)
+    bottom, top = axes.dataLim.intervaly
+    axes.update_datalim([(x[0], min(bottom, high)), (x[0], max(top, low))])
     axes.autoscale_view()
     axes.set_autoscale_on(False)
     axes.axline((0, 0), slope=slope, color="0.4", linestyle="--", label=label)
