@@ -15,6 +15,8 @@ from .scaling import KINDS, Linearized, Scaling
 from .systematics import estimator, weigh
 
 MOST_COEFFICIENTS = 20
+# With more, the result leans on fine details of the curves, where higher corrections show.
+CAUTION = 16
 
 
 @dataclass(frozen=True)
@@ -60,7 +62,7 @@ def _estimates(scaling: Scaling, linear: Linearized, name: str) -> tuple[Array, 
     noise = scaling.whitening @ scipy.linalg.block_diag(*(curve.noise for curve in scaling.curves))
     changes, errors = np.zeros((2, 3))
     for k in range(scaling.count):
-        found = estimator(linear.free, corrections, k)
+        found = estimator(linear.free, corrections, k, CAUTION)
         changes[k] = found.weights @ linear.data
         errors[k] = np.linalg.norm([*found.weights @ noise, found.bias])
     chi_squared = weighed.chi_squared / weighed.freedom
@@ -132,6 +134,8 @@ def collapse(
     if three[1] <= errors[1]:
         warn(f"{name}: corrections to scaling leave nu unbounded; add sizes, or run longer")
         nu, three[1] = np.nan, numbers[1]
+    if not scaling.low[0] <= three[0] <= scaling.high[0]:
+        warn(f"{name}: corrections to scaling may put the critical point beyond the scan; widen it")
     return Collapse(
         curves,
         float(three[0]),

@@ -16,7 +16,7 @@ from .errors import BadInput, warn
 from .systematics import chain_whitening, estimator, weigh
 
 # Crossings drift as 1/L^(1/ν + ω). These powers span the known classes of transitions.
-POWERS = np.geomspace(0.8, 3.5, 16)
+POWERS = np.geomspace(0.7, 3.5, 16)
 # Each Chebyshev coefficient of a smooth curve is smaller than the last, by one of these factors.
 ROUGHNESSES = np.geomspace(0.02, 0.7, 8)
 DEGREE = 9

@@ -16,12 +16,10 @@ from .systematics import beyond
 NU_RANGE = 0.1, 10
 # Corrections fall as L^−ω. A few sizes cannot tell two that compete from one that does not fall.
 OMEGAS = np.geomspace(0.7, 3.5, 10) - 1
-# The likely sizes of a to e on the smallest lattice, and which of them move the curves' crossings
-# without changing their shape. The others would pass for an exponent if they fell too slowly.
-STRENGTHS = np.array([0.2, 0.3, 0.1, 0.1, 0.3])
-IS_SHIFT = np.array([False, True, False, False, True])
-SLOWEST_CHANGE_OF_SHAPE = 0.4
-KINDS = len(STRENGTHS)
+# Only a shift of u may fall slower than this. Any other correction would pass for an exponent.
+SLOWEST_OMEGA = 0.4
+KINDS = 5
+STRENGTH = 0.1  # the likely size of each on the smallest lattice
 
 
 @dataclass(frozen=True)
@@ -53,10 +51,10 @@ class Scaling:
         self.height = self.width = 1.0
 
     def set_units(self, numbers: Array) -> None:
-        """The height of f, and the width over which it changes by that much."""
+        """How much f changes in the scan, and the width over which it changes by that much."""
         spline, argument = self.spline(numbers, 4)[0], self.argument(numbers)
-        self.height = float(np.abs(spline(argument)).max())
-        self.width = self.height / float(np.quantile(np.abs(spline(argument, 1)), 0.8))
+        self.height = float(np.ptp(spline(argument)))
+        self.width = self.height / float(np.quantile(np.abs(spline(argument, 1)), 0.9))
 
     def argument(self, numbers: Array) -> Array:
         point, inverse_nu, _, _, _, stretch, bend, shift = numbers
@@ -96,7 +94,7 @@ class Scaling:
 
         def residuals(values: Array) -> Array:
             misses = self.spline(all_numbers(values), coefficients)[2]
-            return np.append(misses, values[self.count :] / STRENGTHS.min())
+            return np.append(misses, values[self.count :] / STRENGTH)
 
         low, high = np.append(self.low, [-0.9] * KINDS), np.append(self.high, [np.inf] * KINDS)
         best = scipy.optimize.least_squares(
@@ -151,13 +149,17 @@ class Scaling:
         )
         free = np.hstack([by_numbers[:, : self.count], basis])
 
-        def visible(omega: float) -> float:
-            return float(np.linalg.norm(beyond(free, falling(omega)[:, -1])))
+        def factor(omega: float) -> float:
+            """Makes a shift as visible, beyond what x_c takes up, as one of ω = 1."""
+            shifts = np.column_stack([falling(1)[:, -1], falling(omega)[:, -1]])
+            usual, present = np.linalg.norm(beyond(free, shifts), axis=0)
+            return float(usual / present)
 
         forms = []
         for omega in OMEGAS:
-            omegas = np.where(IS_SHIFT, omega, max(omega, SLOWEST_CHANGE_OF_SHAPE))
-            # A shift of any ω is as likely to show, beyond what x_c takes up, as one of ω = 1.
-            factors = np.where(IS_SHIFT, visible(1) / visible(omega), omegas)
-            forms.append(STRENGTHS * factors * falling(omegas))
+            least = max(omega, SLOWEST_OMEGA)
+            factors = [least, factor(least), least, least, factor(omega)]
+            forms.append(
+                STRENGTH * np.array(factors) * falling(np.array([least] * (KINDS - 1) + [omega]))
+            )
         return Linearized(misses + falling(1) @ numbers[3:], free, np.array(forms))

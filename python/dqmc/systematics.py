@@ -27,10 +27,11 @@ def beyond(free: Array, columns: Array) -> Array:
     return rest
 
 
-def estimator(free: Array, corrections: Array, number: int) -> Estimator:
+def estimator(free: Array, corrections: Array, number: int, caution: float = 30) -> Estimator:
     """Of one of the free numbers. It accepts more noise until the bias is a third of that.
 
     A bias is the same in every run, so an error that it dominates covers the truth always or never.
+    At most, the corrections count as if their variance were `caution` times as large.
     """
     lengths = np.linalg.norm(free, axis=0) + 1e-300
     plain = np.linalg.pinv(free / lengths, 1e-12)[number] / lengths[number]
@@ -38,8 +39,7 @@ def estimator(free: Array, corrections: Array, number: int) -> Estimator:
     biases = plain @ corrections
     reachable = right @ biases
     beyond_reach = np.sum((biases - reachable @ right) ** 2)
-    # Each row allows for the corrections as if their variance were this much larger.
-    factors = np.geomspace(1e-2, 1e8, 101)[:, None]
+    factors = np.geomspace(1, caution, 30)[:, None]
     remaining = reachable / (1 + factors * singular**2)
     changes = factors * singular * remaining
     noise = np.sqrt(plain @ plain + (changes**2).sum(1))

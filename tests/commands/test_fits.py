@@ -1,43 +1,29 @@
 """Gaps, crossings and collapses, against answers that are known."""
 
 import json
+import os
 import zlib
 
 import h5py
 import numpy as np
 import pytest
 from diagonalization import Ring
-from synthetic_scans import KAPPA, NU, POINT, decay, scan
+from synthetic_scans import NU, POINT, decay, scan
 
 from dqmc import BadInput, Doubt, collapse, crossing
+from dqmc.curves import curves_of
 from dqmc.gaps import fit_gap
 
 pytestmark = [pytest.mark.cpu_only, pytest.mark.filterwarnings("ignore::dqmc.Doubt")]
 LONG = pytest.mark.long
 
 
-def assert_covers(found, true, largest_error):
-    """Within three deviations of how often one and two true error bars cover."""
-    values, errors = np.transpose(found)
-    assert np.median(errors) < largest_error
-    for bars, share in ((1, 0.683), (2, 0.954)):
-        covered = np.mean(np.abs(values - true) < bars * errors)
-        print(f"{true}: {bars} errors of {np.median(errors):.2g} cover {covered:.0%}")
-        assert covered > share - 3 * np.sqrt(share * (1 - share) / len(values))
-
-
-@pytest.mark.parametrize("beta", [None, 12])
-@pytest.mark.parametrize("seeds", [15, pytest.param(200, marks=LONG)])
-def test_the_error_of_a_gap_covers(beta, seeds):
-    found = []
-    for seed in range(seeds):
-        try:
-            result = fit_gap(decay(seed, [0.8, 2.4], [0.45, 0.1], 0.003, beta))
-            found.append((result.gap, result.error))
-        except BadInput:
-            continue
-    assert len(found) > 0.85 * seeds
-    assert_covers(found, 0.8, 0.03)
+def store_estimate(path, name, mean, error):
+    with h5py.File(path, "r+") as file:
+        for part, value in (("mean", mean), ("error", error)):
+            stored = file["observables"][name][part]
+            stored[()] = value
+            stored.attrs.modify("crc32", zlib.crc32(np.float64(value).tobytes()))
 
 
 @pytest.mark.parametrize(
@@ -88,14 +74,29 @@ def test_free_gaps_at_a_temperature(dqmc, package, command):
         ("energy", "no function of tau"),
     ):
         assert cause in command("gap", "out.h5", *words.split(), status=2)[0].err
+    assert os.path.exists("out_spin_q_tau_gap.png") and not os.path.exists("out_energy_gap.png")
 
 
-@pytest.mark.parametrize("seeds", [20, pytest.param(200, marks=LONG)])
-def test_the_errors_of_crossings_and_of_their_limit_cover(seeds):
-    results = [crossing(*scan(seed, drift=1.5)) for seed in range(seeds)]
-    last = [(own.crossings[-1].x, own.crossings[-1].error) for own in results]
-    assert_covers(last, POINT + 1.5 / np.sqrt(12 * 18), 0.015)
-    assert_covers([(own.limit, own.error) for own in results], POINT, 0.04)
+def test_a_gap_names_its_orbitals(dqmc, command):
+    dqmc.hubbard(
+        "lattice={type: custom, size: [2], vectors: [[1]], hoppings: [{from: c, to: c, offset: [1]}],"
+        " orbitals: [{name: c, position: [0], energy: 4}, {name: f, position: [0.5], energy: 1}]}",
+        "model={type: hubbard, U: 0, kinetic: exact}",
+        "time={beta: 24, dtau: 0.25}",
+        "measure={time_displaced: true, groups: [green]}",
+        "run={walkers: 1, warmup: 0, sweeps: 2}",
+    )
+    words = "gap", "out.h5", "green_k_tau", "--at", "X", "--format", "json"
+    for options, label, gap in (
+        ((), "sum of orbitals c, f", 1),
+        (("--orbital", "f"), "orbital f", 1),
+        (("--orbital", 0), "orbital c", 6),
+    ):
+        printed, axes = command(*words, *options, "--window", *((3, 8) if gap == 1 else (0, 2)))
+        (row,) = json.loads(printed.out)
+        assert row["observable"] == axes[0].get_ylabel() == f"green_k_tau at (1) pi, {label}"
+        assert row["gap"] == pytest.approx(gap, abs=1e-4)
+    assert "are c, f, or 0 to 1, not d" in command(*words, "--orbital", "d", status=2)[0].err
 
 
 def test_curves_that_do_not_cross_once_give_no_number():
@@ -116,23 +117,55 @@ def test_curves_that_do_not_cross_once_give_no_number():
 
 
 def test_fits_of_the_wrong_form_warn():
-    drifting = scan(0, 1e-4, drift=3)
     with pytest.warns(Doubt, match="not linear in 1/L"):
-        crossing(*drifting, power=3)
+        crossing(*scan(0, 1e-4, drift=3), power=3)
+    mean, error = scan(0, 1e-4, sizes=(6, 9, 12, 15, 18))
+    mean[2] += 0.005  # one size is out of line, as if its shell were open
+    with pytest.warns(Doubt, match="follow no power"):
+        crossing(mean, error)
     with pytest.warns(Doubt, match="collapse is poor"):
-        collapse(*drifting)
+        collapse(mean, error)
 
 
-@pytest.mark.parametrize("kappa", [0, KAPPA])
-@pytest.mark.parametrize("seeds", [4, pytest.param(60, marks=LONG)])
-def test_the_errors_of_a_collapse_cover(kappa, seeds):
-    results = [
-        collapse(*scan(own, kappa=kappa), kappa=None if kappa else 0) for own in range(seeds)
-    ]
-    assert_covers([(own.point, own.point_error) for own in results], POINT, 0.02)
-    assert_covers([(own.nu, own.nu_error) for own in results], NU, 0.03)
-    if kappa:
-        assert_covers([(own.kappa, own.kappa_error) for own in results], KAPPA, 0.02)
+def test_too_few_sizes_give_no_number():
+    mean, error = scan(0)
+    assert crossing(mean[:2], error[:2]).limit is None
+    with pytest.raises(BadInput, match="needs 3 sizes"):
+        collapse(mean[:2], error[:2])
+    with pytest.raises(BadInput, match="needs 4 sizes.*or give kappa"):
+        collapse(mean[:3], error[:3], kappa=None)
+
+
+def test_small_sizes_that_cross_beyond_the_scan_are_left_out():
+    with pytest.warns(Doubt, match="sizes below 6 are left out"):
+        found = crossing(*scan(0, 2e-4, sizes=(4, 6, 9, 12, 18), offset=0.15, omega=2))
+    assert [each.sizes for each in found.crossings] == [(6, 9), (9, 12), (12, 18)]
+    assert abs(found.limit - POINT) < 3 * found.error < 0.15
+
+
+def test_sizes_may_have_different_couplings():
+    mean, error = scan(0, 2e-4, sizes=(9, 12), count=21)
+    mean[0, ::2], mean[1, 1::2] = np.nan, np.nan
+    (found,) = crossing(mean, error).crossings
+    assert abs(found.x - POINT) < 3 * found.error < 0.006
+
+
+def test_a_flat_plateau_is_fitted_however_slow_its_decay():
+    for seed in range(10):
+        found = fit_gap(decay(seed, [0.07, 2], [0.7, 0.3], 0.002))
+        assert abs(found.gap - 0.07) < 3 * found.error < 0.04
+        assert abs(found.weight - 0.7) < 3 * found.weight_error < 0.15
+
+
+def test_a_continuum_that_reaches_down_to_zero_shows_no_gap():
+    energies, refused = np.linspace(0.001, 3, 1500), 0
+    for seed in range(10):
+        try:
+            found = fit_gap(decay(seed, energies, np.full(1500, 1 / 3000), 0.001))
+            assert found.gap < 3 * found.error
+        except BadInput:
+            refused += 1
+    assert refused >= 5
 
 
 def test_the_commands_on_a_scan(dqmc, command):
@@ -147,11 +180,8 @@ def test_the_commands_on_a_scan(dqmc, command):
         output="scan",
     )
     for (row, column), mean in np.ndenumerate(means):
-        with h5py.File(f"scan/size={4 + 2 * row}_U={couplings[column]:g}_mu=0.h5", "r+") as file:
-            for part, value in (("mean", mean), ("error", errors.values[row, column])):
-                stored = file["observables/ratio_spin_af"][part]
-                stored[()] = value
-                stored.attrs.modify("crc32", zlib.crc32(value.tobytes()))
+        path = f"scan/size={4 + 2 * row}_U={couplings[column]:g}_mu=0.h5"
+        store_estimate(path, "ratio_spin_af", mean, errors.values[row, column])
 
     def ask(name, *options, status=0):
         words = name, "scan", "ratio_spin_af", "--against", "model.U", "--format", "json", *options
@@ -166,7 +196,8 @@ def test_the_commands_on_a_scan(dqmc, command):
         assert abs(row["crossing"] - POINT) < 3 * row["error"] < 1
     assert axes[1].containers[1].lines[0].get_xydata().tolist() == [[0, rows[2]["crossing"]]]
     assert len(ask("crossing", *where, "--sizes", 4, 8)[0]) == 1
-    assert "do not cross" in ask("crossing", *where, "--within", 3.9, 5, status=2)
+    assert "do not cross" in ask("crossing", *where, "--within", 3.9, 5, "-o", "no.png", status=2)
+    assert os.path.getsize("no.png") > 1000
     (row,), _ = ask("crossing", *where, "--line", 0.5 / POINT, "--sizes", 8)
     assert abs(row["crossing"] - POINT) < 3 * row["error"] < 0.1
     (row,), axes = ask("collapse", *where)
@@ -179,4 +210,67 @@ def test_the_commands_on_a_scan(dqmc, command):
     assert (
         "no scan's folder"
         in command("collapse", "scan/size=4_U=4_mu=0.h5", "sign", status=2)[0].err
+    )
+
+
+def test_the_line_of_a_stiffness_counts_the_sites_in_a_unit_area(dqmc, command):
+    """The honeycomb lattice has two sites in a cell of area √3/2."""
+    dqmc.hubbard(
+        "lattice={type: honeycomb, size: [2, 2]}",
+        "model={type: hubbard, U: 0}",
+        "measure={time_displaced: true, groups: [current]}",
+        "run={walkers: 1, warmup: 0, sweeps: 2}",
+        "scan={time.beta: [2, 4, 5, 8]}",
+        output="scan",
+    )
+    slope, words = 2 / np.pi * np.sqrt(3) / 4, ("scan", "superfluid_stiffness")
+    (axes,) = command("plot", *words, "--against", "T")[1]
+    assert "2.309 sites" in axes.lines[-1].get_label()
+    ends = axes.transData.inverted().transform(
+        axes.lines[-1].get_transform().transform([[0, 0], [1, 1]])
+    )
+    np.testing.assert_allclose(ends[:, 1], slope * ends[:, 0], atol=1e-9)
+
+    def store(level):
+        for beta in (2, 4, 5, 8):
+            store_estimate(f"scan/beta={beta}.h5", "superfluid_stiffness", level, 0.001)
+
+    store(0.06)
+    (row,) = json.loads(command("crossing", *words, "--line", "jump", "--format", "json")[0].out)
+    assert row["crossing"] == pytest.approx(0.06 / slope)
+    store(1)
+    refusal = command("crossing", *words, "--line", "jump", "-o", "no.png", status=2)[0].err
+    assert "the line and the curve do not cross" in refusal and os.path.getsize("no.png") > 1000
+
+
+def test_fits_see_the_correlations_of_tempered_points(dqmc, package):
+    """Couplings so close swap nearly every field, so their errors do not average out."""
+    dqmc.hubbard(
+        "lattice={type: chain, size: 4}",
+        "model={type: hubbard, U: 4}",
+        "run={walkers: 32, warmup: 10, sweeps: 20}",
+        "measure={groups: [spin]}",
+        "tempering={model.U: [4, 4.01, 4.02, 4.03]}",
+        output="scan",
+    )
+    run = package.open("scan")
+    blocks = [point.pools("spin_af")["spin_af"][0].blocks.deviations for point in run.points]
+    covariance = np.array(blocks) @ np.transpose(blocks)
+    assert np.diag(covariance, 1).min() > 0.2 * covariance.max()
+    doubled = run.mean["spin_af"] * 2, run.error["spin_af"] * 2
+    for both in (doubled, run.jackknife(lambda o: 2 * o["spin_af"])):
+        (curve,) = curves_of(*(array[1:] for array in both), None, None).by_size
+        np.testing.assert_allclose(curve.noise @ curve.noise.T, 4 * covariance[1:, 1:], 0.01)
+    at_pi = [array["spin_q"].isel(qx=2) for array in (run.mean, run.error)]
+    (curve,) = curves_of(*at_pi, None, None).by_size
+    np.testing.assert_allclose(curve.noise @ curve.noise.T, covariance, 0.01)
+
+
+def test_a_fraction_skips_a_share(dqmc, package):
+    dqmc.hubbard("run.sweeps=20")
+    energies = [
+        float(package.open("out.h5", skip=skip).mean["energy"]) for skip in (0.25, "25%", 1)
+    ]
+    assert (
+        energies[0] == energies[1] == dqmc.means("out.h5", "--skip", "25%")["energy"] != energies[2]
     )

@@ -129,6 +129,34 @@ def test_values_on_sites_stand_at_their_positions(dqmc, plot):
     assert "site-resolved" in plot("out.h5", "spin_q", "--site", "1", status=2)
 
 
+def test_a_figure_names_its_orbitals(dqmc, plot):
+    dqmc.hubbard()
+    assert plot("out.h5", "spin_r")[0].get_ylabel() == "spin_r, orbitals A and A"
+    axes = plot("out.h5", "spin_r", "--orbitals", "B", "0")[0]
+    assert axes.get_ylabel() == "spin_r, orbitals B and A"
+    np.testing.assert_allclose(
+        axes.lines[1].get_ydata(), dqmc.means("out.h5")["spin_r"][1, 0].ravel()
+    )
+    assert plot("out.h5", "n_k")[1].get_ylabel() == "n_k, orbitals A and A"
+
+
+def test_only_the_warnings_that_bear_on_the_observable_are_repeated(dqmc, command):
+    dqmc.hubbard(
+        "lattice={type: square, size: 2}",
+        "model={type: hubbard, U: 4}",
+        "sampler.algorithm=hmc",
+        "measure.bridge=false",
+        "run.target_error={energy: 1e-9, spin_af: 1e-9}",
+    )
+    assert "spin_af" in dqmc.heavy_tails("out.h5") and "sign" not in dqmc.heavy_tails("out.h5")
+    about_spins, about_sign = (
+        command("plot", "out.h5", name)[0].err for name in ("spin_af", "sign")
+    )
+    assert "heavy tails in spin_af: " in about_spins and "not met for spin_af; " in about_spins
+    assert "heavy tails" not in about_sign and "not met" not in about_sign
+    assert "too few for reliable error bars" in about_sign
+
+
 def test_bad_input(dqmc, plot):
     dqmc.run("out.h5")
     assert "did you mean 'spin_q'" in plot("out.h5", "spinq", status=2)
