@@ -101,7 +101,7 @@ std::vector<WorldLines> DiscreteField::world_lines() const {
       if (const int twin = vertices[moment->vertex].twin; twin >= 0) turned.insert(twin);
       is_stiff = is_stiff || moment->is_stiff;
     }
-    all.push_back({{turned.begin(), turned.end()}, is_stiff});
+    all.push_back({{turned.begin(), turned.end()}, is_stiff, members.front()->hops});
   }
   return all;
 }

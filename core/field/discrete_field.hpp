@@ -39,6 +39,7 @@ struct Moment {
 struct WorldLines {
   std::vector<int> vertices;
   bool is_stiff;
+  bool hops;  // whether they move particles between sites
 };
 
 struct DiscreteField {

@@ -54,6 +54,15 @@ class Bridge {
   [[nodiscard]] Insertions insertions() const {
     return {chosen_.data(), 1, static_cast<int>(chosen_.size())};
   }
+  // Gives these walkers' insertions the opposite shear, which is a candidate too.
+  void mirror(const std::vector<Index>& walkers) {
+    std::vector<Insertion> all = chosen_.download();
+    for (const Index w : walkers) {
+      all[w].ij = -all[w].ij;
+      all[w].ji = -all[w].ji;
+    }
+    chosen_.upload(all);
+  }
   // 1/F of the last survey.
   [[nodiscard]] std::vector<double> weights() const {
     std::vector<double> values = sums_.download();

@@ -22,6 +22,9 @@ class DiscreteWalkers final : public Walkers {
   DiscreteValues<Scalar>& field() { return field_; }
   // Of all flavours' determinants together, computed afresh.
   std::vector<double> log_determinants();
+  void mirror_insertions(const std::vector<Index>& walkers) {
+    if (bridge_ && !walkers.empty()) bridge_->mirror(walkers);
+  }
   // A pass in which `update` changes each slice. It shows equal-time Green's functions on the way.
   void update_slices(const Sweep& sweep, const typename Green::SliceUpdate& update,
                      Outcomes& outcomes);

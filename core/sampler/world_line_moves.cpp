@@ -11,6 +11,7 @@ WorldLineMoves::WorldLineMoves(const Fermions& fermions, const DiscreteField& fi
   for (const WorldLines& lines : field.world_lines()) {
     if (lines.is_stiff) stiff_.push_back(static_cast<int>(active_.size()));
     active_.push_back(static_cast<int>(active_.size()));
+    hops_.push_back(lines.hops);
   }
   const std::vector<double> hoppings = fermions.lattice.hopping_sums();
   const auto has_wrong_well = [&](const Moment& moment) {
@@ -32,10 +33,14 @@ void WorldLineMoves::apply(Own& walkers, RandomStream random, Outcomes& outcomes
     // A few stiff moments among many others would seldom get their turn.
     const bool for_stiff = (random.sweep + attempt) % 2 == 0 && !stiff_.empty();
     const std::vector<int>& candidates = for_stiff ? stiff_ : active_;
+    // Turning a bond's field turns G across it, so an insertion there would hold it in its well.
+    std::vector<Index> mirrored;
     for (Index w = 0; w < std::ssize(chosen); ++w) {
-      const double place = random.uniform(Purpose::kMoveProposal, w, attempt).first;
+      const auto [place, coin] = random.uniform(Purpose::kMoveProposal, w, attempt);
       chosen[w] = candidates[static_cast<Index>(place * static_cast<double>(candidates.size()))];
+      if (hops_[chosen[w]] && coin < 0.5) mirrored.push_back(w);
     }
+    walkers.mirror_insertions(mirrored);
     const std::vector<double> own_change = walkers.field().flip_world_lines(chosen);
     const std::vector<double> proposed = walkers.log_determinants();
     for (Index w = 0; w < std::ssize(chosen); ++w) {
@@ -48,6 +53,8 @@ void WorldLineMoves::apply(Own& walkers, RandomStream random, Outcomes& outcomes
     }
     // The declined ones flip back.
     walkers.field().flip_world_lines(chosen);
+    std::erase_if(mirrored, [&](Index w) { return chosen[w] < 0; });
+    walkers.mirror_insertions(mirrored);
   }
 }
 

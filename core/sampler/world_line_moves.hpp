@@ -25,6 +25,7 @@ class WorldLineMoves final : public Update {
   // Places in DiscreteField::world_lines().
   std::vector<int> active_;
   std::vector<int> stiff_;
+  std::vector<bool> hops_;
   int usual_moves_ = 0;
 };
 

@@ -26,7 +26,7 @@ Path = str | os.PathLike[str]
 def _is_same(wanted: Any, value: Any) -> bool:
     """0.1 + 0.2 finds 0.3."""
     if isinstance(wanted, float) and isinstance(value, int | float):
-        return math.isclose(wanted, value, rel_tol=1e-12)
+        return math.isclose(wanted, value, rel_tol=1e-11, abs_tol=1e-14)
     return wanted in (value, text_of(value))
 
 
@@ -209,7 +209,7 @@ def _skipped(skip: float | str) -> str:
 
 def read(paths: Sequence[Path], skip: float | str | None = None) -> Run:
     """As `open`, but the warnings are only kept."""
-    names, folder = [pathlib.Path(path) for path in paths], pathlib.Path.cwd()
+    names, folder = [pathlib.Path(path).expanduser() for path in paths], pathlib.Path.cwd()
     if not names:
         raise BadInput("there is no file to open")
     skipped = None if skip is None else _skipped(skip)

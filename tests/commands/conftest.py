@@ -123,9 +123,8 @@ class Program:
         return "\n".join(self.analyze(*files)["warnings"])
 
     def serious_warnings(self, file):
-        """The others come with the model, however long the run."""
-        usual = "heavy tails", "the global move "
-        return [text for text in self.analyze(file)["warnings"] if not text.startswith(usual)]
+        """Heavy tails come with the model, however long the run."""
+        return [text for text in self.analyze(file)["warnings"] if not text.startswith("heavy")]
 
     def heavy_tails(self, file):
         lists = re.findall("heavy tails in (.*?):", self.warnings(file))

@@ -1,11 +1,13 @@
 """Inputs whose results would be wrong or misleading without a cure or a warning."""
 
+import json
 import pathlib
 import re
 
 import h5py
 import numpy as np
 import pytest
+from references import assert_agrees
 from stored import assert_same_bits, datasets, sweeps_done, wait_for_sweep
 
 
@@ -204,3 +206,27 @@ def test_new_aims_change_a_warmup_in_progress_and_drop_no_measurement(dqmc):
     assert process.wait() == 75
     dqmc.hubbard(*ring, "run.sweeps=400", "run.target_error={energy: 1e-9}", output="long.h5")
     assert (stored_warmup("long.h5"), sweeps_done("long.h5")) == (200, 600)
+
+
+def test_the_field_of_a_squared_hopping_leaves_its_well(dqmc, data):
+    """Half of the walkers start in the well whose kinetic energy is positive."""
+    case, run = data / "cases/report_frozen_bond.yaml", "run={walkers: 256, warmup: 10, sweeps: 20}"
+    exact = json.loads(case.with_suffix(".json").read_text())["observables"]["kinetic_energy"]
+    assert "frozen" not in dqmc.run("out.h5", run, config=case).stderr
+    assert_agrees(dqmc.analyze("out.h5")["observables"]["kinetic_energy"], exact["mean"], 0.03)
+    stuck = dqmc.run("stuck.h5", run, "sampler.global_moves=0", "time.beta=12", config=case)
+    assert "the field is frozen" in stuck.stderr
+
+
+@pytest.mark.parametrize(
+    "settings",
+    [
+        ["lattice={type: chain, size: 4}", "model={type: hubbard, U: 4}", "time.theta=10"],
+        ["lattice={type: honeycomb, size: 3}", "model={type: t_v, V: 1.35}", "time.theta=8"],
+    ],
+    ids=["moves", "wraps"],
+)
+def test_an_ordinary_ground_state_has_no_false_alarm(dqmc, settings):
+    run = "run={walkers: 16, warmup: 30, sweeps: 60}"
+    dqmc.hubbard("time={dtau: 0.125}", *settings, run)
+    assert dqmc.serious_warnings("out.h5") == []

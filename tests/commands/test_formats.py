@@ -91,7 +91,7 @@ def test_a_stored_file_resumes_and_extends_as_a_straight_run(dqmc, sample):
     for name, mean in sample_means("old.h5").items():
         assert mean == pytest.approx(moments[name], 0.02, 1e-4), name
     with h5py.File("old.h5") as file:
-        assert file.attrs["format_version"] == 2
+        assert file.attrs["format_version"] == 3
 
 
 @pytest.mark.cpu_only

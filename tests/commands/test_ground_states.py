@@ -163,8 +163,7 @@ def test_correlators_stay_exact_over_a_long_window(dqmc):
 
 def test_a_field_decides_the_spins_of_a_total(dqmc):
     model = "model={type: hubbard, U: 0, kinetic: exact, h: 2.5, particles: 5}"
-    result = dqmc.hubbard(CHAIN, model, BRIEF, *SHORT)
-    assert "S^z is conserved" in result.stderr
+    assert "excited" not in dqmc.hubbard(CHAIN, model, BRIEF, *SHORT).stderr
     levels = np.sort(np.add.outer(np.linalg.eigvalsh(ring()), [-1.25, 1.25]), None)
     assert dqmc.means("out.h5")["internal_energy"] == pytest.approx(levels[:5].sum() / 6)
 

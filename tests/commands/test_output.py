@@ -19,7 +19,7 @@ def test_the_file_explains_itself(dqmc):
     dqmc.run("out.h5", "run.walkers=20")
     report = dqmc.analyze("out.h5")["observables"]
     with h5py.File("out.h5") as file:
-        assert file.attrs["format_version"] == 2
+        assert file.attrs["format_version"] == 3
         assert file.attrs["device"].startswith(dqmc.device.upper())
         assert file["observables"].keys() == report.keys()
         samples = file["bins/samples"][()]

@@ -1,7 +1,9 @@
 """Phonons under both samplers: exact limits, references, and all that a run can do."""
 
 import json
+import pathlib
 
+import h5py
 import numpy as np
 import pytest
 import yaml
@@ -138,6 +140,20 @@ def test_reversed_hoppings_are_a_warning(dqmc):
     for g, warns in ((0.05, False), (0.3, True)):
         message = dqmc.run(f"{g}.h5", run, *hot, f"model.g={g}", config=config).stderr
         assert ("reverses the sign of its hopping" in message) == warns
+
+
+def test_all_modes_on_a_bond_reverse_its_hopping_together(dqmc):
+    """Each bond's hopping changes by g times the difference of the X at its ends."""
+    pushes = "[{offset: [1]}, {at: [-1], offset: [1], amplitude: -1}]"
+    model = f"model={{type: hubbard, phonons: [{{operator: {pushes}, omega: 1, g: 0.45}}]}}"
+    run = "run={walkers: 4, warmup: 10, sweeps: 10, save_fields: 1}"
+    dqmc.hubbard("lattice={type: chain, size: 6}", model, run)
+    (name,) = pathlib.Path("out.h5.dqmc-fields").glob("*.h5")
+    with h5py.File(name) as file:
+        x = file["fields"][()]
+    reversed_share = np.mean(0.45 * (x - np.roll(x, -1, -1)) > 1)
+    assert reversed_share > 2 * np.mean(0.45 * x > 1) > 0
+    assert dqmc.means("out.h5")["hopping_reversals"] == pytest.approx(reversed_share)
 
 
 @pytest.mark.cpu_only

@@ -112,3 +112,25 @@ def test_measure_says_what_saved_fields_cannot_give(dqmc):
     dqmc.hubbard(*settings, *KEPT, output="kept.h5")
     said = measure(dqmc, *settings).stderr
     assert "warning: later.h5: leaves out measure.regions, measure.thermodynamics" in said
+
+
+def test_weights_and_signs_give_the_mean_of_a_function_of_the_fields(dqmc):
+    """They give back the run's own sign, which the plain mean of the fields' signs does not."""
+    dqmc.hubbard("run={walkers: 4, warmup: 10, sweeps: 12, save_fields: 1}")
+    (name,) = pathlib.Path("out.h5.dqmc-fields").glob("*.h5")
+    with h5py.File(name) as file:
+        weights, signs = file["weights"][()], file["signs"][()]
+    assert weights.shape == signs.shape == (12, 4)
+    np.testing.assert_allclose(abs(signs), 1)
+    sign = dqmc.means("out.h5")["sign"]
+    assert np.average(signs.real, weights=weights) == pytest.approx(sign, 1e-8)
+    assert signs.real.mean() != pytest.approx(sign, 1e-4)
+
+
+def test_an_operator_may_be_called_null(dqmc):
+    named = 'operators={"null": [{spin: z}], "true": [{}]}', 'measure.operators=["null", "true"]'
+    dqmc.hubbard(*named, "run.sweeps=3")
+    dqmc.hubbard(*named)
+    means = dqmc.means("out.h5")
+    assert means["true_mean"] == pytest.approx(means["density_site"][::2].mean())
+    assert "null_r" in means

@@ -59,7 +59,8 @@ class TrialSearch {
 
   [[nodiscard]] Decoupling decoupling_of(const Hamiltonian& hamiltonian,
                                          const DecouplingOptions& options) const {
-    return choose_decoupling(hamiltonian, options, input_.time, 0, {});
+    // With the flavours' symmetry, whether or not the run uses it.
+    return choose_decoupling(hamiltonian, {options.of_u, options.of_v}, input_.time, 0, {});
   }
 
   // A typical hopping, unless something else is far faster.
