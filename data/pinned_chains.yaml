@@ -3,7 +3,7 @@ shared:
   time: {beta: 1, dtau: 0.125}
   stabilization: {interval: 3}
   solver: {tolerance: 1.0e-12, force_tolerance: 1.0e-12, precision: double}
-  measure: {time_displaced: true, bridge: false}
+  measure: {time_displaced: true, bridge: false, wrap_open: true}
   run: {walkers: 3, warmup: 3, sweeps: 3, seed: 12}
 chains:
   local_half_filled:
@@ -12,7 +12,7 @@ chains:
   local_equal_time:
     lattice: {type: square, size: [3, 4], boundary: [open, antiperiodic]}
     model: {type: hubbard, U: 4, mu: -0.7, t2: 0.3}
-    measure: {every: 2, bridge: false}
+    measure: {every: 2, bridge: false, wrap_open: true}
     stabilization: {}
   local_twisted:
     lattice: {type: honeycomb, size: [3, 2], boundary: [0.7, periodic]}

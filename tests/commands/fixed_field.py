@@ -9,6 +9,7 @@ ONE_SWEEP = (
     f"time={{dtau: {DTAU}, ltrot: {LTROT}}}",
     f"stabilization.interval={MEASURED_AT[1]}",
     "measure.time_displaced=true",
+    "measure.wrap_open=true",  # test_open_edges.py goes from there to the default
     "run={walkers: 1, warmup: 2, sweeps: 1}",
 )
 

@@ -125,8 +125,9 @@ def test_the_autocorrelation_time_is_that_of_the_series(dqmc):
         ),
         (
             "small.yaml",
-            ["model={type: u1_gauge, J: 0.01, K: 0}", "sampler={type: hmc, global_moves: 30}"],
-            "bond_winding was never accepted",
+            ["lattice={type: chain, size: 2}", "run.warmup=60", "sampler.global_moves=10"]
+            + ["model={type: holstein, omega: 0.5, g: 2, potential: [20, -20]}"],
+            "no global move was accepted",
         ),
         (
             "small.yaml",

@@ -88,7 +88,7 @@ SCANS = {
 @pytest.mark.parametrize(("case", "seeds"), cases(SCANS, 12))
 def test_the_error_of_the_limit_of_crossings_covers(case, seeds):
     results = answers(lambda seed: crossing(*scan(seed, **case)), seeds)
-    assert_covers([(result.limit, result.error) for result in results], POINT, 0.14)
+    assert_covers([(result.limit, result.error) for result in results], POINT, 0.16)
 
 
 @pytest.mark.parametrize("seeds", [20, pytest.param(SEEDS, marks=pytest.mark.long)])

@@ -175,6 +175,7 @@ def test_against_many_body_traces(dqmc, size, boundary, flavors):
         f"model={{type: u1_gauge, t: {T}, flavors: {flavors}, J: {J}, K: {K}}}",
         f"time={{dtau: {DTAU}, ltrot: {LTROT}}}",
         f"stabilization.interval={MEASURED_AT[1]}",
+        "measure.wrap_open=true",
         "run={walkers: 1, warmup: 2, sweeps: 1}",
     )
     with h5py.File("out.h5") as file:

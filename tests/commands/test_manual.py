@@ -17,7 +17,7 @@ BLOCK = re.compile(r"^```(\w+)\n(.*?)^```", re.DOTALL | re.MULTILINE)
 COMMAND = re.compile(r"^(?:\$ )?((?:mpirun -n \d )?(?:build/)?dqmc(?:-plot)? .*)", re.MULTILINE)
 IN_PYTHON = re.compile(r"(?:build/)?dqmc[ -](plot|spectrum|gap|crossing|collapse) ([^>]*)$")
 # A shortened run may be too noisy for a fit, which must then refuse.
-TOO_NOISY = re.compile("do not cross|more than once|for no point|no gap|is negative")
+TOO_NOISY = re.compile("do not cross|more than once|for no point|no gap|is negative|is zero within")
 SHORTENED = """#!/bin/sh
 for word; do shift; [ "$word" = -- ] || set -- "$@" "$word"; done
 short='--device cpu --set run.walkers=1 --set run.warmup=20 --set run.sweeps=2'

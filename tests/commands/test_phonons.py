@@ -139,7 +139,7 @@ def test_reversed_hoppings_are_a_warning(dqmc):
     hot = "model.omega=0.2", "time.beta=0.5"
     for g, warns in ((0.05, False), (0.3, True)):
         message = dqmc.run(f"{g}.h5", run, *hot, f"model.g={g}", config=config).stderr
-        assert ("reverses the sign of its hopping" in message) == warns
+        assert ("reverse the sign of a hopping" in message) == warns
 
 
 def test_all_modes_on_a_bond_reverse_its_hopping_together(dqmc):

@@ -144,7 +144,7 @@ def test_only_the_warnings_that_bear_on_the_observable_are_repeated(dqmc, comman
     dqmc.hubbard(
         "lattice={type: square, size: 2}",
         "model={type: hubbard, U: 4}",
-        "sampler.algorithm=hmc",
+        "sampler.type=hmc",
         "measure.bridge=false",
         "run.target_error={energy: 1e-9, spin_af: 1e-9}",
     )

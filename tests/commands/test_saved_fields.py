@@ -116,7 +116,8 @@ def test_measure_says_what_saved_fields_cannot_give(dqmc):
 
 def test_weights_and_signs_give_the_mean_of_a_function_of_the_fields(dqmc):
     """They give back the run's own sign, which the plain mean of the fields' signs does not."""
-    dqmc.hubbard("run={walkers: 4, warmup: 10, sweeps: 12, save_fields: 1}")
+    run = "run={walkers: 4, warmup: 10, sweeps: 12, save_fields: 1}"
+    dqmc.hubbard(run, "time.beta=5", "measure.time_displaced=true")
     (name,) = pathlib.Path("out.h5.dqmc-fields").glob("*.h5")
     with h5py.File(name) as file:
         weights, signs = file["weights"][()], file["signs"][()]

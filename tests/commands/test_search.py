@@ -63,7 +63,7 @@ def test_many_random_ground_states(dqmc, shapes, count):
     assert outcomes.count("right") >= 2 / 3 * count
 
 
-@pytest.mark.parametrize(("name", "sweeps"), [("spin", 60), ("orbitals", 20)])
+@pytest.mark.parametrize(("name", "sweeps"), [("spin", 60), ("orbitals", 120)])
 def test_a_sector_that_the_free_ground_state_lacks(dqmc, name, sweeps):
     case = CASES / f"report_trial_{name}.yaml"
     result = dqmc.run("out.h5", run_setting(dqmc, sweeps, 10), config=case)
