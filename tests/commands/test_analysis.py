@@ -126,7 +126,7 @@ def test_the_autocorrelation_time_is_that_of_the_series(dqmc):
         (
             "small.yaml",
             ["lattice={type: chain, size: 2}", "run.warmup=60", "sampler.global_moves=10"]
-            + ["model={type: holstein, omega: 0.5, g: 2, potential: [20, -20]}"],
+            + ["model={type: holstein, omega: 0.5, g: 2, potential: [8, -8]}"],
             "no global move was accepted",
         ),
         (
