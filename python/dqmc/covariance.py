@@ -48,7 +48,7 @@ class Whitening:
 def _variances(correlations: Array) -> Array:
     """Those that are not zero, from the largest down."""
     variances: Array = np.linalg.eigvalsh(correlations)[::-1]
-    return variances[variances > SINGULAR * variances[0]]
+    return np.asarray(variances[variances > SINGULAR * variances[0]])
 
 
 def _sums(values: Array, correlations: Array, shapes: Array, bins: int) -> Array:
@@ -90,7 +90,7 @@ def whitening(
     regular = correlations + np.diag(~noisy)
     if bins is None and (rank := len(_variances(correlations))) + identities < noisy.sum():
         bins = rank + 1
-    sums = np.eye(len(values))
+    sums: Array = np.eye(len(values))
     if bins is not None:
         sums = _sums(values / errors, regular, shapes / errors[:, None], bins)
     measured = _variances(sums @ correlations @ sums.T)

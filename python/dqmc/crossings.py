@@ -90,7 +90,7 @@ def _points_round(first: Curve, second: Curve, low: float, high: float, both: st
     x = coarse.x[(coarse.x >= fine.x[0]) & (coarse.x <= fine.x[-1])]
     if len(x) < 2:
         raise BadInput(f"{both} overlap in under two points; scan both over the same values")
-    return x[max(int((x < low).sum()) - MARGIN, 0) : int((x <= high).sum()) + MARGIN]
+    return np.asarray(x[max(int((x < low).sum()) - MARGIN, 0) : int((x <= high).sum()) + MARGIN])
 
 
 def _crossing(first: Curve, second: Curve, both: str) -> tuple[Crossing, Array, Array]:
@@ -116,7 +116,11 @@ def _crossing(first: Curve, second: Curve, both: str) -> tuple[Crossing, Array, 
     curved = weighed.shares @ (weighed.amplitudes * scales)
     line = np.linalg.lstsq(straight, data - terms[:, 2:] @ curved, None)[0]
     smooth = chebyshev.Chebyshev(np.append(line, curved), [x[0], x[-1]])
-    roots = [root.real for root in smooth.trim(1e-12 * abs(line[1])).roots() if root.imag == 0]
+    roots = [
+        root.real
+        for root in map(complex, smooth.trim(1e-12 * abs(line[1])).roots())
+        if root.imag == 0
+    ]
     roots = [root for root in roots if x[0] <= root <= x[-1]]
     if not roots:
         raise BadInput(f"{both} do not cross, beyond their errors, within the scan; widen it")

@@ -31,8 +31,7 @@ Return = Literal["none", "mirrored", "separate"]
 def trend(x: Array, values: Array, degree: int) -> Array:
     """A polynomial through a running median."""
     medians = scipy.ndimage.median_filter(values, 5, mode="mirror")
-    smooth: Array = np.polynomial.Polynomial.fit(x, medians, min(degree, len(x) - 1))(x)
-    return smooth
+    return np.asarray(np.polynomial.Polynomial.fit(x, medians, min(degree, len(x) - 1))(x), float)
 
 
 def _whitening(tau: Array, deviations: Array, curve: Array) -> Array:
@@ -79,7 +78,7 @@ class Decay:
     ) -> None:
         self.tau, self.values, self.deviations, self.clear = tau, values, deviations, clear
         ends = np.log([0.02 / tau[-1], 3 / np.diff(tau).min()])
-        self.spacings = np.exp(np.arange(*ends, STEP))
+        self.spacings = np.exp(np.arange(ends[0], ends[1], STEP))
         forward = self._terms(tau)
         self.is_correction = np.arange(forward.shape[1]) >= 2
         self.sides = [forward]

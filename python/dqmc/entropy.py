@@ -5,6 +5,7 @@ import math
 
 import numpy as np
 import scipy.linalg
+from numpy.typing import NDArray
 
 from .arrays import Array
 from .errors import RunFailed
@@ -18,7 +19,9 @@ STIFFNESS = 2.0
 MISFIT = 2.5
 
 
-def _fit_of_free(columns: Array, data: Array, weights: Array, free: Array) -> tuple[Array, Array]:
+def _fit_of_free(
+    columns: Array, data: Array, weights: Array, free: NDArray[np.bool_]
+) -> tuple[Array, Array]:
     """Moves towards the best fit by the `free` columns, and drops each whose weight reaches 0.
     It gives the weights, and a basis of the columns that are left."""
     indices = np.flatnonzero(free)

@@ -95,7 +95,10 @@ class FixedNumber:
         twist = np.exp(1j * edge) if end // self.cells > start // self.cells else 1
         matrix = SPINS[term["spin"]] if "spin" in term else np.eye(self.flavors)
         forth = sum(
-            term.get("amplitude", 1) * twist * value * self.hop(a * self.sites + i, b * self.sites + j)
+            term.get("amplitude", 1)
+            * twist
+            * value
+            * self.hop(a * self.sites + i, b * self.sites + j)
             for (a, b), value in np.ndenumerate(matrix)
             if value
         )
@@ -120,4 +123,6 @@ class FixedNumber:
         for square in self.model["interactions"]:
             whole = whole + square["strength"] * sum(x @ x for x in self.copies(square["square"]))
         start = np.random.default_rng(0).normal(size=len(self.patterns))
-        return scipy.sparse.linalg.eigsh(whole, 1, which="SA", v0=start, tol=1e-8)[0][0] / self.sites
+        return (
+            scipy.sparse.linalg.eigsh(whole, 1, which="SA", v0=start, tol=1e-8)[0][0] / self.sites
+        )

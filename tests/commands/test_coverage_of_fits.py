@@ -33,14 +33,14 @@ def answers(fit, seeds):
     return results
 
 
-def assert_covers(found, true, largest_error):
+def assert_covers(found, true, largest_error, most=0.8):
     """With all seeds, one error covers 60–80% and two 90%. A few get three deviations of room."""
     values, errors = np.transpose(found)
     one, two = (np.mean(np.abs(values - true) < bars * errors) for bars in (1, 2))
     print(f"{true:.3g}: errors of {np.median(errors):.2g} cover {one:.1%} and {two:.1%}")
     assert np.median(errors) < largest_error
     room = 0 if len(values) >= 0.9 * SEEDS else 3 / np.sqrt(len(values))
-    assert 0.6 - 0.35 * room <= one <= 0.8 + 0.35 * room
+    assert 0.6 - 0.35 * room <= one <= most + 0.35 * room
     assert two >= 0.9 - 0.2 * room
 
 
@@ -127,7 +127,9 @@ def test_the_errors_of_a_collapse_cover(case, seeds):
     assert_covers([(result.point, result.point_error) for result in results], POINT, 0.08)
     assert_covers([(result.nu, result.nu_error) for result in results], NU, 0.15)
     if kappa is None:
-        assert_covers([(result.kappa, result.kappa_error) for result in results], KAPPA, 0.15)
+        # An error that allows for corrections is generous to data that have none.
+        most = 0.85 if case.keys() == {"kappa"} else 0.8
+        assert_covers([(result.kappa, result.kappa_error) for result in results], KAPPA, 0.15, most)
 
 
 @pytest.mark.parametrize("seeds", [20, pytest.param(SEEDS, marks=pytest.mark.long)])

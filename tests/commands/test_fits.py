@@ -79,7 +79,8 @@ def test_free_gaps_at_a_temperature(dqmc, package, command):
 
 def test_a_gap_names_its_orbitals(dqmc, command):
     dqmc.hubbard(
-        "lattice={type: custom, size: [2], vectors: [[1]], hoppings: [{from: c, to: c, offset: [1]}],"
+        "lattice={type: custom, size: [2], vectors: [[1]],"
+        " hoppings: [{from: c, to: c, offset: [1]}],"
         " orbitals: [{name: c, position: [0], energy: 4}, {name: f, position: [0.5], energy: 1}]}",
         "model={type: hubbard, U: 0, kinetic: exact}",
         "time={beta: 24, dtau: 0.25}",

@@ -23,7 +23,7 @@ def mark_corners(axes: Axes, corners: Sequence[str], distances: Sequence[float])
 def add_line_through_origin(axes: Axes, slope: float, label: str) -> None:
     """The view grows to hold it."""
     x = axes.dataLim.intervalx
-    low, high = sorted(slope * x)
+    low, high = sorted(slope * end for end in x)
     bottom, top = axes.dataLim.intervaly
     axes.update_datalim([(x[0], min(bottom, high)), (x[0], max(top, low))])
     axes.autoscale_view()
