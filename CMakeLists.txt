@@ -50,7 +50,7 @@ set_target_properties(dqmc_core PROPERTIES UNITY_BUILD_MODE GROUP)
 foreach(source ${core_sources})
   cmake_path(GET source PARENT_PATH folder)
   cmake_path(GET folder FILENAME folder)
-  if(NOT folder MATCHES "^(cpu|kernels)$") # their kernels need the inlining of a small file
+  if(NOT folder MATCHES "^cpu$") # its kernels need the inlining of a small file
     set_source_files_properties(${source} PROPERTIES UNITY_GROUP ${folder})
   endif()
 endforeach()
@@ -61,6 +61,15 @@ target_link_libraries(
   PUBLIC fmt::fmt Threads::Threads ${CMAKE_DL_LIBS}
   PRIVATE HDF5::HDF5 LAPACK::LAPACK muparser::muparser nlohmann_json::nlohmann_json
           OpenMP::OpenMP_CXX yaml-cpp::yaml-cpp ZLIB::ZLIB ${ISAL_LIBRARY})
+
+include(cmake/kernels.cmake)
+dqmc_kernel_sources(cpu core/backend/cpu/cpu_kernels.hpp cpp cpu_kernel_sources)
+add_library(dqmc_cpu_kernels OBJECT ${cpu_kernel_sources})
+set_target_properties(dqmc_cpu_kernels PROPERTIES UNITY_BUILD OFF)
+target_include_directories(dqmc_cpu_kernels PRIVATE ${PROJECT_SOURCE_DIR})
+target_link_libraries(dqmc_cpu_kernels PRIVATE OpenMP::OpenMP_CXX)
+target_link_libraries(dqmc_core INTERFACE $<TARGET_OBJECTS:dqmc_cpu_kernels>)
+add_dependencies(dqmc_core dqmc_cpu_kernels)
 
 if(DQMC_MPI)
   find_package(MPI COMPONENTS C)

@@ -3,9 +3,9 @@
 #include <algorithm>
 
 #include "app/commands.hpp"
+#include "core/backend/cpu/cpu_backend.hpp"
 #include "core/base/error.hpp"
 #include "core/base/log.hpp"
-#include "core/kernels/cpu_backend.hpp"
 #include "gpu/gpu.hpp"
 
 namespace dqmc {

@@ -13,6 +13,7 @@
 #include "app/commands.hpp"
 #include "core/base/error.hpp"
 #include "core/base/version.hpp"
+#include "core/config/keys.hpp"
 #include "core/config/paths.hpp"
 #include "core/config/words.hpp"
 #include "gpu/gpu.hpp"
@@ -51,6 +52,11 @@ std::string to_decimal(std::string& word) {
   if (!number || *number != std::floor(*number)) return "expected a whole number, found " + word;
   word = fmt::format("{:.0f}", *number);
   return {};
+}
+
+ExitStatus schema_command(const Arguments& /*arguments*/) {
+  fmt::print("{}\n", config_schema());
+  return kFinished;
 }
 
 std::map<const CLI::App*, Command> declare_commands(CLI::App& app, Arguments& arguments) {
@@ -114,6 +120,8 @@ std::map<const CLI::App*, Command> declare_commands(CLI::App& app, Arguments& ar
   analyze->add_option("--export-green", arguments.green_export,
                       "HDF5 file for G(k,tau) and its covariance");
   commands[analyze] = analyze_command;
+  commands[app.add_subcommand("schema", "Print a JSON Schema of the config, for editors")] =
+      schema_command;
 
   with_device("repair", "Restore damaged results files from their parity", repair_command)
       ->add_option("FILE", arguments.results, "Results files, or a scan's folder")

@@ -7,10 +7,17 @@ if(DQMC_HAS_CUDA)
   add_library(dqmc_gpu STATIC baselines.cu chain.cu cr_resident.cu cr_streaming.cu dense.cpp devices.cpp
                               gpu_backend.cpp inverse.cu jacobi.cu pivot_step.cu portable_kernels.cu
                               slice_tables.cpp)
-  set_target_properties(dqmc_gpu PROPERTIES CUDA_STANDARD 20 CUDA_STANDARD_REQUIRED ON CUDA_EXTENSIONS OFF
-                                            UNITY_BUILD OFF)
+  dqmc_kernel_sources(gpu gpu/launchers.cuh cu gpu_kernel_sources)
+  add_library(dqmc_gpu_kernels OBJECT ${gpu_kernel_sources})
+  target_include_directories(dqmc_gpu_kernels PRIVATE ${PROJECT_SOURCE_DIR})
+  target_link_libraries(dqmc_gpu INTERFACE $<TARGET_OBJECTS:dqmc_gpu_kernels>)
+  add_dependencies(dqmc_gpu dqmc_gpu_kernels)
+  set_target_properties(dqmc_gpu dqmc_gpu_kernels PROPERTIES CUDA_STANDARD 20 CUDA_STANDARD_REQUIRED ON
+                        CUDA_EXTENSIONS OFF UNITY_BUILD OFF)
   set(cuda_options -lineinfo -Xcompiler=-Wall $<$<BOOL:${DQMC_WERROR}>:--Werror=all-warnings>)
-  target_compile_options(dqmc_gpu PRIVATE "$<$<COMPILE_LANGUAGE:CUDA>:${cuda_options}>")
+  foreach(target dqmc_gpu dqmc_gpu_kernels)
+    target_compile_options(${target} PRIVATE "$<$<COMPILE_LANGUAGE:CUDA>:${cuda_options}>")
+  endforeach()
   target_link_libraries(dqmc_gpu PRIVATE CUDA::cudart_static CUDA::cublas)
   list(JOIN CMAKE_CUDA_ARCHITECTURES " " architectures)
   set_source_files_properties(devices.cpp PROPERTIES COMPILE_DEFINITIONS

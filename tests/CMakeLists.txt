@@ -24,7 +24,5 @@ foreach(device cpu gpu)
              --dqmc=$<TARGET_FILE:dqmc> --device=${device} -n auto --maxprocesses 8)
   dqmc_test(${device}.commands ${pytest} -m "not long")
   dqmc_test(${device}.long ${pytest} -m long)
-  # NumPy's threads would spin beside the other tests.
-  set_tests_properties(${device}.commands ${device}.long PROPERTIES ENVIRONMENT OPENBLAS_NUM_THREADS=1)
   set_tests_properties(${device}.long PROPERTIES LABELS long TIMEOUT 7200)
 endforeach()

@@ -2,7 +2,7 @@
 #define CATCH_CONFIG_RUNNER
 #include <iostream>
 
-#include "core/kernels/cpu_backend.hpp"
+#include "core/backend/cpu/cpu_backend.hpp"
 #include "gpu/gpu.hpp"
 #include "tests/support.hpp"
 

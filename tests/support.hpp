@@ -47,19 +47,16 @@ inline Config without_bridge(Config config) {
   return config;
 }
 
-// A config's walkers on the device, as the kind that they are.
-template <class Kind>
+// A config's walkers on the device.
 struct WalkersOf {
   WalkersOf(Config own, int count)
       : config(std::move(own)),
         profile(device()),
-        owned(config.model.sampler->make_walkers(
-            {device(), profile, {}, count, config.algorithm()})) {}
+        walkers({device(), profile, {}, count, config.algorithm()}, *config.model.sampler) {}
 
   Config config;
   Profile profile;
-  std::unique_ptr<Walkers> owned;
-  Kind& walkers = dynamic_cast<Kind&>(*owned);
+  Walkers walkers;
 };
 
 inline Lattice square_lattice(std::array<int, 2> size, std::array<bool, 2> periodic) {

@@ -16,7 +16,7 @@
 namespace dqmc {
 
 // A portable kernel is a small struct whose call operator each back end compiles for its device.
-// A back end finds that code by the kernel's type, among those of core/kernels/kernel_list.hpp.
+// A back end finds that code by the kernel's type, in its KernelTable.
 struct AnyKernel {
   std::type_index type;
   const void* body;

@@ -26,6 +26,10 @@ class Buffer {
   [[nodiscard]] const T* data() const { return data_.get(); }
   [[nodiscard]] Index size() const { return size_; }
 
+  // Unless it has that size, it becomes so many zeros.
+  void resize(Index size) {
+    if (size != size_) *this = Buffer(backend(), size);
+  }
   void zero() {
     if (size_ > 0) backend().zero(static_cast<void*>(data()), bytes());
   }

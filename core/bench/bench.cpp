@@ -9,13 +9,15 @@
 #include "core/run/plan.hpp"
 #include "core/run/preflight.hpp"
 #include "core/run/simulation.hpp"
+#include "core/sampler/determinant.hpp"
+#include "core/sampler/step_tuner.hpp"
 
 namespace dqmc {
 namespace {
 
 void add_hmc_figures(const RunRecord& record, RunTiming& timing) {
   timing.figures.emplace_back("steps",
-                              record.state.tuning.step.schedule(record.config.sampler).steps);
+                              record.state.of<StepTuner>().schedule(record.config.sampler).steps);
   if (record.measurements() == 0) return;
   const std::vector runs{record};
   const Analysis analysis = analyze({runs, {"bench"}});
@@ -95,7 +97,7 @@ RunTiming Bench::time_run(Index warmup, Index sweeps) const {
   if (record.observables.find("hmc_acceptance") != nullptr) {
     add_hmc_figures(record, timing);
   } else {
-    timing.figures.emplace_back("jacobi_fallbacks", diagnostics.jacobi_fallbacks);
+    timing.figures.emplace_back("jacobi_fallbacks", record.state.of<JacobiFallbacks>().count);
   }
   if (!backend.uses_host_memory())
     timing.figures.emplace_back("device_gigabytes", 1e-9 * (free_before - backend.free_bytes()));

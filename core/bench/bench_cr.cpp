@@ -6,6 +6,8 @@
 #include "core/bench/one_walker.hpp"
 #include "core/io/field_file.hpp"
 #include "core/run/memory_plan.hpp"
+#include "core/sampler/hmc.hpp"
+#include "core/solver/cr_solver.hpp"
 
 namespace dqmc {
 namespace {
@@ -27,12 +29,12 @@ std::vector<double> angles_of(const std::vector<Complex>& zep, Index bonds) {
 
 System starting_system(Backend& backend, const Config& config) {
   OneWalker walker(backend, config);
-  Buffer<double>& field = walker->field();
-  walker->hmc().draw_start({static_cast<std::uint64_t>(config.run.seed), 0}, field);
-  Buffer<Complex> b(backend, walker->bosons().op().volume());
+  walker.field.draw_start({static_cast<std::uint64_t>(config.run.seed), 0});
+  Buffer<Complex> b(backend, Index{config.lattice.ndim} * config.time.ltrot);
   draw_normal(backend, 1, {{1, 0}, Purpose::kBenchmark, 2 * b.size(), 1, as_reals(b.data())});
   System system{{}, b.download()};
-  for (const double angle : field.download()) system.zep.push_back(unit_phase(angle));
+  for (const double angle : walker.field.values().download())
+    system.zep.push_back(unit_phase(angle));
   return system;
 }
 
@@ -177,10 +179,12 @@ Timing Bench::time_trajectory(const std::filesystem::path& field) const {
     own.solver = solver;
     own.sampler.hasenbusch_mass = 0;
     OneWalker walker(backend, own);
+    Hmc hmc(backend, walker.field.own_action(), walker.walkers.weight_of(0, false), 1,
+            walker.field.length());
     const double seconds =
-        median_seconds([&] { walker->field().upload(start); },
-                       [&] { walker->hmc().update({1, 0}, kSchedule, walker->field()); });
-    return std::pair{seconds, walker->hmc().position().download()};
+        median_seconds([&] { walker.field.values_to_change().upload(start); },
+                       [&] { hmc.update({1, 0}, kSchedule, walker.field.values_to_change()); });
+    return std::pair{seconds, hmc.position().download()};
   };
   const auto [seconds, end] = time_with(config.solver);
   const double tolerance = config.solver.tolerance;

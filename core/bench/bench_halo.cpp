@@ -19,25 +19,25 @@ struct Costs {
 Costs costs_on(const Bench& bench, const Communicator& ranks) {
   Backend& backend = bench.backend;
   OneWalker walker(backend, bench.config, ranks);
-  BosonAction& bosons = walker->bosons();
-  const TimeSplit& time = bosons.time();
-  const Index width = Index{2} * bosons.op().ndim;
-  FermionOperator& op = bosons.fermion_operator();
-  Buffer<double> field(backend, bosons.field_length());
+  LinearSystem& system = walker.walkers.linear_system();
+  const TimeSplit& time = system.time;
+  const Index width = Index{2} * system.op().ndim;
+  FermionOperator op(backend, system.matrix, time, bench.config.fermions().flavors() / 2);
+  Buffer<double> field(backend, walker.field.length());
   draw_normal(backend, 1,
               {{1, 0},
                Purpose::kInitialField,
                field.size(),
                0.5,
                field.data(),
-               Index{bosons.components()} * time.slices().first});
-  bosons.set_operator(field.data());
+               Index{walker.field.kind().components} * time.slices().first});
+  system.write(field.data());
   Buffer<Complex> b(backend, op.size());
   Buffer<Complex> x(backend, op.size());
   draw_normal(backend, 1,
               {{1, 0},
                Purpose::kBenchmark,
-               2 * bosons.op().volume(),
+               2 * system.op().volume(),
                1,
                as_reals(b.data()),
                width * time.slices().first,

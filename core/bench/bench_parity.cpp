@@ -6,11 +6,11 @@
 #include <cstring>
 #include <random>
 
+#include "core/backend/cpu/cpu_backend.hpp"
 #include "core/backend/cpu/serial_team.hpp"
 #include "core/base/stopwatch.hpp"
 #include "core/bench/bench.hpp"
 #include "core/io/checkpoint.hpp"
-#include "core/kernels/cpu_backend.hpp"
 #include "core/parity/code.hpp"
 #include "core/run/plan.hpp"
 #include "core/run/simulation.hpp"

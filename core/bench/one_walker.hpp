@@ -1,7 +1,7 @@
 #pragma once
 
 #include "core/config/config.hpp"
-#include "core/sampler/continuous_walkers.hpp"
+#include "core/sampler/linear_system.hpp"
 
 namespace dqmc {
 
@@ -9,18 +9,18 @@ namespace dqmc {
 struct OneWalker {
   OneWalker(Backend& backend, const Config& config, const Communicator& along_time = {})
       : profile(backend),
-        walkers(config.model.sampler->make_walkers(
-            {backend, profile, {along_time, along_time}, 1, with_solves(config.algorithm())})) {}
+        walkers(
+            {backend, profile, {along_time, along_time}, 1, for_pseudofermions(config.algorithm())},
+            *config.model.sampler) {}
 
-  static Algorithm with_solves(Algorithm algorithm) {
+  static Algorithm for_pseudofermions(Algorithm algorithm) {
     algorithm.sampler.type = kHmc;
     return algorithm;
   }
 
-  ContinuousWalkers* operator->() { return &dynamic_cast<ContinuousWalkers&>(*walkers); }
-
   Profile profile;
-  std::unique_ptr<Walkers> walkers;
+  Walkers walkers;
+  ContinuousValues& field = walkers.continuous();
 };
 
 }  // namespace dqmc

@@ -25,7 +25,7 @@ void check_growth(const Value& time, const Config& config) {
 }
 
 void read_sections(const Value& root, Config& config) {
-  config.couplings = read_model(root.at("model"));
+  read_model(root.at("model"), config);
   read_lattice(root.at("lattice"), root.at("model"), config);
   OperatorBook book(root.or_empty("operators"), config);
   read_model_terms(root.at("model"), book, config);
@@ -35,7 +35,7 @@ void read_sections(const Value& root, Config& config) {
   config.make_model();
   check_sampler_keys(root.or_empty("sampler"), config);
   check_growth(root.at("time"), config);
-  read_solver(root.or_empty("solver"), config.solver);
+  read_solver(root.or_empty("solver"), config);
   read_stabilization(root.or_empty("stabilization"), config);
   read_measure(root.or_empty("measure"), config);
   read_entropies(root.or_empty("measure"), config);
@@ -61,15 +61,18 @@ void Config::choose_trial(std::optional<ChosenTrial> trial) {
   if (run.replica) join_ladder(*run.replica);
 }
 
-std::vector<Field> Config::fields() const {
+std::vector<StoredField> Config::fields() const {
   std::vector all{model.sampler->field()};
   for (const Companion& companion : model.companions.list) all.push_back(companion.field());
   return all;
 }
 
 Config read_config(const Value& typed, const std::filesystem::path& file) {
-  typed.allow_keys({"parameters", "lattice", "operators", "model", "time", "sampler", "solver",
-                    "stabilization", "measure", "run", "parallel", "scan", "tempering", "output"});
+  std::vector<std::string_view> sections;
+  for (const Key& key : config_keys()) {
+    if (sections.empty() || sections.back() != key.section()) sections.push_back(key.section());
+  }
+  typed.allow_keys(sections);
   Config config;
   config.source = file.string();
   config.folder = file.parent_path();

@@ -89,10 +89,10 @@ struct Config {
     return options && options->chosen ? &*options->chosen : nullptr;
   }
   // The model's, and then those of its companions; without values.
-  [[nodiscard]] std::vector<Field> fields() const;
+  [[nodiscard]] std::vector<StoredField> fields() const;
   // The most chains that a walker has in one batch.
   [[nodiscard]] int most_replicas() const {
-    return std::ranges::max(fields(), {}, &Field::replicas).replicas;
+    return std::ranges::max(fields(), {}, &StoredField::replicas).replicas;
   }
   [[nodiscard]] const Fermions& fermions() const { return *model.fermions; }
   [[nodiscard]] Algorithm algorithm() const {
@@ -131,7 +131,7 @@ Settings lattice_settings(const Config& config);
 // Those of the lattice, the model and the time alone.
 Settings physics_of(const Config& config);
 // Those that may change when a run is resumed.
-const std::set<std::string>& resumable_keys();
+std::set<std::string> resumable_keys();
 // Text that parse_config() reads back, with any bond table inline.
 std::string to_yaml(const Settings& settings);
 // The same without a point in 1e-10, which some readers of YAML need. Fingerprints depend on it.

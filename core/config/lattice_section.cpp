@@ -2,6 +2,8 @@
 
 #include <algorithm>
 
+#include "core/config/keys.hpp"
+
 namespace dqmc {
 namespace {
 
@@ -53,8 +55,7 @@ Complex read_amplitude(const std::vector<Value>& parts) {
 }
 
 void read_lattice(const Value& section, const Value& model, Config& config) {
-  section.allow_keys({"type", "size", "boundary", "vectors", "orbitals", "hoppings", "alternating",
-                      "fitted", "ndim", "nfam", "lfam", "l_bonds", "amplitudes", "plaquettes"});
+  section.allow_keys(key_names_in("lattice"));
   const Value* table_key =
       first_given(section, {"l_bonds", "ndim", "nfam", "lfam", "amplitudes", "plaquettes"});
   if (table_key == nullptr) {

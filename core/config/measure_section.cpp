@@ -46,36 +46,20 @@ std::set<std::string> groups_for(const Config& config, bool time_displaced) {
   return groups;
 }
 
-void read_estimator(const Value& section, Config& config) {
-  MeasureOptions& measure = config.measure;
-  if (const Value* value = section.find("estimator"); value != nullptr && !value->is("auto")) {
-    const bool exact = value->choice({"auto", "exact", "stochastic"}) == "exact";
-    if (!exact && config.model.sampler->keeps_green()) {
-      value->fail(
-          fmt::format("the {} sampler has the exact G at hand; stochastic needs sampler.type: hmc",
-                      config.sampler.type));
-    }
-    measure.estimator = exact ? Estimator::kExact : Estimator::kStochastic;
-  }
-  if (const Value* value = section.find("noise_vectors"))
-    measure.noise_vectors = value->integer(4, 256);
-}
-
 }  // namespace
 
 std::set<std::string> possible_groups(const Config& config) { return groups_for(config, true); }
 
 void read_measure(const Value& section, Config& config) {
   MeasureOptions& measure = config.measure;
-  section.allow_keys({"time_displaced", "groups", "every", "estimator", "noise_vectors",
-                      "operators", "correlators", "site_resolved", "unwrapped", "vertex", "bridge",
-                      "thermodynamics", "wrap_open", "regions", "mutual_information"});
   measure.time_displaced = config.couplings.type->time_displaced;
-  if (const Value* value = section.find("time_displaced"))
-    measure.time_displaced = value->boolean();
-  if (const Value* value = section.find("every")) measure.every = value->integer(1, 1000000);
-  if (const Value* value = section.find("wrap_open")) measure.wrap_open = value->boolean();
-  read_estimator(section, config);
+  read_keys(section, "measure", config);
+  if (measure.estimator == Estimator::kStochastic && config.model.sampler->keeps_green()) {
+    section.at("estimator")
+        .fail(fmt::format(
+            "the {} sampler has the exact G at hand; stochastic needs sampler.type: hmc",
+            config.sampler.type));
+  }
   const Value* bridge = section.find("bridge");
   const Sampler& sampler = *config.model.sampler;
   measure.bridge_is_named = bridge != nullptr && !bridge->is("auto");

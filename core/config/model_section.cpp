@@ -15,7 +15,7 @@ std::vector<std::string_view> keys_of(const ModelType& type) {
   for (const std::string_view key : type.keys) {
     if (key.starts_with(kPrefix)) keys.push_back(key.substr(kPrefix.size()));
   }
-  for (const Coupling& coupling : type.couplings) keys.push_back(coupling.key);
+  for (const TypeKey& coupling : type.couplings) keys.push_back(coupling.key);
   keys.insert(keys.end(), type.fixed_keys.begin(), type.fixed_keys.end());
   return keys;
 }
@@ -45,30 +45,7 @@ void check_fixed_keys(const Value& section, const ModelType& type) {
   }
 }
 
-void read_shared_keys(const Value& section, ModelOptions& model) {
-  const auto read_energy = [&](const char* key, double& energy) {
-    if (const Value* value = section.find(key))
-      energy = value->number(-kLargestEnergy, kLargestEnergy);
-  };
-  read_energy("t", model.t);
-  model.t_perp = model.t;
-  read_energy("t2", model.t2);
-  read_energy("t_perp", model.t_perp);
-  read_energy("U", model.u);
-  read_energy("mu", model.mu);
-  read_energy("V", model.v);
-  read_energy("h", model.h);
-  model.flavors = model.type->flavors;
-  if (const Value* value = section.find("flavors")) model.flavors = value->integer(1, 1000);
-  if (const Value* value = section.find("kinetic"))
-    model.exact_kinetic = value->choice({"checkerboard", "exact"}) == "exact";
-  if (const Value* value = section.find("density")) {
-    if (section.find("mu") != nullptr) value->fail("give either mu or density, not both");
-    model.density = value->number(0.001, model.flavors - 0.001);
-  }
-}
-
-double read_coupling(const Value& section, const Coupling& coupling) {
+double read_coupling(const Value& section, const TypeKey& coupling) {
   if (coupling.standard && section.find(coupling.key) == nullptr) return *coupling.standard;
   const Value& value = section.at(coupling.key);
   if (coupling.is_flag) return value.boolean() ? 1 : 0;
@@ -77,15 +54,19 @@ double read_coupling(const Value& section, const Coupling& coupling) {
 
 }  // namespace
 
-ModelOptions read_model(const Value& section) {
+void read_model(const Value& section, Config& config) {
   const ModelType& type = read_type(section);
   section.allow_keys(keys_of(type));
   check_fixed_keys(section, type);
-  ModelOptions model{&type};
-  read_shared_keys(section, model);
-  for (const Coupling& coupling : type.couplings)
+  ModelOptions& model = config.couplings = {.type = &type, .flavors = type.flavors};
+  read_plain_keys(section, "model", config);
+  if (section.find("t_perp") == nullptr) model.t_perp = model.t;
+  if (const Value* value = section.find("density")) {
+    if (section.find("mu") != nullptr) value->fail("give either mu or density, not both");
+    model.density = value->number(0.001, model.flavors - 0.001);
+  }
+  for (const TypeKey& coupling : type.couplings)
     model.own.emplace(coupling.key, read_coupling(section, coupling));
-  return model;
 }
 
 std::string types_that(const std::function<bool(const ModelType&)>& qualifies) {

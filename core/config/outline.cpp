@@ -16,7 +16,7 @@ Config read_outline(const Value& typed, const Config& like) {
   const Value root = with_formulas(typed, parameters);
   config.parameters = parameters->values();
   try {
-    config.couplings = read_model(root.at("model"));
+    read_model(root.at("model"), config);
     read_lattice(root.at("lattice"), root.at("model"), config);
     OperatorBook book(root.or_empty("operators"), config);
     read_model_terms(root.at("model"), book, config);

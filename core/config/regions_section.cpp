@@ -89,8 +89,6 @@ void read_region_pairs(const Value& value, MeasureOptions& measure) {
 }  // namespace
 
 void read_entropies(const Value& section, Config& config) {
-  if (const Value* value = section.find("thermodynamics"))
-    config.measure.thermodynamics = value->boolean();
   read_regions(section.or_empty("regions"), config);
   read_region_pairs(section.or_empty("mutual_information"), config.measure);
 }

@@ -1,7 +1,5 @@
 #include <fmt/format.h>
 
-#include <limits>
-
 #include "core/config/sections.hpp"
 #include "core/config/words.hpp"
 #include "core/sampler/density_tuner.hpp"
@@ -45,16 +43,13 @@ void read_replica(const Value& value, Config& config) {
 
 void read_run(const Value& section, Config& config) {
   RunOptions& run = config.run;
-  section.allow_keys({"walkers", "warmup", "sweeps", "seed", "checkpoint_every", "walltime",
-                      "start_from", "target_error", "derived_bins", "parity", "bins", "save_fields",
-                      "fields_from", "replica"});
+  read_keys(section, "run", config);
   if (const Value* value = section.find("replica")) read_replica(*value, config);
-  if (const Value* value = section.find("fields_from")) run.fields_from = value->text();
   if (const Value* value = section.find("target_error")) read_targets(*value, config);
-  if (!run.target_error.empty()) run.sweeps = kSweepsWithTarget;
+  if (!run.target_error.empty() && section.find("sweeps") == nullptr)
+    run.sweeps = kSweepsWithTarget;
   if (const Value* value = section.find("walkers"))
     run.walkers = value->integer_or_auto(1, kMostWalkers / config.most_replicas());
-  if (const Value* value = section.find("sweeps")) run.sweeps = value->integer(0, kMostSweeps);
   if (const Value* value = section.find("warmup"); value == nullptr || value->is("auto")) {
     run.automatic_warmup = config.tunes_density() || config.model.sampler->judges_warmup();
     if (config.tunes_density() && run.target_error.empty())
@@ -66,22 +61,6 @@ void read_run(const Value& section, Config& config) {
       value->fail(fmt::format("must be at least {} to tune mu to model.density", kLeastForTuning));
     }
   }
-  if (const Value* value = section.find("seed")) {
-    run.seed = value->wide_integer(0, std::numeric_limits<std::int64_t>::max());
-  }
-  if (const Value* value = section.find("checkpoint_every");
-      value != nullptr && !value->is("auto")) {
-    run.checkpoint_seconds = value->duration_seconds();
-  }
-  if (const Value* value = section.find("walltime"); value != nullptr && !value->is("auto")) {
-    run.walltime_seconds = value->duration_seconds();
-  }
-  if (const Value* value = section.find("start_from")) run.start_from = value->text();
-  if (const Value* value = section.find("bins")) run.bins = value->integer_or_auto(2, 100000);
-  if (const Value* value = section.find("save_fields"))
-    run.save_fields = value->integer(0, kMostSweeps);
-  if (const Value* value = section.find("derived_bins")) run.derived_bins = value->boolean();
-  if (const Value* value = section.find("parity")) run.parity = value->boolean();
 }
 
 }  // namespace dqmc

@@ -3,6 +3,7 @@
 
 #include "core/config/config.hpp"
 #include "core/config/document.hpp"
+#include "core/config/keys.hpp"
 #include "core/config/operator_book.hpp"
 
 namespace dqmc {
@@ -14,7 +15,7 @@ std::string types_that(const std::function<bool(const ModelType&)>& qualifies);
 // Refuses the value of a section.key that the model's type does not take.
 void require_taken(const Value& value, std::string_view key, const Config& config);
 
-ModelOptions read_model(const Value& section);
+void read_model(const Value& section, Config& config);
 void read_potential(const Value& value, Config& config);
 // The keys of `model` that need the lattice.
 void read_model_terms(const Value& section, const OperatorBook& book, Config& config);
@@ -25,7 +26,7 @@ void read_ground_state(const Value& section, const OperatorBook& book, Config& c
 void read_sampler(const Value& root, Config& config);
 // Once the model has made that choice.
 void check_sampler_keys(const Value& section, const Config& config);
-void read_solver(const Value& section, SolverOptions& solver);
+void read_solver(const Value& section, Config& config);
 void read_stabilization(const Value& section, Config& config);
 // The groups of observables that the model and the lattice have, if τ is measured too.
 std::set<std::string> possible_groups(const Config& config);

@@ -15,9 +15,8 @@ bool have_same_graph(const Lattice& a, const Lattice& b) {
 
 bool have_same_values(const Sampler& a, const Sampler& b) {
   const auto is_wide = [](const Vertex& vertex) { return vertex.values == kMostValues; };
-  return a.discrete_field() == nullptr ||
-         std::ranges::equal(a.discrete_field()->vertices, b.discrete_field()->vertices, {}, is_wide,
-                            is_wide);
+  return !a.discrete || !b.discrete ||
+         std::ranges::equal(a.discrete->vertices, b.discrete->vertices, {}, is_wide, is_wide);
 }
 
 void check_tempered_key(const Value& list) {

@@ -67,7 +67,7 @@ TimeGrid read_projection(const Value& section, const Value& theta) {
 }  // namespace
 
 TimeGrid read_time(const Value& section, const Config& config) {
-  section.allow_keys({"beta", "dtau", "ltrot", "theta", "window"});
+  section.allow_keys(key_names_in("time"));
   const Value* theta = section.find("theta");
   if (theta == nullptr) return read_temperature(section);
   require_taken(*theta, "model.particles", config);

@@ -41,10 +41,6 @@ inline std::string_view name_of(SpinMatrix spin) {
   return kSpinNames.at(static_cast<int>(spin) - 1);
 }
 
-// In the order of their values.
-constexpr std::array<std::string_view, 3> kChannelsOfU{"real", "spin", "density"};
-constexpr std::array<std::string_view, 3> kChannelsOfV{"sum", "difference", "bond"};
-
 std::string quoted(const std::string& value);
 
 }  // namespace yaml_text

@@ -24,6 +24,10 @@ class FermionMatrix {
   Buffer<Scalar>& links() { return phonons_ > 0 ? displacements_ : zep_; }
   [[nodiscard]] int links_in_slice() const { return phonons_ > 0 ? phonons_ : op_.zep_stride; }
 
+  // To be called after writing to any factor, unless a pass is under way that follows the change.
+  void note_change() { ++version_; }
+  [[nodiscard]] std::uint64_t version() const { return version_; }
+
   // How many of the operator's walkers stand for one Markov chain.
   [[nodiscard]] int matrices_of_walker() const { return matrices_of_walker_; }
   [[nodiscard]] bool is_exact() const { return exponentials_.size() > 0; }
@@ -64,6 +68,7 @@ class FermionMatrix {
   SliceStages stages_;
   std::vector<int> field_layers_;
   std::vector<Buffer<int>> orders_;
+  std::uint64_t version_ = 0;
 };
 
 }  // namespace dqmc

@@ -1,23 +1,12 @@
-// A discrete field: ±1 or ±2 for each vertex and slice, as [walkers, ltrot, vertices].
+// A discrete field is [walkers, ltrot, vertices].
 #pragma once
 
 #include <cstdint>
 
 #include "core/base/random.hpp"
+#include "core/field/vertex_states.hpp"
 
 namespace dqmc {
-
-constexpr int kMostValues = 4;
-
-// Tables are indexed by the values −2, −1, 1 and 2 in turn.
-DQMC_HOST_DEVICE int state_of(int value) { return value > 0 ? value + 1 : value + 2; }
-DQMC_HOST_DEVICE int value_of_state(int state) { return state > 1 ? state - 1 : state - 2; }
-
-// γ of the four-valued field, 1 ∓ √6/3. They add up to 4.
-DQMC_HOST_DEVICE double node_weight(int state) {
-  constexpr double kSpread = 0.81649658092772603273;
-  return state == 1 || state == 2 ? 1 + kSpread : 1 - kSpread;
-}
 
 struct VertexCode {
   int values;  // 2 or 4, or 0 if nothing depends on it
@@ -26,7 +15,7 @@ struct VertexCode {
   int twin;  // the other half of a vertex that the slice splits in two, or −1
   // From one state to another: what the determinants' ratio must make up for, in the units of the
   // test.
-  double hurdles[kMostValues][kMostValues];
+  double thresholds[kMostValues][kMostValues];
   Complex log_weights[kMostValues];
 };
 
@@ -44,18 +33,11 @@ struct SlotFactor {
   Scalar changes[kMostValues][kMostValues];  // from one state to another, relative to the first
 };
 
-template <class Scalar>
-struct FieldView {
+struct VertexValues {
   int components;
-  int slot_count;
   int ltrot;
-  int matrices;  // that are computed
-  int copies;    // how often each one's determinant enters the weight
   const VertexCode* vertices;
-  const Slot* slots;
-  const SlotFactor<Scalar>* factors;  // [slots, matrices]
   std::int8_t* values;
-  Scalar* diagonal;
 
   [[nodiscard]] DQMC_HOST_DEVICE Index place_of(Index walker, int l, int vertex) const {
     return (walker * ltrot + l) * components + vertex;
@@ -63,6 +45,17 @@ struct FieldView {
   [[nodiscard]] DQMC_HOST_DEVICE int at(Index walker, int l, int vertex) const {
     return values[place_of(walker, l, vertex)];
   }
+};
+
+// The values together with their factors.
+template <class Scalar>
+struct FieldView : VertexValues {
+  int slot_count;
+  int matrices;  // that are computed
+  int copies;    // how often each one's determinant enters the weight
+  const Slot* slots;
+  const SlotFactor<Scalar>* factors;  // [slots, matrices]
+  Scalar* diagonal;
 
   [[nodiscard]] DQMC_HOST_DEVICE const SlotFactor<Scalar>& factor(int slot, int matrix) const {
     return factors[Index{slot} * matrices + matrix];
@@ -78,13 +71,23 @@ struct FieldView {
   }
 };
 
-// Brings the diagonals into line with the field, after drawing the field if asked. A field from
-// another run may have values that a vertex lacks. One element for each walker, slice and slot.
+// One element for each value.
+struct DrawVertices {
+  VertexValues field;
+  RandomStream random;
+
+  DQMC_KERNEL void operator()(Index k) const {
+    const Index length = Index{field.ltrot} * field.components;
+    field.values[k] =
+        random.uniform(Purpose::kInitialField, k / length, k % length).first < 0.5 ? 1 : -1;
+  }
+};
+
+// Brings the diagonals into line with the field. A field from another run may have values that a
+// vertex lacks. One element for each walker, slice and slot.
 template <class Scalar>
 struct SetFactors {
   FieldView<Scalar> field;
-  bool draw;
-  RandomStream random;
 
   DQMC_KERNEL void operator()(Index k) const {
     const int slot = static_cast<int>(k % field.slot_count);
@@ -92,10 +95,7 @@ struct SetFactors {
     const Index walker = k / field.slot_count / field.ltrot;
     const int vertex = field.slots[slot].vertex;
     int value = 1;
-    if (vertex >= 0 && draw) {
-      const Index place = Index{l} * field.components + vertex;
-      value = random.uniform(Purpose::kInitialField, walker, place).first < 0.5 ? 1 : -1;
-    } else if (vertex >= 0) {
+    if (vertex >= 0) {
       const int stored = field.at(walker, l, vertex);
       const int sign = stored > 0 ? 1 : -1;
       value = field.vertices[vertex].values == kMostValues ? stored : sign;
@@ -106,9 +106,8 @@ struct SetFactors {
 
 // Changes the sign of one list of vertices on every slice, and gives the logarithm of the change of
 // their own weight. One team for each walker; list −1 leaves it alone.
-template <class Scalar>
 struct FlipWorldLines {
-  FieldView<Scalar> field;
+  VertexValues field;
   const int* begin;  // of each list
   const int* vertices;
   const int* list_of;
@@ -123,7 +122,7 @@ struct FlipWorldLines {
       const int vertex = vertices[begin[list] + member];
       const VertexCode& code = field.vertices[vertex];
       const int value = field.at(walker, l, vertex);
-      for (int k = 0; k < code.slots; ++k) field.set(walker, l, code.first_slot + k, -value);
+      field.values[field.place_of(walker, l, vertex)] = static_cast<std::int8_t>(-value);
       sum += code.log_weights[state_of(-value)].re - code.log_weights[state_of(value)].re;
     });
     sum = team.sum(sum);
@@ -132,21 +131,21 @@ struct FlipWorldLines {
 };
 
 // One part of the logarithm of the vertices' own weights.
-template <class Team, class Scalar>
-DQMC_KERNEL double sum_of_log_weights(const Team& team, const FieldView<Scalar>& field,
-                                      Index walker, bool imaginary) {
+template <class Team>
+DQMC_KERNEL double sum_of_log_weights(const Team& team, const VertexValues& field, Index walker,
+                                      bool imaginary) {
   double sum = 0;
   team.each(field.ltrot, field.components, [&](int l, int vertex) {
-    const Complex own = field.vertices[vertex].log_weights[state_of(field.at(walker, l, vertex))];
-    sum += imaginary ? own.im : own.re;
+    const Complex log = field.vertices[vertex].log_weights[state_of(field.at(walker, l, vertex))];
+    sum += imaginary ? log.im : log.re;
   });
   return team.sum(sum);
 }
 
 // One team for each walker, in both of these.
 template <class Scalar>
-struct OwnPhase {
-  FieldView<Scalar> field;
+struct VertexPhase {
+  VertexValues field;
   Scalar* phases;
 
   template <class Team>
@@ -156,15 +155,14 @@ struct OwnPhase {
   }
 };
 
-template <class Scalar>
-struct OwnLogWeight {
-  FieldView<Scalar> field;
-  double* logs;
+struct VertexAction {
+  VertexValues field;
+  double* actions;
 
   template <class Team>
   DQMC_KERNEL void operator()(const Team& team, Index walker, void* /*scratch*/) const {
     const double sum = sum_of_log_weights(team, field, walker, false);
-    if (team.leads()) logs[walker] = sum;
+    if (team.leads()) actions[walker] = -sum;
   }
 };
 

@@ -3,7 +3,6 @@
 #include <cmath>
 
 #include "core/parallel/vectors.hpp"
-#include "core/solver/fermion_kernels.hpp"
 
 namespace dqmc {
 namespace {
@@ -29,13 +28,12 @@ GaugeAction::GaugeAction(const FieldSetting& setting, GaugeParameters parameters
       plaquette_begin_(backend_, lattice_.plaquette_begin),
       plaquette_steps_(backend_, lattice_.plaquette_steps),
       memberships_(backend_, memberships_of(lattice_)),
-      geometry_{lattice_.bonds(),         lattice_.plaquettes(),   op().ltrot,
+      geometry_{lattice_.bonds(),         lattice_.plaquettes(),   time().slices().count,
                 plaquette_begin_.data(),  plaquette_steps_.data(), memberships_.begin.data(),
                 memberships_.items.data()},
-      phase_gradient_(backend_, matrix().zep().size()),
       sines_(backend_, Index{setting.walkers} * geometry_.ltrot * geometry_.plaquettes),
       slice_actions_(backend_, Index{setting.walkers} * geometry_.ltrot),
-      moves_(backend_, *this, lattice_, geometry_, couplings_),
+      moves_(setting, geometry_, couplings_),
       earlier_(backend_, time(), setting.walkers, geometry_.bonds),
       later_(backend_, time(), setting.walkers, geometry_.bonds) {}
 
@@ -77,33 +75,23 @@ Proposed GaugeAction::propose(const MoveRequest& move, const Buffer<double>& fie
   return moves_.wander(move, of_fermions, field, proposal);
 }
 
-void GaugeAction::set_operator(const double* field) {
-  backend_.for_elements(matrix().zep().size(), AnglesToPhases{field, matrix().zep().data()});
-}
-
-std::vector<double> GaugeAction::action(const double* field) {
+std::vector<double> GaugeAction::value(const double* field) {
   backend_.for_teams(
       {slice_actions_.size(), geometry_.bonds},
       GaugeSliceAction{geometry_, couplings_, field, later_.fetch(Neighbour::kLater, field),
                        slice_actions_.data()});
-  return sum_parts(slice_actions_, op().walkers, time().ranks);
+  return sum_parts(slice_actions_, walkers(), time().ranks);
 }
 
-void GaugeAction::action_gradient(const double* field, double* gradient) {
+void GaugeAction::gradient(const double* field, double* out) {
   const double* before = earlier_.fetch(Neighbour::kEarlier, field);
   const double* after = later_.fetch(Neighbour::kLater, field, [&] {
     if (couplings_.magnetic != 0)
       backend_.for_elements(sines_.size(), PlaquetteSines{geometry_, field, sines_.data()});
   });
-  backend_.for_elements(phase_gradient_.size(), GaugeGradient{geometry_, couplings_, field, before,
-                                                              after, sines_.data(), gradient});
-}
-
-void GaugeAction::fermion_gradient(const Complex* x, const Complex* m_x, double* gradient) {
-  const PhaseGradient kernel{op(), pseudofermions(), x, m_x, phase_gradient_.data()};
-  backend_.for_teams(kernel.launch(), kernel);
-  backend_.for_elements(phase_gradient_.size(),
-                        PhaseChainRule{op().zep, phase_gradient_.data(), gradient});
+  backend_.for_elements(
+      walkers() * field_length(),
+      GaugeGradient{geometry_, couplings_, field, before, after, sines_.data(), out});
 }
 
 }  // namespace dqmc

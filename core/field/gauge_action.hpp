@@ -1,19 +1,14 @@
 #pragma once
 
+#include "core/field/gauge_field.hpp"
 #include "core/field/gauge_kernels.hpp"
 #include "core/field/gauge_moves.hpp"
 #include "core/field/integrated_action.hpp"
+#include "core/parallel/halo.hpp"
 
 namespace dqmc {
 
-struct GaugeParameters {
-  double t;
-  double j;
-  double k;
-  bool compact;
-};
-
-// Nf flavours of fermions coupled to one angle on each bond and slice.
+// The electric and the magnetic action of the angles.
 class GaugeAction final : public IntegratedAction {
  public:
   GaugeAction(const FieldSetting& setting, GaugeParameters parameters);
@@ -21,10 +16,8 @@ class GaugeAction final : public IntegratedAction {
   [[nodiscard]] FreeAction free_action() const override;
   [[nodiscard]] std::vector<double> background() const override;
 
-  void set_operator(const double* field) override;
-  std::vector<double> action(const double* field) override;
-  void action_gradient(const double* field, double* gradient) override;
-  void fermion_gradient(const Complex* x, const Complex* m_x, double* gradient) override;
+  std::vector<double> value(const double* field) override;
+  void gradient(const double* field, double* out) override;
   Proposed propose(const MoveRequest& move, const Buffer<double>& field,
                    Buffer<double>& proposal) override;
 
@@ -39,7 +32,6 @@ class GaugeAction final : public IntegratedAction {
   Buffer<Step> plaquette_steps_;
   DeviceLists<Membership> memberships_;
   GaugeGeometry geometry_;
-  Buffer<Complex> phase_gradient_;
   Buffer<double> sines_;
   Buffer<double> slice_actions_;
   GaugeMoves moves_;

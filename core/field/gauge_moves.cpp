@@ -16,18 +16,21 @@ int pick_by_chance(std::span<const double> chances, double uniform) {
 
 }  // namespace
 
-GaugeMoves::GaugeMoves(Backend& backend, BosonAction& bosons, const Lattice& lattice,
-                       GaugeGeometry geometry, GaugeCouplings couplings)
-    : backend_(backend),
-      bosons_(bosons),
+GaugeMoves::GaugeMoves(const FieldSetting& setting, GaugeGeometry geometry,
+                       GaugeCouplings couplings)
+    : backend_(setting.backend),
+      sites_(setting.fermions.lattice.ndim),
+      time_(setting.time()),
+      whole_(backend_, time_, setting.walkers, geometry.bonds),
+      l_bonds_(backend_, setting.fermions.lattice.l_bonds),
       geometry_(geometry),
       couplings_(couplings),
-      tries_(lattice.bonds()),
-      stars_(backend, lattice.stars()),
-      made_(backend, bosons.op().walkers),
-      weights_(backend, made_.size() * tries_),
-      moves_(backend, made_.size()),
-      wandered_(backend, made_.size()) {}
+      tries_(geometry.bonds),
+      stars_(backend_, setting.fermions.lattice.stars()),
+      made_(backend_, setting.walkers),
+      weights_(backend_, made_.size() * tries_),
+      moves_(backend_, made_.size()),
+      wandered_(backend_, made_.size()) {}
 
 Proposed GaugeMoves::wander(const MoveRequest& move, double more_magnetic,
                             const Buffer<double>& field, Buffer<double>& proposal) {
@@ -39,7 +42,7 @@ Proposed GaugeMoves::wander(const MoveRequest& move, double more_magnetic,
   backend_.for_teams(
       {wandered_.size(), geometry_.ltrot},
       WanderWindings{cost,
-                     {random, kBondWinding, bosons_.op().ndim, geometry_.bonds, geometry_.ltrot},
+                     {random, kBondWinding, sites_, geometry_.bonds, geometry_.ltrot},
                      move.trials,
                      proposal.data(),
                      wandered_.data()});
@@ -54,9 +57,8 @@ Proposed GaugeMoves::wander(const MoveRequest& move, double more_magnetic,
 std::vector<double> GaugeMoves::propose(int kind, RandomStream random, int attempt,
                                         const Buffer<double>& field, Buffer<double>& proposal) {
   random.strand = attempt;
-  const GaugeCandidates candidates{random, kind, bosons_.op().ndim, geometry_.bonds,
-                                   bosons_.time().ltrot};
-  const double* whole_field = bosons_.whole(field);
+  const GaugeCandidates candidates{random, kind, sites_, geometry_.bonds, time_.ltrot};
+  const double* whole_field = whole_.of(field);
   const Index walkers = made_.size();
   std::vector<int> picked(walkers);
   std::vector<double> log_ratios(walkers);
@@ -71,7 +73,7 @@ std::vector<double> GaugeMoves::propose(int kind, RandomStream random, int attem
                                random.uniform(Purpose::kMovePick, w, 0).first);
   }
   apply(candidates, picked, whole_field, proposal);
-  const std::vector<double> back = chances(candidates, picked, bosons_.whole(proposal));
+  const std::vector<double> back = chances(candidates, picked, whole_.of(proposal));
   for (Index w = 0; w < walkers; ++w)
     log_ratios[w] = std::log(back[w * tries_ + picked[w]] / there[w * tries_ + picked[w]]);
   return log_ratios;
@@ -104,8 +106,8 @@ void GaugeMoves::apply(const GaugeCandidates& candidates, const std::vector<int>
   moves_.upload(moves);
   backend_.for_elements(
       proposal.size(),
-      ProposeGaugeMove{geometry_, candidates.ltrot, bosons_.time().slices().first,
-                       bosons_.op().l_bonds, moves_.data(), whole_field, proposal.data()});
+      ProposeGaugeMove{geometry_, candidates.ltrot, time_.slices().first, l_bonds_.data(),
+                       moves_.data(), whole_field, proposal.data()});
 }
 
 }  // namespace dqmc

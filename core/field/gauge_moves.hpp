@@ -2,7 +2,8 @@
 
 #include <vector>
 
-#include "core/field/boson_action.hpp"
+#include "core/field/action.hpp"
+#include "core/field/field.hpp"
 #include "core/field/gauge_move_kernels.hpp"
 
 namespace dqmc {
@@ -12,8 +13,7 @@ namespace dqmc {
 // multiple-try method of Liu, Liang and Wong (2000).
 class GaugeMoves {
  public:
-  GaugeMoves(Backend& backend, BosonAction& bosons, const Lattice& lattice, GaugeGeometry geometry,
-             GaugeCouplings couplings);
+  GaugeMoves(const FieldSetting& setting, GaugeGeometry geometry, GaugeCouplings couplings);
 
   // Returns Proposed::log_bias.
   std::vector<double> propose(int kind, RandomStream random, int attempt,
@@ -31,7 +31,10 @@ class GaugeMoves {
              const double* whole_field, Buffer<double>& proposal);
 
   Backend& backend_;
-  BosonAction& bosons_;
+  int sites_;
+  TimeSplit time_;
+  WholeField<double> whole_;
+  Buffer<Bond> l_bonds_;
   GaugeGeometry geometry_;
   GaugeCouplings couplings_;
   int tries_;

@@ -47,24 +47,31 @@ struct GaussianSliceAction {
   }
 };
 
-// Of the action, given the field; or else of the pseudofermions', from dS = 2 corner Re(left† dD
-// right). One element for each walker, slice and site.
+// One element for each walker, slice and site, in both of these.
 struct GaussianGradient {
+  int ndim;
+  const GaussianSite* sites;
+  const double* field;
+  double* gradient;
+
+  DQMC_KERNEL void operator()(Index k) const {
+    const Index first = 2 * k - k % ndim;
+    gradient[first] = field[first];
+    gradient[first + ndim] = field[first + ndim] + sites[k % ndim].modulus;
+  }
+};
+
+// The pseudofermions' gradient, from dS = 2 corner Re(left† dD right).
+struct GaussianForce {
   SliceOperator<Complex> op;
   const GaussianSite* sites;
+  const Complex* left;
+  const Complex* right;
   double* gradient;
-  const double* field;
-  const Complex* left = nullptr;
-  const Complex* right = nullptr;
 
   DQMC_KERNEL void operator()(Index k) const {
     const GaussianSite site = sites[k % op.ndim];
     const Index first = 2 * k - k % op.ndim;
-    if (field != nullptr) {
-      gradient[first] = field[first];
-      gradient[first + op.ndim] = field[first + op.ndim] + site.modulus;
-      return;
-    }
     const Complex g = 2 * op.corner(static_cast<int>(k / op.ndim % op.ltrot)) *
                       (conj(left[k]) * op.diagonal[k] * right[k]);
     gradient[first] = -site.phase * g.im;

@@ -10,16 +10,16 @@ namespace {
 
 class FilteredMotion final : public Motion {
  public:
-  FilteredMotion(Backend& backend, IntegratedAction& bosons, PhasePoint& point)
+  FilteredMotion(Backend& backend, IntegratedAction& action, PhasePoint& point)
       : backend_(backend),
-        bosons_(bosons),
+        action_(action),
         point_(point),
-        walkers_(bosons.op().walkers),
-        filter_(backend, bosons.time(), walkers_, bosons.components()),
-        dot_(backend, walkers_, bosons.time().ranks) {}
+        walkers_(action.walkers()),
+        filter_(backend, action.time(), walkers_, action.components()),
+        dot_(backend, walkers_, action.time().ranks) {}
 
   void draw_start(RandomStream random, Buffer<double>& field) override {
-    const std::vector<double> slice = bosons_.background();
+    const std::vector<double> slice = action_.background();
     std::vector<double> values(field.size());
     for (std::size_t k = 0; k < values.size(); ++k) values[k] = slice[k % slice.size()];
     field.upload(values);
@@ -32,7 +32,7 @@ class FilteredMotion final : public Motion {
 
   std::vector<double> kinetic_energy() override {
     std::vector<double> energy =
-        dot_(bosons_.field_length(), point_.momentum.data(), point_.momentum.data());
+        dot_(action_.field_length(), point_.momentum.data(), point_.momentum.data());
     for (double& own : energy) own /= 2;
     return energy;
   }
@@ -42,7 +42,7 @@ class FilteredMotion final : public Motion {
         steps, time / steps,
         [&](double t) { add_filtered(false, t, point_.momentum, point_.position); },
         [&](double t) {
-          bosons_.action_gradient(point_.position.data(), point_.gradient.data());
+          action_.gradient(point_.position.data(), point_.gradient.data());
           kick(t, false);
         });
   }
@@ -54,21 +54,21 @@ class FilteredMotion final : public Motion {
  private:
   void draw(RandomStream random, Purpose purpose) {
     draw_normal(backend_, walkers_,
-                {random, purpose, bosons_.field_length(), 1, point_.momentum.data(),
-                 Index{bosons_.components()} * bosons_.time().slices().first});
+                {random, purpose, action_.field_length(), 1, point_.momentum.data(),
+                 Index{action_.components()} * action_.time().slices().first});
   }
 
   // Fourier acceleration without a transform. The free action's kernel κ(2 − 2cos ω) + m² is
   // |1 − decay e^{iω}|² / gain², so A is gain times a recurrence, and Aᵀ the same run backwards.
   void add_filtered(bool transposed, double factor, const Buffer<double>& in, Buffer<double>& out) {
-    const auto [stiffness, mass_squared] = bosons_.free_action();
+    const auto [stiffness, mass_squared] = action_.free_action();
     const double gain = 2 / (std::sqrt(mass_squared) + std::sqrt(mass_squared + 4 * stiffness));
     filter_.run({stiffness * gain * gain, 1, transposed}, in.data(),
                 {out.data(), factor * gain, point_.step_factors.data(), true});
   }
 
   Backend& backend_;
-  IntegratedAction& bosons_;
+  IntegratedAction& action_;
   PhasePoint& point_;
   int walkers_;
   TimeRecurrence filter_;

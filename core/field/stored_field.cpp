@@ -4,7 +4,8 @@
 
 namespace dqmc {
 
-void Field::resample(int old_ltrot, int walkers, int ltrot) {
+void StoredField::resample(int old_ltrot, int walkers, int ltrot) {
+  insertions.clear();
   std::visit(
       [&](auto& own) {
         const auto old = own;

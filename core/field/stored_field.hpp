@@ -5,12 +5,13 @@
 #include <variant>
 #include <vector>
 
-#include "core/base/scalar.hpp"
+#include "core/stabilize/insertion.hpp"
 
 namespace dqmc {
 
-// One kind of field of all walkers, on the host.
-struct Field {
+// The fields of one sampler's walkers, on the host. Each slice has the components of all of them in
+// turn, as real numbers if any is continuous.
+struct StoredField {
   using Discrete = std::vector<std::int8_t>;
   using Continuous = std::vector<double>;
   // [walkers, ltrot, components]; empty before the start is drawn.
@@ -20,6 +21,8 @@ struct Field {
   int components;
   Values values;
   int replicas = 1;  // for each walker, in a row
+  // What each walker holds besides; empty if it holds none yet.
+  std::vector<Insertion> insertions;
 
   [[nodiscard]] bool is_drawn() const {
     return std::visit([](const auto& own) { return !own.empty(); }, values);

@@ -12,10 +12,10 @@ namespace {
 constexpr const char* kCataloguePath = "/catalogue";
 
 Json state_layout(const Config& config) {
-  const std::vector<Field> fields = config.fields();
+  const std::vector<StoredField> fields = config.fields();
   Json list = Json::array();
-  for (const Field& field : fields) {
-    const bool discrete = std::holds_alternative<Field::Discrete>(field.values);
+  for (const StoredField& field : fields) {
+    const bool discrete = std::holds_alternative<StoredField::Discrete>(field.values);
     list.push_back({{"name", field.name},
                     {"path", field_path(fields, field)},
                     {"values", discrete ? "discrete" : "continuous"},

@@ -59,7 +59,7 @@ void migrate_state(RunRecord& record) {
   const Config& config = record.config;
   // Sweep t had the weight t² however long the warm-up was.
   if (const Index done = record.state.sweeps_done; done > 0 && done < config.run.warmup) {
-    DensityTuner& tuner = record.state.tuning.density;
+    DensityTuner& tuner = record.state.of<DensityTuner>();
     for (double* sum : {&tuner.weight_sum, &tuner.mu_sum, &tuner.mu_squared_sum, &tuner.density_sum,
                         &tuner.number_squared_sum}) {
       *sum *= DensityTuner::weight(config.run.warmup, done) / abs2(static_cast<double>(done));

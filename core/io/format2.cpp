@@ -1,10 +1,23 @@
 #include "core/io/format2.hpp"
 
 #include "core/models/search/trial_search.hpp"
+#include "core/sampler/bridge_tuner.hpp"
 
 namespace dqmc::format2 {
 
-void migrate_config(Config& config) { config.measure.wrap_open = true; }
+void migrate_config(Config& config) {
+  config.measure.wrap_open = true;
+  config.measure.bridge = config.measure.bridge && config.measure.bridge_is_named;
+}
+
+// The two distributions differ only next to the zeros of the weight, which a sweep leaves.
+void migrate_state(RunRecord& record) {
+  constexpr int kSettlingSweeps = 10;
+  if (!record.config.model.sampler->holds_insertions(record.config.algorithm())) return;
+  record.state.of<BridgeTuner>().take_over_after(record.config.fermions(),
+                                                 record.state.sweeps_done);
+  record.state.settling_sweeps = kSettlingSweeps;
+}
 
 void add_notes(RunRecord& record) {
   const Config& config = record.config;

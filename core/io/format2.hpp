@@ -5,8 +5,10 @@
 
 namespace dqmc::format2 {
 
-// Their displacements wrap round an open direction too.
+// Their displacements wrap round an open direction too. Those of format 1 had no bridge.
 void migrate_config(Config& config);
+// Each of their walkers held an insertion of the bridge, which was not stored.
+void migrate_state(RunRecord& record);
 // Their trial state was not searched for.
 void add_notes(RunRecord& record);
 

@@ -30,9 +30,6 @@ enum class WithField : bool { kNo, kYes };
 RunRecord read_results(const std::filesystem::path& path, const ArrayChoice& chosen,
                        WithField with_field = WithField::kNo);
 
-// InputError unless this program can weigh the run's fields as the run did.
-void require_known_bridge(const std::filesystem::path& path);
-
 // The two configs, the sweeps done and what was tuned, which is fast.
 RunRecord read_configs(const std::filesystem::path& path);
 

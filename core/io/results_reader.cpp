@@ -56,16 +56,21 @@ class ResultsReader {
   }
 
   void read_chain_state() {
-    for_state_numbers(record_.config, record_.state,
-                      [&](const char* path, auto& value) { read_number(path, value); });
+    for (const StoredNumber& number : stored_numbers(record_.config, record_.state)) {
+      if (version_ >= number.since_format)
+        std::visit([&](auto place) { read_number(number.path, place); }, number.place);
+    }
+    for_wrap_errors(record_.state.diagnostics,
+                    [&](const char* path, auto& value) { read_number(path, &value); });
+    if (version_ <= 2) format2::migrate_state(record_);
   }
 
   void read_fields() {
     refuse("state", stored_.unknown_state);
-    std::vector<Field>& fields = record_.state.fields = record_.config.fields();
+    std::vector<StoredField>& fields = record_.state.fields = record_.config.fields();
     if (record_.config.run.replica)
       record_.state.headings = file_.array<std::int8_t>("/state/headings", {record_.walkers()});
-    for (Field& field : fields) {
+    for (StoredField& field : fields) {
       const std::string path = field_path(fields, field);
       std::visit(
           [&]<class T>(std::vector<T>& values) {
@@ -77,26 +82,17 @@ class ResultsReader {
             if (!std::ranges::all_of(values, is_sound)) file_.fail(path, "is damaged");
           },
           field.values);
+      read_insertions(insertions_path(fields, field), field);
     }
   }
 
   void restore_weights() {
-    if (record_.config.measure.bridge)
+    if (record_.observables.find(kMeanWeight) != nullptr)
       restore_sample_weights(record_.observables, file_.scalar<double>(kMeanWeightPath),
                              record_.state.bins);
   }
 
   void require_known_observables() const { refuse("observables", stored_.unknown_observables); }
-
-  void require_known_bridge() const {
-    const Config& config = record_.config;
-    if (!config.measure.bridge || config.model.sampler->keeps_green() || file_.has(kLogSharePath))
-      return;
-    throw InputError(
-        fmt::format("{}: {}: is missing, so the weight that this run sampled is not known; its "
-                    "results can still be analyzed, and run.start_from can use its field",
-                    name_, kLogSharePath));
-  }
 
   RunRecord take() { return std::move(record_); }
 
@@ -112,19 +108,34 @@ class ResultsReader {
     const std::string text = file_.text(path);
     Config config = version_ == 1 ? format1::config_of(text, source, notes)
                                   : parse_stored_config(text, source, notes);
-    // Only files from before there was a bridge leave it open.
-    config.measure.bridge = config.measure.bridge && config.measure.bridge_is_named;
     if (version_ <= 2) format2::migrate_config(config);
     return config;
   }
 
   template <class T>
-  void read_number(const char* path, T& value) const {
-    const std::string_view name = path;
-    if (name == kLogSharePath && !file_.has(path)) return;
-    if (version_ <= 2 && (name == kRemainderPath || name == kEnoughThetaPath)) return;
-    value = file_.scalar<T>(path);
-    if (std::is_integral_v<T> ? value < 0 : std::isnan(value)) file_.fail(path, "is damaged");
+  void read_number(const char* path, T* value) const {
+    *value = file_.scalar<T>(path);
+    if (std::is_integral_v<T> ? *value < 0 : std::isnan(*value)) file_.fail(path, "is damaged");
+  }
+  void read_number(const char* path, StoredNumber::List list) const {
+    if (file_.has(path)) *list.values = file_.array<std::int64_t>(path, {list.length});
+  }
+
+  void read_insertions(const std::string& path, StoredField& field) const {
+    if (!file_.has(path)) return;
+    const Index chains = Index{record_.walkers()} * field.replicas;
+    const std::vector<double> rows = file_.array<double>(path, {chains, kInsertionNumbers});
+    const auto number = [&](double value, int least, int most) {
+      if (!(value >= least && value <= most)) file_.fail(path, "is damaged");
+      return static_cast<int>(value);
+    };
+    const int last_mode = record_.config.fermions().modes() - 1;
+    for (Index k = 0; k < std::ssize(rows); k += kInsertionNumbers) {
+      const double* row = &rows[k];
+      field.insertions.push_back({number(row[0], Insertion::kNowhere, record_.config.time.ltrot),
+                                  number(row[1], 0, last_mode), number(row[2], 0, last_mode),
+                                  row[3], row[4], row[5], row[6]});
+    }
   }
 
   void read_numbers() {
@@ -133,19 +144,14 @@ class ResultsReader {
     for_moment_arrays(state.moments, [&](const char* path, const Shape& shape, auto& values) {
       values = file_.array<double>(path, shape);
     });
-    read_number("/state/sweeps_done", state.sweeps_done);
-    read_number("/state/samples/count", state.moments.count);
+    read_number("/state/sweeps_done", &state.sweeps_done);
+    read_number("/state/samples/count", &state.moments.count);
     read_chain_state();
     const auto counts = [&](const std::string& name, Index length) {
       return file_.array<std::int64_t>("/diagnostics/" + name, {length});
     };
     const Index kinds = std::ssize(record_.config.model.sampler->move_names());
     state.diagnostics.moves = {counts("moves/proposed", kinds), counts("moves/accepted", kinds)};
-    if (!file_.has("/diagnostics/moments")) return;
-    const Index length = record_.config.model.sampler->field().components;
-    state.diagnostics.moments = {file_.scalar<std::int64_t>("/diagnostics/moments/sweeps"),
-                                 counts("moments/turns", length),
-                                 counts("moments/sweeps_up", length)};
   }
 
   void read_bins() {
@@ -181,7 +187,6 @@ RunRecord read_checkpoint(const std::filesystem::path& path) {
   ResultsReader reader(path);
   reader.read_statistics([](const std::string&) { return true; });
   reader.require_known_observables();
-  reader.require_known_bridge();
   reader.restore_weights();
   reader.read_fields();
   return reader.take();
@@ -193,10 +198,6 @@ RunRecord read_results(const std::filesystem::path& path, const ArrayChoice& cho
   reader.read_statistics(chosen);
   if (with_field == WithField::kYes) reader.read_fields();
   return reader.take();
-}
-
-void require_known_bridge(const std::filesystem::path& path) {
-  ResultsReader(path).require_known_bridge();
 }
 
 RunRecord read_configs(const std::filesystem::path& path) {

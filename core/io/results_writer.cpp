@@ -84,24 +84,44 @@ void write_weighted_observables(Hdf5Writer& file, const RunRecord& record) {
   write_observables(file, record, bins);
 }
 
+template <class T>
+void write_number(Hdf5Writer& file, const char* path, const T* value) {
+  file.scalar(path, *value);
+}
+
+void write_number(Hdf5Writer& file, const char* path, StoredNumber::List list) {
+  if (!list.values->empty()) file.list(path, *list.values);
+}
+
+void write_insertions(Hdf5Writer& file, const std::string& path, const StoredField& field) {
+  std::vector<double> rows;
+  for (const auto [l, i, j, ii, ij, ji, jj] : field.insertions)
+    rows.insert(rows.end(), {1.0 * l, 1.0 * i, 1.0 * j, ii, ij, ji, jj});
+  if (!rows.empty())
+    file.array(path, {std::ssize(field.insertions), kInsertionNumbers}, rows.data());
+}
+
 void write_state(Hdf5Writer& file, const RunRecord& record) {
   const RunState& state = record.state;
   file.scalar("/state/sweeps_done", state.sweeps_done);
   file.scalar("/state/samples/count", state.moments.count);
   ChainState numbers = static_cast<const ChainState&>(state);
-  for_state_numbers(record.config, numbers,
-                    [&](const char* path, const auto& value) { file.scalar(path, value); });
+  for (const StoredNumber& number : stored_numbers(record.config, numbers))
+    std::visit([&](auto place) { write_number(file, number.path, place); }, number.place);
+  for_wrap_errors(state.diagnostics,
+                  [&](const char* path, auto value) { file.scalar(path, value); });
   for_moment_arrays(state.moments, [&](const char* path, const Shape& shape, const auto& values) {
     file.array(path, shape, values.data());
   });
   if (record.config.run.replica)
     file.array("/state/headings", {record.walkers()}, state.headings.data());
-  for (const Field& field : state.fields) {
+  for (const StoredField& field : state.fields) {
     std::visit(
         [&](const auto& values) {
           file.array(field_path(state.fields, field), field_shape(record, field), values.data());
         },
         field.values);
+    write_insertions(file, insertions_path(state.fields, field), field);
   }
 }
 
@@ -111,11 +131,6 @@ void write_diagnostics(Hdf5Writer& file, const RunRecord& record) {
   for (const ChainPart* part : config.model.sampler->parts()) {
     for (const Figure& figure : part->figures(config.algorithm(), record.state))
       std::visit([&](auto value) { file.scalar(figure.path, value); }, figure.value);
-  }
-  if (const MomentCounts& moments = diagnostics.moments; !moments.turns.empty()) {
-    file.scalar("/diagnostics/moments/sweeps", moments.sweeps);
-    file.list("/diagnostics/moments/turns", moments.turns);
-    file.list("/diagnostics/moments/sweeps_up", moments.sweeps_up);
   }
   file.scalar("/diagnostics/mean_wrap_error", diagnostics.mean_wrap_error());
   file.scalar("/diagnostics/stabilization_interval", record.stabilization_interval());
@@ -150,8 +165,9 @@ std::vector<char> results_image(const RunRecord& record, const std::string& stam
   file.text("/warnings",
             fmt::format("{}", fmt::join(warnings_of_run(record, config.output.filename()), "\n")));
   write_lattice(file, config);
-  config.measure.bridge ? write_weighted_observables(file, record)
-                        : write_observables(file, record, record.state.bins);
+  record.observables.find(kMeanWeight) != nullptr
+      ? write_weighted_observables(file, record)
+      : write_observables(file, record, record.state.bins);
   write_state(file, record);
   write_trial(file, config);
   write_diagnostics(file, record);

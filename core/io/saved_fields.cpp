@@ -41,7 +41,7 @@ FieldWriter::FieldWriter(const std::filesystem::path& results, const RunRecord& 
       record_(record),
       held_(record.config.model.sampler->field().values) {}
 
-void FieldWriter::add(const Field::Values& values, const std::vector<SampleWeight>& weights) {
+void FieldWriter::add(const StoredField::Values& values, const std::vector<SampleWeight>& weights) {
   sweeps_.push_back(record_.state.sweeps_done);
   std::ranges::transform(weights, std::back_inserter(weights_), &SampleWeight::size);
   std::ranges::transform(weights, std::back_inserter(signs_), &SampleWeight::sign);
@@ -110,10 +110,10 @@ FieldReader::FieldReader(const std::filesystem::path& results, const RunRecord& 
   }
 }
 
-Field::Values FieldReader::after(Index sweeps) {
+StoredField::Values FieldReader::after(Index sweeps) {
   const Place& place = places_.at(sweeps);
   return std::visit(
-      [&]<class T>(std::vector<T>& values) -> Field::Values {
+      [&]<class T>(std::vector<T>& values) -> StoredField::Values {
         if (place.file != open_file_) {
           const Hdf5Reader file(place.file);
           file.verify();

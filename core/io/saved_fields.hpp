@@ -15,7 +15,7 @@ class FieldWriter {
   FieldWriter(const std::filesystem::path& results, const RunRecord& record);
 
   // The field after the record's last sweep, and what each walker's counts for.
-  void add(const Field::Values& values, const std::vector<SampleWeight>& weights);
+  void add(const StoredField::Values& values, const std::vector<SampleWeight>& weights);
   // Before each checkpoint, so that all which that counts are on the disk.
   void flush();
   // Removes those that are not among the record's measured sweeps: a job that was killed leaves
@@ -26,7 +26,7 @@ class FieldWriter {
   std::filesystem::path results_;
   std::filesystem::path folder_;
   const RunRecord& record_;
-  Field::Values held_;
+  StoredField::Values held_;
   std::vector<std::int64_t> sweeps_;
   std::vector<double> weights_;
   std::vector<Complex> signs_;
@@ -38,7 +38,7 @@ class FieldReader {
   FieldReader(const std::filesystem::path& results, const RunRecord& source, Index done);
 
   // Throws DamagedFile.
-  Field::Values after(Index sweeps);
+  StoredField::Values after(Index sweeps);
 
  private:
   struct Place {
@@ -50,7 +50,7 @@ class FieldReader {
   Shape shape_;  // of one field
   std::map<Index, Place> places_;
   std::filesystem::path open_file_;
-  Field::Values values_;  // of that file
+  StoredField::Values values_;  // of that file
 };
 
 }  // namespace dqmc

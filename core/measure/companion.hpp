@@ -24,8 +24,8 @@ struct Companion {
     declare(own);
     return own;
   }
-  [[nodiscard]] Field field() const {
-    Field own = sampler->field();
+  [[nodiscard]] StoredField field() const {
+    StoredField own = sampler->field();
     own.name = name;
     own.replicas = replicas;
     return own;

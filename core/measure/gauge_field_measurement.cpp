@@ -2,11 +2,11 @@
 
 #include <cmath>
 
+#include "core/field/continuous_values.hpp"
 #include "core/field/gauge_action.hpp"
 #include "core/measure/fourier.hpp"
 #include "core/measure/gauge_field_kernels.hpp"
 #include "core/measure/pairs.hpp"
-#include "core/sampler/continuous_walkers.hpp"
 
 namespace dqmc {
 namespace {
@@ -37,17 +37,17 @@ std::vector<int> plaquettes_on(Grid span, const Lattice& lattice) {
 
 class GaugeFieldMeasurement final : public Measurement {
  public:
-  GaugeFieldMeasurement(ContinuousWalkers& walkers, WalkerValues& values, bool unwraps)
-      : backend_(walkers.place().backend),
-        field_(walkers.field()),
-        action_(dynamic_cast<GaugeAction&>(walkers.bosons())),
-        fermions_(action_.fermions()),
+  GaugeFieldMeasurement(Walkers& walkers, WalkerValues& values, bool unwraps)
+      : backend_(walkers.setting().backend),
+        field_(walkers.continuous()),
+        action_(dynamic_cast<GaugeAction&>(field_.own_action())),
+        fermions_(walkers.fermions()),
         link_cos_(values.output("link_cos")),
         flux_cos_(values.output("flux_cos")),
         internal_energy_(values.output("internal_energy")),
         flux_local_tau_(values.output("flux_local_tau")),
         flux_q_tau_(values.output(unwraps ? kFluxOnSpan : "flux_q_tau")),
-        walkers_(action_.time().ranks.leads() ? walkers.place().walkers : 0),
+        walkers_(action_.time().ranks.leads() ? walkers.setting().walkers : 0),
         geometry_(action_.geometry()),
         grid_(flux_grid(fermions_.lattice, unwraps)),
         plaquette_at_(backend_, plaquettes_on(grid_, fermions_.lattice)),
@@ -62,7 +62,7 @@ class GaugeFieldMeasurement final : public Measurement {
   }
 
   void add(RandomStream /*random*/) override {
-    const double* whole_field = action_.whole(field_);
+    const double* whole_field = field_.whole(field_.values());
     const double scale = 1 / (fermions_.time.beta() * fermions_.lattice.ndim);
     const double offset = scale * static_cast<double>(geometry_.field_length()) *
                           free_step_action(action_.couplings());
@@ -86,7 +86,7 @@ class GaugeFieldMeasurement final : public Measurement {
 
  private:
   Backend& backend_;
-  const Buffer<double>& field_;
+  ContinuousValues& field_;
   GaugeAction& action_;
   const Fermions& fermions_;
   Output link_cos_;
@@ -109,8 +109,7 @@ class GaugeFieldMeasurement final : public Measurement {
 MeasurementPlan gauge_field_measurement(const Fermions& fermions, bool with_flux, bool unwraps) {
   return {with_flux ? (unwraps ? 4.5 : 1.5) * fermions.vector_bytes() : 0,
           [unwraps](Walkers& walkers, WalkerValues& values) {
-            return std::make_unique<GaugeFieldMeasurement>(
-                dynamic_cast<ContinuousWalkers&>(walkers), values, unwraps);
+            return std::make_unique<GaugeFieldMeasurement>(walkers, values, unwraps);
           }};
 }
 

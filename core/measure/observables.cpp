@@ -65,7 +65,7 @@ std::vector<Names> ObservableSet::sources() const {
 ObservableSet ObservableSet::needed_for(
     const std::function<bool(const Observable&)>& chosen) const {
   std::vector<Names> all = sources();
-  Names needed{"sign", kBridgeWeight};
+  Names needed{"sign", kMeanWeight};
   for (std::size_t k = list_.size(); k-- > 0;) {
     if (chosen(list_[k])) needed.insert(list_[k].name);
     if (needed.contains(list_[k].name)) needed.merge(all[k]);

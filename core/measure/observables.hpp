@@ -9,6 +9,7 @@
 #include <vector>
 
 #include "core/base/scalar.hpp"
+#include "core/sampler/sweep.hpp"
 
 namespace dqmc {
 
@@ -44,7 +45,7 @@ inline bool needs_beta(std::string_view name) {
 }
 
 // The mean of what the samples count for, where that is not 1 for each. It divides the sign.
-constexpr const char* kBridgeWeight = "bridge_weight";
+constexpr const char* kMeanWeight = kSampleWeight.name.data();
 
 using Names = std::set<std::string, std::less<>>;
 

@@ -50,7 +50,7 @@ std::vector<Minor> minors_of(const std::vector<RegionMode>& modes) {
 
 class MinorsMeasurement final : public Measurement {
  public:
-  MinorsMeasurement(const Workplace& place, SharedFermions fermions,
+  MinorsMeasurement(const WalkerSetting& place, SharedFermions fermions,
                     const std::vector<RegionMode>& modes, Output out)
       : place_(place),
         fermions_(std::move(fermions)),
@@ -74,7 +74,7 @@ class MinorsMeasurement final : public Measurement {
   }
 
  private:
-  const Workplace& place_;
+  const WalkerSetting& place_;
   SharedFermions fermions_;
   Buffer<Sector> sectors_;
   Buffer<RegionMode> modes_;
@@ -99,8 +99,8 @@ void add_region_minors(Catalogue& catalogue, const std::string& name,
   if (fermions->is_complex())
     catalogue.add(name + "_imag", "the imaginary part of " + definition, axes);
   catalogue.add_plan({0, [=](Walkers& walkers, WalkerValues& values) {
-                        return std::make_unique<MinorsMeasurement>(walkers.place(), fermions, modes,
-                                                                   values.output(name));
+                        return std::make_unique<MinorsMeasurement>(walkers.setting(), fermions,
+                                                                   modes, values.output(name));
                       }});
 }
 

@@ -5,13 +5,6 @@
 
 namespace dqmc {
 
-// One element for each walker.
-struct AddOne {
-  Output out;
-
-  DQMC_KERNEL void operator()(Index walker) const { out.add(walker, 0, 1.0); }
-};
-
 // A weight of 0 stands for a singular matrix, whose row may hold anything.
 struct WeighRows {
   Index length;

@@ -9,7 +9,7 @@ constexpr const char* kSwapRoots = "swap_roots";
 
 class SwapMeasurement final : public Measurement {
  public:
-  SwapMeasurement(const Workplace& place, SharedFermions fermions,
+  SwapMeasurement(const WalkerSetting& place, SharedFermions fermions,
                   const std::vector<Insertion>& steps, WalkerValues& values)
       : place_(place),
         fermions_(std::move(fermions)),
@@ -34,7 +34,7 @@ class SwapMeasurement final : public Measurement {
                                           static_cast<int>(steps_.size()), out_});
   }
 
-  const Workplace& place_;
+  const WalkerSetting& place_;
   SharedFermions fermions_;
   Buffer<Insertion> steps_;
   Output out_;
@@ -46,7 +46,7 @@ void add_swap_roots(Catalogue& catalogue, const std::vector<Insertion>& steps) {
   catalogue.add(kSwapRoots, "", {{"direction", 2}});
   catalogue.add_plan(
       {0, [steps, fermions = catalogue.fermions()](Walkers& walkers, WalkerValues& values) {
-         return std::make_unique<SwapMeasurement>(walkers.place(), fermions, steps, values);
+         return std::make_unique<SwapMeasurement>(walkers.setting(), fermions, steps, values);
        }});
 }
 

@@ -3,9 +3,8 @@
 #include <stdexcept>
 
 #include "core/backend/buffer.hpp"
-#include "core/backend/vector_kernels.hpp"
 #include "core/measure/observables.hpp"
-#include "core/measure/row_kernels.hpp"
+#include "core/measure/output.hpp"
 #include "core/parallel/time_split.hpp"
 
 namespace dqmc {
@@ -25,10 +24,7 @@ class WalkerValues {
         scalars_(backend, walkers.count * scalar_offsets_.size()) {}
 
   Buffer<double>& rows() { return values_; }
-  void weigh(std::span<const double> weights) {
-    weights_.upload(weights);
-    backend_.for_elements(values_.size(), WeighRows{length_, weights_.data(), values_.data()});
-  }
+  void weigh(std::span<const double> weights);
 
   // Of an observable and its imaginary part; nowhere if the run does not measure it. A measurement
   // asks for all of its outputs when it is made.
@@ -52,23 +48,10 @@ class WalkerValues {
   }
 
   // Summed over the walkers w with the same w mod groups, as [groups, measured_length].
-  std::span<double> group_sums() {
-    backend_.for_elements(sums_.size(),
-                          SumWalkerGroups{length_, walkers_.first, walkers_.count,
-                                          sums_.size() / length_, values_.data(), sums_.data()});
-    if (backend_.uses_host_memory()) return {sums_.data(), static_cast<std::size_t>(sums_.size())};
-    host_sums_.resize(sums_.size());
-    backend_.copy(host_sums_.data(), sums_.data(), host_sums_.size() * sizeof(double));
-    return host_sums_;
-  }
+  std::span<double> group_sums();
 
   // The measured ones of ObservableSet::scalars(), for each walker.
-  std::vector<double> scalars() {
-    backend_.for_elements(scalars_.size(),
-                          PickColumns{length_, scalar_offsets_.size(), scalar_offsets_.data(),
-                                      values_.data(), scalars_.data()});
-    return scalars_.download();
-  }
+  std::vector<double> scalars();
 
  private:
   Backend& backend_;

@@ -9,7 +9,7 @@ namespace {
 
 class DriftMeasurement final : public Measurement {
  public:
-  DriftMeasurement(const Workplace& place, int window, const std::vector<std::string>& scalars,
+  DriftMeasurement(const WalkerSetting& place, int window, const std::vector<std::string>& scalars,
                    WalkerValues& values)
       : backend_(place.backend),
         window_(window),
@@ -63,8 +63,19 @@ void add_window_drift(Catalogue& catalogue) {
                 {{"scalar", std::ssize(scalars)}});
   catalogue.add_last_plan(
       {8.0 * static_cast<double>(scalars.size()), [=](Walkers& walkers, WalkerValues& values) {
-         return std::make_unique<DriftMeasurement>(walkers.place(), time.window(), scalars, values);
+         return std::make_unique<DriftMeasurement>(walkers.setting(), time.window(), scalars,
+                                                   values);
        }});
+  if (!catalogue.has(kMeanWeight)) return;
+  // The density is the same in every sample, so its drift is that of the weights alone.
+  const Index density = std::ranges::find(scalars, "density") - scalars.begin();
+  catalogue.add(
+      kNetWindowDrift, "window_drift, less what the scatter of the samples' weights adds to it",
+      {{"scalar", std::ssize(scalars)}}, [=](const Means& means, std::span<double> out) {
+        const auto drifts = means[kWindowDrift];
+        for (std::size_t k = 0; k < out.size(); ++k)
+          out[k] = drifts[k] - means[scalars[k]][0] * drifts[density] / means["density"][0];
+      });
 }
 
 }  // namespace dqmc

@@ -6,6 +6,8 @@
 namespace dqmc {
 
 constexpr const char* kWindowDrift = "window_drift";
+// The same with less noise, where samples have weights.
+constexpr const char* kNetWindowDrift = "net_window_drift";
 
 // The scalars that its elements belong to, among a run's observables.
 std::vector<std::string> drifting_scalars(const std::vector<Observable>& list);

@@ -115,7 +115,8 @@ Decoupling choose_decoupling(const Hamiltonian& hamiltonian, const DecouplingOpt
   return best;
 }
 
-DiscreteField set_up_fermions(Decoupling decoupling, Fermions& fermions) {
+std::pair<DiscreteField, std::vector<ContinuousField>> set_up_fermions(Decoupling decoupling,
+                                                                       Fermions& fermions) {
   auto& [channels, slice, symmetry] = decoupling;
   if (slice.mixes) {
     fermions.sectors = {{.flavors = 2, .mixes = true}};
@@ -140,12 +141,12 @@ DiscreteField set_up_fermions(Decoupling decoupling, Fermions& fermions) {
       dtau * std::ranges::max(slice.layers.hoppings, {}, &Lattice::hopping_bound).hopping_bound();
 
   if (symmetry.mirror) drop_mirrored(slice, *symmetry.mirror);
-  take_out_phonons(slice);
+  std::vector<ContinuousField> continuous = take_out_oscillators(slice);
   slice.layers.matrices = slice.layout.matrices;
   slice.layers.exact_hopping = fermions.layers.exact_hopping;
   fermions.layers = std::move(slice.layers);
   fermions.trial = std::move(slice.trial);
-  return std::move(slice.field);
+  return {std::move(slice.field), std::move(continuous)};
 }
 
 std::vector<std::string> explain(const Decoupling& decoupling, const Hamiltonian& hamiltonian) {

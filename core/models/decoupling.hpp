@@ -19,8 +19,9 @@ struct Decoupling {
 Decoupling choose_decoupling(const Hamiltonian& hamiltonian, const DecouplingOptions& options,
                              TimeGrid time, double mu, std::optional<double> tuned_density);
 
-// The sectors, the layers and all else that follows from the slice. Returns the field.
-DiscreteField set_up_fermions(Decoupling decoupling, Fermions& fermions);
+// The sectors, the layers and all else that follows from the slice. Returns the fields.
+std::pair<DiscreteField, std::vector<ContinuousField>> set_up_fermions(Decoupling decoupling,
+                                                                       Fermions& fermions);
 
 // For `dqmc check`.
 std::vector<std::string> explain(const Decoupling& decoupling, const Hamiltonian& hamiltonian);

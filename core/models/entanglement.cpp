@@ -47,13 +47,12 @@ void declare_entropies(Catalogue& catalogue, const MeasureOptions& options,
 
 void add_entanglement(Model& model, const MeasureOptions& options) {
   const char* key = "measure.regions";
-  const DiscreteField* field = model.sampler->discrete_field();
+  const std::optional<DiscreteField>& field = model.sampler->discrete;
   if (model.fermions->layers.phonons > 0 || model.fermions->layers.has_gauge_field())
     throw Refusal(
         key,
         "the entropy of a region is offered for fermions alone, without phonons or a gauge field");
-  if (field == nullptr)
-    throw Refusal(key, "the hmc sampler does not offer it; set sampler.type: local");
+  if (!field) throw Refusal(key, "the hmc sampler does not offer it; set sampler.type: local");
 
   std::set<Sites> regions;
   for (const auto& [name, sites] : options.regions) regions.insert(sites);

@@ -3,7 +3,7 @@
 #include <algorithm>
 
 #include "core/base/error.hpp"
-#include "core/field/gauge_action.hpp"
+#include "core/field/gauge_field.hpp"
 
 namespace dqmc {
 namespace {
@@ -22,38 +22,6 @@ void require_gauge_lattice(const Lattice& lattice) {
       : Refusal("lattice.l_bonds", need + "these bonds form a loop of odd length");
 }
 
-FieldDynamics angle_dynamics(const Fermions& fermions, bool is_compact, bool has_exact_forces) {
-  constexpr Index kMovesForBond = 20;
-  // A smaller problem takes too few steps for the further solves to pay.
-  constexpr Index kLeastVolumeToSplit = 16384;
-  const Lattice& lattice = fermions.lattice;
-  std::vector<MoveKind> moves{{"reflection"}};
-  if (is_compact && has_exact_forces) {
-    moves = {{"windings"}};
-  } else if (is_compact) {
-    moves.insert(moves.end(),
-                 {{"bond_winding", kMovesForBond * lattice.bonds()}, {"site_winding"}});
-  }
-  const bool splits = Index{lattice.ndim} * fermions.time.ltrot >= kLeastVolumeToSplit;
-  return {.components = lattice.bonds(),
-          .moves = moves,
-          .hasenbusch_mass = splits ? lattice.hopping_bound() / 8 : 0,
-          .roughness = (has_exact_forces ? 0.005 : 0.5) * fermions.flavors()};
-}
-
-ContinuousField angle_field(const Fermions& fermions, GaugeParameters parameters,
-                            bool has_exact_forces) {
-  ContinuousField field{angle_dynamics(fermions, parameters.compact, has_exact_forces), "angle"};
-  field.make_action = [=](const FieldSetting& setting) {
-    return std::make_unique<GaugeAction>(setting, parameters);
-  };
-  // The sines, and the phases three times.
-  field.work_fields = 7;
-  field.zeros = Zeros::kWhereItsSignChanges;
-  field.has_windings = parameters.compact && has_exact_forces;
-  return field;
-}
-
 Model make_gauge(const ModelInput& input) {
   const ModelOptions& options = input.options;
   if (options.flavors % 2 != 0)
@@ -67,7 +35,7 @@ Model make_gauge(const ModelInput& input) {
                                    options.own.at("compact") != 0};
   const bool is_exact = !input.sampler.prefers_solves(input.lattice.ndim);
   Model model{fermions,
-              hmc_sampler(fermions, angle_field(*fermions, parameters, is_exact), is_exact),
+              hmc_sampler(fermions, gauge_field(*fermions, parameters, is_exact), is_exact),
               declare_gauge_observables};
   model.sampler_type = is_exact ? kExactHmc : kHmc;
   model.explanation = {

@@ -124,7 +124,7 @@ double Hamiltonian::middle_of(const OneBody& op) const {
 }
 
 double Hamiltonian::typical_displacement(const Square& coupling, double beta) const {
-  const PhononMode& mode = phonons[coupling.phonon];
+  const OscillatorMode& mode = phonons[coupling.phonon];
   double reach = 0;
   for (const Element& own : coupling.op) reach += magnitude(own.value) * flavors / tracked() / 2;
   return std::abs(mode.centre) + 2 * std::abs(coupling.g) * reach / mode.omega +

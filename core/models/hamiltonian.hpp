@@ -4,6 +4,7 @@
 #include <string>
 #include <vector>
 
+#include "core/field/oscillator_field.hpp"
 #include "core/models/model.hpp"
 
 namespace dqmc {
@@ -65,7 +66,7 @@ struct Hamiltonian {
   double v;
   OneBody fields;  // h is among them
   std::vector<Square> squares;
-  std::vector<PhononMode> phonons;  // without their sources
+  std::vector<OscillatorMode> phonons;  // without their sources
   bool is_homogeneous = true;
   std::optional<Projected> projected;
 };

@@ -46,17 +46,17 @@ void set_up_local(const Hamiltonian& hamiltonian, const ModelInput& input,
   if (!hamiltonian.is_plain() && hamiltonian.flavors > 1) options.of_u = decoupling.channels.of_u;
   if (hamiltonian.v != 0) options.of_v = decoupling.channels.of_v;
 
-  DiscreteField field = set_up_fermions(std::move(decoupling), *fermions);
+  auto [field, continuous] = set_up_fermions(std::move(decoupling), *fermions);
   if (hamiltonian.is_plain()) fermions->layers.hoppings.clear();
   field.name = hamiltonian.is_plain() ? "hirsch" : "vertices";
-  if (!field.phonons.empty()) {
+  if (!continuous.empty()) {
     field.name = "vertices and phonons";
     model.sampler_type = kExactHmc;
   } else if (input.sampler.has_exact_forces()) {
     throw Refusal("sampler.type",
                   "exact_hmc needs phonons or a gauge field; use the sampler local");
   }
-  model.sampler = local_sampler(fermions, field, options);
+  model.sampler = local_sampler(fermions, field, options, std::move(continuous));
 }
 
 }  // namespace

@@ -1,6 +1,5 @@
 #include "core/models/model.hpp"
 
-#include "core/measure/bridge_weight.hpp"
 #include "core/measure/user_observables.hpp"
 #include "core/measure/window_drift.hpp"
 #include "core/models/entanglement.hpp"
@@ -44,10 +43,11 @@ Catalogue catalogue_of(const Model& model, const MeasureOptions& options, bool w
   }
   for (const ChainPart* part :
        with_statistics ? model.sampler->parts() : std::vector<const ChainPart*>{}) {
-    for (const auto& [name, definition] : part->statistics())
-      catalogue.add_statistic(name, definition);
+    for (const auto& [column, definition] : part->statistics())
+      catalogue.add_statistic(std::string(column.name), definition);
   }
-  add_bridge_weight(catalogue);
+  if (options.bridge)
+    catalogue.add_statistic(kMeanWeight, "mean weight of the bridge's samples, scaled to 1");
   model.declare_observables(catalogue);
   for (const auto& declare : model.companions.declarations) declare(catalogue);
   add_user_observables(catalogue);

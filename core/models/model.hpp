@@ -38,6 +38,12 @@ struct ChosenTrial {
   OneBody op;
 };
 
+// What a projection leaves of excited states, where the system is so small that this is known.
+struct ProjectionRemainder {
+  double energy = 0;        // of one site
+  double enough_theta = 0;  // infinite if the trial state does not overlap the ground state
+};
+
 // The keys of `model` that a ground state has.
 struct GroundStateOptions {
   std::optional<int> total;    // of the particles; empty for half filling, or for a list
@@ -106,7 +112,7 @@ struct Model {
 };
 
 // A key of one type alone.
-struct Coupling {
+struct TypeKey {
   std::string_view key;
   std::optional<double> standard;  // empty if it must be given
   double lowest = 0;
@@ -124,7 +130,7 @@ struct ModelType {
   std::vector<std::string_view> keys;
   // Shared keys of `model` that it takes with their default value alone.
   std::vector<std::string_view> fixed_keys;
-  std::vector<Coupling> couplings;
+  std::vector<TypeKey> couplings;
   std::vector<std::string_view> samplers;
   std::vector<std::string_view> groups;  // of observables
   bool time_displaced;                   // by default

@@ -100,7 +100,7 @@ class SliceMaker {
         slice_.mixes ? ModeLayout{1, 2 * sites_, 1}
                      : ModeLayout{squares.tracked, sites_, hamiltonian.flavors / squares.tracked};
     slice_.layers = {false, true, false, mode_hoppings(hamiltonian, slice_.layout), {}};
-    slice_.field.phonons = hamiltonian.phonons;
+    slice_.oscillators = hamiltonian.phonons;
     slice_.layers.phonons = static_cast<int>(hamiltonian.phonons.size());
     slice_.field_sizes.resize(Index{squares.tracked} * sites_);
     for (int mode = 0; mode < squares.tracked * sites_; ++mode)
@@ -215,7 +215,7 @@ class SliceMaker {
       for (const int mode : basis.support)
         slice_.field_sizes[matrix * slice_.layout.modes + mode] += sizes[matrix];
     }
-    vertex.phonon = square.phonon;
+    slice_.mode_of_vertex.push_back(square.phonon);
     vertex.values = field.values;
     vertex.log_weights = field.log_weights;
     const int own = static_cast<int>(slice_.field.vertices.size());
@@ -323,28 +323,36 @@ Slice make_slice(const Hamiltonian& hamiltonian, const Squares& squares, TimeGri
   return SliceMaker(hamiltonian, squares, time, state).make();
 }
 
-void take_out_phonons(Slice& slice) {
+std::vector<ContinuousField> take_out_oscillators(Slice& slice) {
+  // An exact force is far smoother than that of pseudofermions.
+  constexpr double kRoughness = 0.02;
+  if (slice.oscillators.empty()) return {};
   DiscreteField& field = slice.field;
-  field.phonon_pivots.resize(field.phonons.size());
+  std::vector<std::vector<LayerPivot>> pivots(slice.oscillators.size());
   std::vector<int> numbers;
-  int kept = 0;
-  for (const Vertex& vertex : field.vertices) {
-    numbers.push_back(vertex.phonon < 0 ? kept++ : -1);
-    if (vertex.phonon < 0) continue;
-    field.phonons[vertex.phonon].source +=
-        (vertex.log_weights[1].re - vertex.log_weights[2].re) / 2;
+  for (const Vertex& vertex : std::exchange(field.vertices, {})) {
+    const int mode = slice.mode_of_vertex[numbers.size()];
+    numbers.push_back(static_cast<int>(field.vertices.size()));
+    if (mode < 0) {
+      field.vertices.push_back(vertex);
+      continue;
+    }
+    slice.oscillators[mode].source += (vertex.log_weights[1].re - vertex.log_weights[2].re) / 2;
+    const std::vector<int>& order = slice.layers.of_fields[vertex.layer].order;
     for (int k = 0; k < vertex.pivots * slice.layout.matrices; ++k) {
       const int place = vertex.first + k / slice.layout.matrices;
       const int matrix = k % slice.layout.matrices;
-      ByState& logs = slice.log_factor(vertex.layer, place, matrix);
-      field.phonon_pivots[vertex.phonon].push_back(
-          {vertex.layer * slice.layout.modes + place, matrix, (logs[2].re - logs[1].re) / 2});
-      logs.fill(0.5 * (logs[1] + logs[2]));
+      const ByState& logs = slice.log_factor(vertex.layer, place, matrix);
+      pivots[mode].push_back(
+          {vertex.layer * slice.layout.modes + (order.empty() ? place : order[place]), matrix,
+           (logs[2].re + logs[1].re) / 2, (logs[2].re - logs[1].re) / 2});
     }
   }
-  std::erase_if(field.vertices, [](const Vertex& vertex) { return vertex.phonon >= 0; });
   for (Vertex& vertex : field.vertices) vertex.twin = vertex.twin < 0 ? -1 : numbers[vertex.twin];
   for (Moment& moment : field.moments) moment.vertex = numbers[moment.vertex];
+  ContinuousField oscillators = oscillator_field(slice.oscillators, kRoughness);
+  oscillators.make_coupling = layer_coupling(std::move(pivots));
+  return {oscillators};
 }
 
 bool is_stiff(double coupling, double hopping) {

@@ -34,6 +34,10 @@ struct Slice {
   bool mixes;
   Layers layers;  // with hoppings, even if it is plain
   DiscreteField field;
+  // Until they are taken out, some vertices stand for an oscillator, with X = ±1. This has the
+  // mode of each vertex, or −1.
+  std::vector<OscillatorMode> oscillators;
+  std::vector<int> mode_of_vertex;
   std::vector<Link> links;
   std::map<int, FieldSummary> summaries;
   // For each tracked flavour and site: the most that the fields add to log D, and its energy.
@@ -60,8 +64,8 @@ struct Slice {
 Slice make_slice(const Hamiltonian& hamiltonian, const Squares& squares, TimeGrid time,
                  const RoughState* state);
 
-// Turns the vertices that stand for phonons into their pivots and sources.
-void take_out_phonons(Slice& slice);
+// Turns the vertices that stand for oscillators into a field of their own, if there are any.
+std::vector<ContinuousField> take_out_oscillators(Slice& slice);
 
 // Whether single flips hardly ever turn the moment of a site with this |U| and this sum of |t|.
 bool is_stiff(double coupling, double hopping);

@@ -6,7 +6,7 @@
 #include <cmath>
 
 #include "core/base/error.hpp"
-#include "core/field/gaussian_action.hpp"
+#include "core/field/gaussian_field.hpp"
 
 namespace dqmc {
 namespace {
@@ -18,20 +18,14 @@ bool has_u(const Lattice& lattice) {
   return std::ranges::count(lattice.interaction, 0) < lattice.ndim;
 }
 
-ContinuousField gaussian_field(const Lattice& lattice, double alpha) {
-  ContinuousField field{{2 * lattice.ndim,
-                         {{"world_line"}, {"site_winding"}},
-                         lattice.hopping_bound() / 4,
-                         kRoughnessOfU},
-                        "gaussian"};
-  field.make_action = [alpha](const FieldSetting& setting) {
-    return std::make_unique<GaussianAction>(setting, alpha);
-  };
-  field.work_fields = 7;
-  field.zeros = has_u(lattice) ? Zeros::kAlways : Zeros::kNone;
-  // A random field lies next to zeros of det M.
-  field.starts_at_random = false;
-  return field;
+// Ten deviations beyond the largest shift that the fermions can give a mode.
+double farthest_value(const OscillatorMode& mode, const std::vector<PlainTap>& taps,
+                      const Fermions& fermions) {
+  constexpr double kDeviations = 10;
+  double force = std::abs(mode.source);
+  for (const PlainTap& tap : taps) force += 2 * fermions.flavors() * magnitude(tap.slope);
+  return force / std::tanh(mode.omega * fermions.time.dtau / 2) +
+         kDeviations / std::sqrt(std::tanh(mode.omega * fermions.time.beta() / 2));
 }
 
 }  // namespace
@@ -82,7 +76,7 @@ std::optional<std::string> SolvedFields::obstacle() const {
   return std::nullopt;
 }
 
-std::optional<PlainPhononField> SolvedFields::phonon_field() const {
+std::optional<SolvedFields::PlainOscillators> SolvedFields::phonon_field() const {
   const Lattice& lattice = hamiltonian_.lattice;
   const int sites = lattice.ndim;
   const double dtau = input_.time.dtau;
@@ -91,7 +85,7 @@ std::optional<PlainPhononField> SolvedFields::phonon_field() const {
     if (lattice.hopping[b].re != 0)
       bonds.emplace(std::minmax(lattice.l_bonds[b].i, lattice.l_bonds[b].j), b);
   }
-  PlainPhononField field{hamiltonian_.phonons};
+  PlainOscillators field{hamiltonian_.phonons};
   for (const Square& square : hamiltonian_.squares) {
     OneBody first = square.op;
     std::erase_if(first,
@@ -99,7 +93,7 @@ std::optional<PlainPhononField> SolvedFields::phonon_field() const {
     OneBody rest = square.op;
     add_scaled(rest, -1, replicated(first, sites, hamiltonian_.tracked()));
     if (!merged(rest).empty()) return std::nullopt;
-    std::vector<PhononTap>& taps = field.taps.emplace_back();
+    std::vector<PlainTap>& taps = field.taps.emplace_back();
     for (const auto [row, column, value] : first) {
       const auto bond = bonds.find({row, column});
       if (value.im != 0 || (row < column && bond == bonds.end())) return std::nullopt;
@@ -111,8 +105,8 @@ std::optional<PlainPhononField> SolvedFields::phonon_field() const {
   return field;
 }
 
-// Those of GaussianAction: the one in the phase of D, and then the one in its modulus.
-void SolvedFields::add_gaussians(PlainPhononField& field) const {
+// Those of gaussian_field(): the one in the phase of D, and then the one in its modulus.
+void SolvedFields::add_gaussians(PlainOscillators& field) const {
   const Lattice& lattice = hamiltonian_.lattice;
   for (const bool in_phase : {true, false}) {
     const int family = field.modes.back().family + 1;
@@ -127,7 +121,7 @@ void SolvedFields::add_gaussians(PlainPhononField& field) const {
 
 ContinuousField SolvedFields::with_phonons(Fermions& fermions, std::vector<double>& sizes) const {
   const Lattice& lattice = hamiltonian_.lattice;
-  PlainPhononField plain = phonon_field().value_or(PlainPhononField{});
+  PlainOscillators plain = phonon_field().value_or(PlainOscillators{});
   fermions.layers.phonons = static_cast<int>(plain.modes.size());
   for (std::size_t k = 0; k < plain.modes.size(); ++k) {
     const double range =
@@ -145,12 +139,12 @@ ContinuousField SolvedFields::with_phonons(Fermions& fermions, std::vector<doubl
     }
   }
   if (has_u(lattice)) add_gaussians(plain);
-  ContinuousField field{
-      dynamics_of(plain.modes, has_u(lattice) ? kRoughnessOfU : fermions.flavors()), "oscillators"};
+  for (std::size_t k = 0; k < plain.modes.size(); ++k)
+    plain.modes[k].farthest = farthest_value(plain.modes[k], plain.taps[k], fermions);
+  ContinuousField field =
+      oscillator_field(plain.modes, has_u(lattice) ? kRoughnessOfU : fermions.flavors());
+  field.make_coupling = plain_coupling(plain.taps);
   field.hasenbusch_mass = lattice.hopping_bound() / 4;
-  field.make_action = [plain](const FieldSetting& setting) {
-    return std::make_unique<PhononAction>(setting, plain);
-  };
   field.work_fields = 10;
   field.zeros = has_u(lattice) ? Zeros::kAlways : Zeros::kWhereItsSignChanges;
   field.starts_at_random = !has_u(lattice);
@@ -173,7 +167,7 @@ void SolvedFields::set_up(const std::shared_ptr<Fermions>& fermions, Model& mode
     fermions->field_noise += 1.5 * (1 - alpha) * std::abs(u) / (dtau * lattice.ndim);
   }
   const ContinuousField field =
-      has_phonons ? with_phonons(*fermions, sizes) : gaussian_field(lattice, alpha);
+      has_phonons ? with_phonons(*fermions, sizes) : gaussian_field(lattice, alpha, kRoughnessOfU);
   fermions->growth = fermions->growth_with(sizes);
   model.sampler = hmc_sampler(fermions, field);
   model.sampler_type = kHmc;

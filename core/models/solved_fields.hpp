@@ -1,6 +1,5 @@
 #pragma once
 
-#include "core/field/phonon_action.hpp"
 #include "core/models/hamiltonian.hpp"
 
 namespace dqmc {
@@ -19,11 +18,17 @@ class SolvedFields {
   void set_up(const std::shared_ptr<Fermions>& fermions, Model& model) const;
 
  private:
+  // The phonons first, and then any Gaussian fields of U.
+  struct PlainOscillators {
+    std::vector<OscillatorMode> modes;
+    std::vector<std::vector<PlainTap>> taps;  // of each mode
+  };
+
   [[nodiscard]] bool mirrors_holes() const;
   [[nodiscard]] const char* obstacle_of_sign() const;
   // Empty if a phonon does not fit the plain slice.
-  [[nodiscard]] std::optional<PlainPhononField> phonon_field() const;
-  void add_gaussians(PlainPhononField& field) const;
+  [[nodiscard]] std::optional<PlainOscillators> phonon_field() const;
+  void add_gaussians(PlainOscillators& field) const;
   [[nodiscard]] ContinuousField with_phonons(Fermions& fermions, std::vector<double>& sizes) const;
 
   const Hamiltonian& hamiltonian_;

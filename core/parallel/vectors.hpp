@@ -22,6 +22,16 @@ inline std::vector<double> sum_parts(const Buffer<double>& parts, Index count,
   return ranks.sum(std::move(sums));
 }
 
+// Whether any of these values of the device, on any rank, is that large or is not a number.
+inline bool any_exceeds(Backend& backend, const double* first, Index count, double size,
+                        const Communicator& ranks) {
+  std::vector<double> values(count);
+  backend.copy(values.data(), first, values.size() * sizeof(double));
+  const bool is_near =
+      std::ranges::all_of(values, [&](double value) { return std::abs(value) < size; });
+  return ranks.sum({is_near ? 0.0 : 1.0})[0] > 0;
+}
+
 // The dot products of consecutive stretches of two arrays, summed over ranks, on the host.
 class BatchedDot {
  public:

@@ -147,7 +147,7 @@ void add_estimates(const MergedRuns& merged, const std::vector<Estimates>& separ
     analysis.estimates = run_by_run(separate);
   }
   const auto has_bridge = [](const RunRecord& run) { return run.config.measure.bridge; };
-  if (analysis.observables.find(kBridgeWeight) == nullptr &&
+  if (analysis.observables.find(kMeanWeight) == nullptr &&
       std::ranges::any_of(merged.runs(), has_bridge))
     estimate_sign_run_by_run(merged, analysis);
   add_autocorrelation_times(merged.runs(), analysis);

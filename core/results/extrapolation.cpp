@@ -62,7 +62,7 @@ std::string limit_parameters(const Series& series, const Variable& variable) {
 
 ScanPoint limit_of(const Series& series, const Variable& variable) {
   Analysis analysis = pooled_outline(series, [&](const Observable& own) {
-    return own.sign_weighted && own.name != kWindowDrift &&
+    return own.sign_weighted && own.name != kWindowDrift && own.name != kNetWindowDrift &&
            (variable.keeps_tau || std::ranges::count(own.axes, "tau", &Axis::name) == 0);
   });
   for (const ScanPoint* point : series) {

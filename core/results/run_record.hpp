@@ -5,6 +5,9 @@
 
 #include "core/config/config.hpp"
 #include "core/field/stored_field.hpp"
+#include "core/results/diagnostics.hpp"
+#include "core/sampler/density_tuner.hpp"
+#include "core/stabilize/interval_tuner.hpp"
 #include "core/stats/bins.hpp"
 #include "core/stats/sample_moments.hpp"
 
@@ -14,12 +17,18 @@ namespace dqmc {
 // the statistics are kept by the leading rank alone.
 struct RunState : ChainState {
   Index sweeps_done = 0;  // warm-up included
-  std::vector<Field> fields;
+  // Sweeps that are not counted, before the next one: the fields come from another distribution.
+  int settling_sweeps = 0;
+  std::vector<StoredField> fields;
+  Diagnostics diagnostics;
   // Of each walker in a tempered run: the end of the ladder that its field is bound for.
   std::vector<std::int8_t> headings;
   Bins bins{1, 0};
   SampleMoments moments;
 };
+
+// The numbers of that state, of all parts of a config's sampler.
+std::vector<StoredNumber> stored_numbers(const Config& config, ChainState& state);
 
 // What a results file holds.
 struct RunRecord {
@@ -36,15 +45,14 @@ struct RunRecord {
 
   [[nodiscard]] int walkers() const { return config.run.walkers.value_or(1); }
   [[nodiscard]] double mu() const {
-    return config.tunes_density() ? state.tuning.density.mu : config.fermions().mu;
+    return config.tunes_density() ? state.of<DensityTuner>().mu : config.fermions().mu;
   }
   // With no measurement and no diagnostics, as at the end of the warm-up.
   void clear_statistics();
   // To a length that is not over yet.
   void change_warmup(Index warmup);
   [[nodiscard]] int stabilization_interval() const {
-    return config.stabilization.interval.value_or(
-        state.tuning.interval.interval(config.fermions().growth, config.time.ltrot));
+    return state.of<IntervalTuner>().interval(config.stabilization, config.fermions());
   }
   [[nodiscard]] Index measurements() const { return sweeps_after_warmup() / config.measure.every; }
   [[nodiscard]] Index planned_sweeps() const { return config.run.warmup + config.run.sweeps; }

@@ -7,7 +7,8 @@
 namespace dqmc {
 
 bool is_always_analyzed(const Observable& observable) {
-  return observable.axes.empty() || observable.name == kWindowDrift;
+  return observable.axes.empty() || observable.name == kWindowDrift ||
+         observable.name == kNetWindowDrift;
 }
 
 // Of a copy without the fields and the arrays, which are nearly all of a record.
@@ -21,6 +22,7 @@ std::vector<std::string> warnings_of_run(const RunRecord& record, const std::str
   RunState& state = small.state;
   static_cast<ChainState&>(state) = record.state;
   state.sweeps_done = record.state.sweeps_done;
+  state.diagnostics = record.state.diagnostics;
   state.moments = record.state.moments;
   state.bins = record.state.bins.part(record.observables.offsets_of(small.observables));
   divide_sample_weights(small.observables, mean_sample_weight(small.observables, state.bins),

@@ -86,18 +86,17 @@ class Judge {
     }
     if (diagnostics.has_large_wrap_errors()) {
       add("{}: the wrap error reached {:.1e}, with a mean of {:.1e}; set "
-          "stabilization.interval "
-          "below {}",
+          "stabilization.interval below {}",
           name, diagnostics.largest_wrap_error, diagnostics.mean_wrap_error(),
           run.stabilization_interval());
     }
     for (const std::string& note : run.notes) add("{}: {}", name, note);
-    const Evidence evidence{name,          run.config.algorithm(), run.state.tuning, diagnostics,
-                            run.walkers(), run.config.run.warmup,  analysis_.moves};
+    const JudgedRun judged{name,          run.config.algorithm(), run.state,
+                           run.walkers(), run.config.run.warmup,  analysis_.moves};
     for (const ChainPart* part : run.config.model.sampler->parts())
-      part->warn_of_run(evidence, list_);
+      part->warn_of_run(judged, list_);
     const auto is_lost = [&](const Observable& own) {
-      return own.name != kBridgeWeight && analysis_.catalogue.find(own.name) == nullptr;
+      return own.name != kMeanWeight && analysis_.catalogue.find(own.name) == nullptr;
     };
     if (std::ranges::any_of(run.catalogue.list(), is_lost)) {
       add("{}: observables that another file lacks, or defines differently, are left out", name);
@@ -167,10 +166,11 @@ class Judge {
     if (!mean_.has(kWindowDrift) || !analysis_.estimates.has_enough_samples()) return;
     const std::vector<std::string> names =
         drifting_scalars(merged_.runs().front().catalogue.list());
-    const auto drifts = mean_[kWindowDrift];
+    const char* observable = mean_.has(kNetWindowDrift) ? kNetWindowDrift : kWindowDrift;
+    const auto drifts = mean_[observable];
     std::pair<double, std::size_t> worst;
     for (std::size_t k = 0; k < std::min(names.size(), drifts.size()); ++k)
-      worst = std::max(worst, {std::abs(drifts[k]) / (error_[kWindowDrift][k] + kRounding), k});
+      worst = std::max(worst, {std::abs(drifts[k]) / (error_[observable][k] + kRounding), k});
     if (worst.first <= kSignificant) return;
     add("time.theta is too short: {} is {:.2g} {} at the ends of the window than in its middle, "
         "which is {:.0f} errors, "
@@ -182,7 +182,7 @@ class Judge {
   // A remainder below the error bar is no concern.
   void of_remainder() {
     constexpr double kNegligible = 1e-5;
-    const auto [energy, enough_theta] = merged_.runs().front().state.tuning.remainder;
+    const auto [energy, enough_theta] = merged_.runs().front().state.of<ProjectionRemainder>();
     if (energy <= kNegligible || !(energy > error_["internal_energy"][0])) return;
     if (std::isinf(enough_theta)) {
       return add(
@@ -196,7 +196,7 @@ class Judge {
   }
 
   void of_acceptance() {
-    const auto estimate_of = [&](const std::string& name) {
+    const auto estimate_of = [&](std::string_view name) {
       return mean_.has(name) ? std::optional(Estimate{mean_[name][0], error_[name][0]})
                              : std::nullopt;
     };

@@ -1,31 +1,32 @@
 #include "core/run/chains.hpp"
 
+#include "core/sampler/determinant.hpp"
+
 namespace dqmc {
 
-Chains::Chains(const Workplace& place, const Sampler& sampler, const Catalogue& catalogue,
+Chains::Chains(const WalkerSetting& setting, const Sampler& sampler, const Catalogue& catalogue,
                int first_walker, int groups, bool updates)
     : observables_(catalogue.observables()),
-      values_(place.backend, observables_, {first_walker, place.walkers}, groups),
-      walkers_(sampler.make_walkers(place)),
+      values_(setting.backend, observables_, {first_walker, setting.walkers}, groups),
+      walkers_(setting, sampler),
       time_displaced_(catalogue.options().time_displaced) {
   if (updates) {
-    for (const auto& update : sampler.updates) steps_.push_back(update->bind(*walkers_));
+    for (const auto& update : sampler.updates) steps_.push_back(update->bind(walkers_));
   }
-  for (const MeasurementPlan& plan : catalogue.plans(sampler, place.ranks.along_time.size()))
-    measurements_.push_back(plan.make(*walkers_, values_));
-  if (place.ranks.along_time.leads()) values_.require_all_written();
+  for (const MeasurementPlan& plan : catalogue.plans(sampler, setting.ranks.along_time.size()))
+    measurements_.push_back(plan.make(walkers_, values_));
+  if (setting.ranks.along_time.leads()) values_.require_all_written();
 }
 
-void Chains::start(const Field& field, RandomStream random) {
+void Chains::start(const StoredField& field, RandomStream random) {
   bool is_drawn = field.is_drawn();
-  walkers_->place().ranks.all.broadcast_value(is_drawn);
-  is_drawn ? walkers_->load(field.values) : walkers_->draw_start(random);
+  walkers_.setting().ranks.all.broadcast_value(is_drawn);
+  is_drawn ? walkers_.load(field.values, field.insertions) : walkers_.draw_start(random);
 }
 
 Outcomes Chains::advance(Sweep sweep, bool measuring) {
-  Profile& profile = walkers_->place().profile;
-  sweep.updates = !steps_.empty();
-  if (measuring && walkers_->place().algorithm.measures_exactly) {
+  Profile& profile = walkers_.setting().profile;
+  if (measuring && walkers_.setting().algorithm.measures_exactly) {
     sweep.time_displaced = time_displaced_ && !sweep.is_warming();
     sweep.observer = [&](const AnyGreenView& view) {
       profile.time("measurements", [&] {
@@ -38,12 +39,12 @@ Outcomes Chains::advance(Sweep sweep, bool measuring) {
     for (const Update::Step& step : steps_) step(sweep, outcomes);
     if (!measuring) return;
     profile.time("measurements", [&] {
-      if (sweep.observer) walkers_->show_green(sweep, outcomes);
+      if (sweep.observer) walkers_.determinant().measure(sweep, outcomes);
       for (const auto& measurement : measurements_) measurement->add(sweep.random);
     });
   };
-  Outcomes outcomes = walkers_->guard(sweep, work, values_.rows());
-  if (const auto weights = outcomes.of(kSampleWeight); measuring && !weights.empty())
+  Outcomes outcomes = walkers_.run_sweep(sweep, work, values_.rows());
+  if (const auto weights = outcomes.of(kRowFactor); measuring && !weights.empty())
     values_.weigh(weights);
   return outcomes;
 }

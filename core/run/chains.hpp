@@ -10,22 +10,22 @@ class Chains {
  public:
   // Their rows are summed in `groups`. Without `updates` they only measure the fields that they are
   // given.
-  Chains(const Workplace& place, const Sampler& sampler, const Catalogue& catalogue,
+  Chains(const WalkerSetting& setting, const Sampler& sampler, const Catalogue& catalogue,
          int first_walker, int groups, bool updates);
 
   // The leading rank's field, or a drawn one if that is empty.
-  void start(const Field& field, RandomStream random);
+  void start(const StoredField& field, RandomStream random);
   // Leaves any measurement in values(), and returns the outcomes of this rank's walkers.
   Outcomes advance(Sweep sweep, bool measuring);
 
-  Walkers& walkers() { return *walkers_; }
+  Walkers& walkers() { return walkers_; }
   WalkerValues& values() { return values_; }
   [[nodiscard]] const ObservableSet& observables() const { return observables_; }
 
  private:
   ObservableSet observables_;
   WalkerValues values_;
-  std::unique_ptr<Walkers> walkers_;
+  Walkers walkers_;
   std::vector<Update::Step> steps_;
   std::vector<std::unique_ptr<Measurement>> measurements_;
   bool time_displaced_;

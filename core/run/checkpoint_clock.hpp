@@ -44,7 +44,7 @@ class CheckpointClock {
     const Index bins = Bins::count_after(record_.walkers(), record_.state.bins.most_rows(),
                                          measured / config.measure.every);
     Index components = 0;
-    for (const Field& field : record_.state.fields)
+    for (const StoredField& field : record_.state.fields)
       components += Index{field.components} * field.replicas;
     return 8.0 *
            static_cast<double>((bins + std::min(bins, kBlocks)) * record_.observables.length() +

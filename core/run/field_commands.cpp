@@ -146,9 +146,10 @@ std::string green_of_field(Backend& backend, const Config& config,
   FermionMatrix<Complex> matrix = matrix_of_field(backend, config, zep, {config.time.ltrot});
   Profile profile(backend);
   // Nothing would show if QR lost its accuracy here, so `auto` is the Jacobi SVD.
-  GreenFunctions<Complex> functions(backend, profile, matrix,
-                                    config.stabilization.method.value_or(Stabilization::kJacobiSvd),
-                                    interval_for_field(config, zep));
+  GreenFunctions<Complex> functions(
+      backend, profile, matrix,
+      {config.stabilization.method.value_or(Stabilization::kJacobiSvd),
+       interval_for_field(config, zep)});
   const auto [log_abs, phase] = functions.determinants().front();
   std::vector<Complex> green = functions.at_time_zero();
   if (!std::isfinite(log_abs)) throw RunError("det M is 0 for this field, so G does not exist");

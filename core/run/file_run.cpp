@@ -15,7 +15,7 @@ FileRun::FileRun(Backend& backend, const Communicator& working, OpenRun& run)
 
 void FileRun::measure_saved_field() {
   const RunRecord& record = run_.record;
-  Field::Values values = record.config.model.sampler->field().values;
+  StoredField::Values values = record.config.model.sampler->field().values;
   working_.together([&] {
     if (run_.replay)
       values = run_.replay->field_after(record.state.sweeps_done + record.config.measure.every);
@@ -32,7 +32,7 @@ double FileRun::sweep(const Outcomes& swaps) {
   const double acceptance = simulation_.sweep(swaps);
   const Index done = run_.record.sweeps_after_warmup();
   if (options.save_fields > 0 && done > 0 && done % options.save_fields == 0) {
-    const Field::Values values = simulation_.field();
+    const StoredField::Values values = simulation_.field();
     const std::vector<SampleWeight> weights = simulation_.sample_weights();
     if (saved_fields_) saved_fields_->add(values, weights);
   }

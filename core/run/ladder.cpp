@@ -24,7 +24,7 @@ struct Rung {
 
 // Returns 1 for each of this rank's walkers that has swapped.
 std::vector<double> offer_swap(Rung& lower, Rung& upper) {
-  const Workplace& place = lower.walkers.place();
+  const WalkerSetting& place = lower.walkers.setting();
   std::vector<int> moving(place.walkers, 1);
   lower.walkers.exchange(upper.walkers, {place.backend, moving});
   const std::vector<double> below = lower.walkers.action(lower.sweep);
@@ -56,7 +56,7 @@ void turn_at_ends(RunState& first, RunState& last, std::vector<double>& trips) {
 
 std::vector<Outcomes> swap_neighbours(const std::vector<Simulation*>& replicas) {
   const int walkers = replicas.front()->record().walkers();
-  const Communicator& ranks = replicas.front()->walkers().place().ranks.across_walkers;
+  const Communicator& ranks = replicas.front()->walkers().setting().ranks.across_walkers;
   const auto state = [&](std::size_t k) -> RunState& { return replicas[k]->record().state; };
   std::deque<Rung> rungs;
   for (Simulation* replica : replicas) rungs.emplace_back(*replica);
@@ -69,8 +69,8 @@ std::vector<Outcomes> swap_neighbours(const std::vector<Simulation*>& replicas) 
       for (std::size_t w = 0; w < state(k).headings.size(); ++w) {
         if (accepted[w] > 0) std::swap(state(k).headings[w], state(k + 1).headings[w]);
       }
-      all[k][ReplicaSwaps::kAcceptance] = accepted;
-      if (k + 2 == rungs.size()) all.back()[ReplicaSwaps::kAcceptance] = accepted;
+      all[k][ReplicaSwaps::kSwapAcceptance] = accepted;
+      if (k + 2 == rungs.size()) all.back()[ReplicaSwaps::kSwapAcceptance] = accepted;
     }
     turn_at_ends(state(0), state(rungs.size() - 1), trips);
   }

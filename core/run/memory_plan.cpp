@@ -6,6 +6,7 @@
 #include "core/base/host_memory.hpp"
 #include "core/io/saved_fields.hpp"
 #include "core/solver/cr_solver.hpp"
+#include "core/stabilize/green_functions.hpp"
 #include "core/stats/bins.hpp"
 
 namespace dqmc {
@@ -13,7 +14,7 @@ namespace {
 
 double field_bytes(const Config& config) {
   double bytes = 0;
-  for (const Field& field : config.fields()) bytes += field.bytes(config.time.ltrot);
+  for (const StoredField& field : config.fields()) bytes += field.bytes(config.time.ltrot);
   return bytes;
 }
 

@@ -80,10 +80,10 @@ std::optional<RunRecord> previous_checkpoint(const Config& config) {
 void take_fields(RunRecord& record, RunRecord earlier) {
   const Config& config = record.config;
   require_fitting_start(config, earlier.config);
-  Field& field = record.state.fields.front() = std::move(earlier.state.fields.front());
+  StoredField& field = record.state.fields.front() = std::move(earlier.state.fields.front());
   field.resample(earlier.config.time.ltrot, record.walkers(), config.time.ltrot);
-  if (config.measure.bridge || !config.model.sampler->keeps_green())
-    record.state.tuning.bridge.log_share = earlier.state.tuning.bridge.log_share;
+  for (const ChainPart* part : config.model.sampler->parts())
+    part->inherit(earlier.state, record.state);
 }
 
 RunRecord new_run(const Backend& backend, Placement placement, const Config& config,
@@ -129,7 +129,7 @@ void require_fitting_start(const Config& config, const Config& earlier) {
                              "time.window",
                              "time.dtau",
                              "time.ltrot"};
-  for (const Coupling& coupling : config.couplings.type->couplings) {
+  for (const TypeKey& coupling : config.couplings.type->couplings) {
     if (!coupling.is_flag) free.insert(fmt::format("model.{}", coupling.key));
   }
   std::vector<std::string> changed = differences(physics_of(config), {physics_of(earlier)}, free);

@@ -111,8 +111,8 @@ RunRecord plan_run(const Backend& backend, const Config& requested, Placement pl
   state.fields = config.fields();
   if (config.run.replica) state.headings.resize(walkers);
   if (config.tunes_density())
-    state.tuning.density = DensityTuner::first_guess(config.fermions().lattice);
-  for (const ChainPart* part : config.model.sampler->parts()) part->begin(state.tuning);
+    state.of<DensityTuner>() = DensityTuner::first_guess(config.fermions().lattice);
+  for (const ChainPart* part : config.model.sampler->parts()) part->begin(state);
   const ObservableSet observables = config.catalogue().observables();
   RunRecord record{requested,   config,     backend.description(), 0, std::move(state),
                    observables, observables};

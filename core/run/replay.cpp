@@ -31,7 +31,6 @@ Replay::Replay(const Config& asked)
     throw InputError(name + ": run.save_fields: this run kept no fields; set it in a new run");
   if (source_.sweeps_after_warmup() < every)
     throw InputError(name + ": this run has not saved a field yet");
-  require_known_bridge(name);
 
   const MeasureOptions& before = source_.config.measure;
   if ((asked.measure.thermodynamics && !before.thermodynamics) ||
@@ -74,8 +73,9 @@ void Replay::join(RunRecord& record, bool is_new) {
     warn("{}: leaves out {}, which saved fields cannot give; those results stay in {}",
          config_.output.string(), fmt::join(keys, ", "), config_.run.fields_from);
   }
+  static_cast<ChainState&>(record.state) = source_.state;
   if (is_new) {
-    static_cast<ChainState&>(record.state) = source_.state;
+    record.state.diagnostics = source_.state.diagnostics;
     record.state.sweeps_done = config_.run.warmup;
     record.notes = source_.notes;
   }

@@ -14,7 +14,7 @@ class Replay {
   [[nodiscard]] const Config& config() const { return config_; }
   // A new record takes over what that run tuned and counted.
   void join(RunRecord& record, bool is_new);
-  Field::Values field_after(Index sweeps) { return reader_->after(sweeps); }
+  StoredField::Values field_after(Index sweeps) { return reader_->after(sweeps); }
 
  private:
   RunRecord source_;

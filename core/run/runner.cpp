@@ -52,7 +52,7 @@ std::optional<Index> warmup_to_settle(const RunRecord& record) {
       config.run.warmup >= kLongest)
     return std::nullopt;
   for (const ChainPart* part : config.model.sampler->parts()) {
-    if (!part->is_settled(config.algorithm(), record.state.tuning, record.walkers()))
+    if (!part->is_settled(config.algorithm(), record.state, record.walkers()))
       return 2 * config.run.warmup;
   }
   return std::nullopt;
@@ -73,7 +73,12 @@ void share(const Communicator& world, RunRecord& record) {
     record.state.fields = record.config.fields();
   }
   world.broadcast_value(record.state.sweeps_done);
-  world.broadcast_value(record.state.tuning);
+  world.broadcast_value(record.state.settling_sweeps);
+  for (const StoredNumber& number : stored_numbers(record.config, record.state)) {
+    if (const auto* real = std::get_if<double*>(&number.place)) world.broadcast_value(**real);
+    if (const auto* whole = std::get_if<std::int64_t*>(&number.place))
+      world.broadcast_value(**whole);
+  }
 }
 
 bool are_finished(const std::deque<OpenRun>& runs) {

@@ -4,21 +4,18 @@
 
 #include <algorithm>
 
+#include "core/config/keys.hpp"
+#include "core/sampler/trajectories.hpp"
+
 namespace dqmc {
 namespace {
 
-// The keys that warnings advise to raise (+1) or to lower (−1), and that keep the fields' meaning.
-const std::map<std::string, int>& advised_keys() {
-  static const std::map<std::string, int> kKeys{{"run.warmup", 1},
-                                                {"run.walkers", 1},
-                                                {"run.bins", 1},
-                                                {"sampler.global_moves", 1},
-                                                {"sampler.steps", 1},
-                                                {"stabilization.interval", -1},
-                                                {"solver.tolerance", 1},
-                                                {"solver.force_tolerance", 1},
-                                                {"solver.max_iterations", 1}};
-  return kKeys;
+// +1 if warnings advise to raise the key, −1 if to lower it, and otherwise 0.
+int advised_direction(const std::string& path) {
+  const Key* key = find_key(path);
+  const Change change = key != nullptr ? key->change : Change::kChain;
+  if (change == Change::kAdvisedDown) return -1;
+  return change == Change::kAdvisedUp || change == Change::kFreeAndAdvisedUp ? 1 : 0;
 }
 
 // A new run would take hmc to split τ, but that key may change when a run is resumed.
@@ -46,7 +43,7 @@ Settings settings_to_resume(const Config& stored, Config config) {
 bool frees_short_warmup(const RunRecord& stored, const Config& config) {
   const Config& earlier = stored.config;
   const auto is_settled = [&](const ChainPart* part) {
-    return part->is_settled(earlier.algorithm(), stored.state.tuning, stored.walkers());
+    return part->is_settled(earlier.algorithm(), stored.state, stored.walkers());
   };
   return config.run.automatic_warmup && !stored.requested.run.automatic_warmup &&
          earlier.model.sampler->judges_warmup() && stored.sweeps_after_warmup() > 0 &&
@@ -56,7 +53,7 @@ bool frees_short_warmup(const RunRecord& stored, const Config& config) {
 // More iterations are of no use to a run that has no sweep left.
 bool cures_failed_solves(const RunRecord& stored, const Config& config) {
   return config.solver.max_iterations > stored.config.solver.max_iterations &&
-         stored.state.diagnostics.abandoned > 0 && config.run.fields_from.empty() &&
+         stored.state.of<TrajectoryCounts>().abandoned > 0 && config.run.fields_from.empty() &&
          stored.sweeps_after_warmup() >= config.run.sweeps;
 }
 
@@ -88,11 +85,10 @@ Sequel sequel_of(const RunRecord& stored, const Config& config) {
   const std::string changes = fmt::format("{}", fmt::join(changed, ", "));
   bool follows_advice = frees_warmup;
   for (const std::string& change : changed) {
-    const auto advised = advised_keys().find(change.substr(0, change.find(' ')));
+    const std::string key = change.substr(0, change.find(' '));
+    const int direction = advised_direction(key);
     // What measures saved fields has no chain of its own.
-    if (advised == advised_keys().end() || !config.run.fields_from.empty())
-      return {Sequel::kIsOtherRun, changes};
-    const auto& [key, direction] = *advised;
+    if (direction == 0 || !config.run.fields_from.empty()) return {Sequel::kIsOtherRun, changes};
     const std::optional<double> before = number_at(used, key);
     const std::optional<double> now = number_at(wanted, key);
     follows_advice = follows_advice || (now && (!before || direction * (*now - *before) > 0));

@@ -1,6 +1,19 @@
 #include "core/run/simulation.hpp"
 
+#include <utility>
+
+#include "core/measure/row_kernels.hpp"
+
 namespace dqmc {
+namespace {
+
+// No run's own seed has the highest bit.
+std::uint64_t other_seed(std::uint64_t seed, std::size_t number) {
+  constexpr std::uint64_t kGoldenRatio = 0x9E3779B97F4A7C15;
+  return (seed + (number + 1) * kGoldenRatio) | std::uint64_t{1} << 63U;
+}
+
+}  // namespace
 
 Simulation::Simulation(Backend& backend, RunRecord& record, const Ranks& ranks)
     : backend_(backend),
@@ -21,8 +34,8 @@ Simulation::Simulation(Backend& backend, RunRecord& record, const Ranks& ranks)
   chains_.start(record.state.fields.front(), random);
   for (const Companion& own : model_.companions.list) {
     const std::size_t number = companions_.size();
-    const Workplace place{backend, profile_, ranks, own_walkers_.count * own.replicas,
-                          own.algorithm(record.config.algorithm())};
+    const WalkerSetting place{backend, profile_, ranks, own_walkers_.count * own.replicas,
+                              own.algorithm(record.config.algorithm())};
     companions_
         .emplace_back(place, *own.sampler, own.catalogue(), own_walkers_.first * own.replicas, 1,
                       true)
@@ -37,11 +50,12 @@ void Simulation::set_mu(double mu) {
 }
 
 void Simulation::store() {
-  std::vector<Field>& fields = record_.state.fields;
-  fields.front().values = walkers().values();
+  std::vector<StoredField>& fields = record_.state.fields;
+  walkers().store(fields.front());
   for (std::size_t k = 0; k < companions_.size(); ++k)
-    fields[k + 1].values = companions_[k].walkers().values();
-  if (record_.config.run.fields_from.empty()) walkers().count_into(record_.state.diagnostics);
+    companions_[k].walkers().store(fields[k + 1]);
+  if (record_.config.run.fields_from.empty())
+    walkers().count_into(record_.state.of<MomentCounts>());
   record_.device = backend_.description();
 }
 
@@ -56,13 +70,11 @@ Sweep Simulation::sweep_number(Index number) const {
   return {{static_cast<std::uint64_t>(run.seed), static_cast<std::uint32_t>(number),
            static_cast<std::uint32_t>(own_walkers_.first)},
           run.warmup,
-          record_.state.tuning};
+          record_.state};
 }
 
-// No run's own seed has the highest bit.
 RandomStream Simulation::of_companion(RandomStream random, std::size_t number) const {
-  constexpr std::uint64_t kGoldenRatio = 0x9E3779B97F4A7C15;
-  random.seed = (random.seed + (number + 1) * kGoldenRatio) | std::uint64_t{1} << 63U;
+  random.seed = other_seed(random.seed, number);
   random.first_walker *= model_.companions.list[number].replicas;
   return random;
 }
@@ -71,10 +83,10 @@ void Simulation::advance_companions(const Sweep& sweep, bool measuring, Outcomes
   for (std::size_t k = 0; k < companions_.size(); ++k) {
     const Companion& companion = model_.companions.list[k];
     const Outcomes own = companions_[k].advance(
-        {of_companion(sweep.random, k), sweep.warmup, sweep.tuning}, measuring);
-    const auto errors = own.of("wrap_error");
+        {of_companion(sweep.random, k), sweep.warmup, sweep.state}, measuring);
+    const auto errors = own.of(kWrapError);
     for (Index chain = 0; chain < std::ssize(errors); ++chain) {
-      double& largest = outcomes["wrap_error"][chain / companion.replicas];
+      double& largest = outcomes[kWrapError][chain / companion.replicas];
       largest = std::max(largest, errors[chain]);
     }
     if (!measuring) continue;
@@ -93,7 +105,19 @@ Outcomes Simulation::advance(const Sweep& sweep, bool measuring) {
   return outcomes;
 }
 
+// Their random numbers are those of a further companion.
+void Simulation::settle() {
+  const int sweeps = std::exchange(record_.state.settling_sweeps, 0);
+  for (int k = 0; k < sweeps; ++k) {
+    Sweep sweep = sweep_number(k);
+    sweep.random.seed = other_seed(sweep.random.seed, companions_.size());
+    Outcomes outcomes = chains_.advance(sweep, false);
+    advance_companions(sweep, false, outcomes);
+  }
+}
+
 double Simulation::sweep(const Outcomes& swaps) {
+  settle();
   const Config& config = record_.config;
   const Index done = record_.state.sweeps_done;
   const bool measuring =
@@ -102,15 +126,15 @@ double Simulation::sweep(const Outcomes& swaps) {
           : (record_.sweeps_after_warmup() + 1) % config.measure.every == 0;
   const Sweep sweep = next_sweep();
   Outcomes outcomes = advance(sweep, measuring);
-  for (const auto& [name, column] : swaps.columns()) outcomes[name] = column;
+  for (const auto& [name, column] : swaps.columns()) outcomes[{name}] = column;
   for (const ChainPart* part : model_.sampler->parts())
-    part->conclude(sweep, walkers().place().algorithm, outcomes, record_.state);
+    part->conclude(sweep, walkers().setting().algorithm, outcomes, record_.state);
   if (measuring) keep_measurement(sweep, outcomes);
   ++record_.state.sweeps_done;
-  return outcomes.mean("acceptance");
+  return outcomes.mean(kAcceptance);
 }
 
-void Simulation::measure(const Field::Values& values) {
+void Simulation::measure(const StoredField::Values& values) {
   const Index done = record_.state.sweeps_done + record_.config.measure.every;
   walkers().load(values);
   const Sweep sweep = sweep_number(done - 1);
@@ -120,7 +144,7 @@ void Simulation::measure(const Field::Values& values) {
 
 void Simulation::count(const Outcomes& outcomes) {
   Diagnostics& diagnostics = record_.state.diagnostics;
-  for (const double error : outcomes.of("wrap_error")) diagnostics.add_wrap_error(error);
+  for (const double error : outcomes.of(kWrapError)) diagnostics.add_wrap_error(error);
   const std::vector<std::string> kinds = model_.sampler->move_names();
   for (std::size_t kind = 0; kind < kinds.size(); ++kind) {
     diagnostics.moves.proposed[kind] += outcomes.proposed(kinds[kind]);
@@ -140,8 +164,9 @@ void Simulation::keep_measurement(const Sweep& sweep, const Outcomes& outcomes) 
       for (Index w = 0; w < record_.walkers(); ++w)
         samples[w * scalars_.measured_length() + statistic->offset] = column[w];
     };
-    if (!model_.fermions->has_phase && !record_.config.measure.bridge)
-      set("sign", std::vector(record_.walkers(), 1.0));
+    if (const auto weights = outcomes.of(kSampleWeight); !model_.fermions->has_phase)
+      set("sign", weights.empty() ? std::vector(record_.walkers(), 1.0)
+                                  : std::vector(weights.begin(), weights.end()));
     set("mu", std::vector(record_.walkers(), record_.mu()));
     for (const auto& [name, column] : outcomes.columns()) set(name, column);
     sweep.is_warming() ? tune_density(samples) : add_to_bins(samples);
@@ -156,7 +181,7 @@ void Simulation::tune_density(const std::vector<double>& samples) {
       sum += samples[k];
     return sum / record_.walkers();
   };
-  DensityTuner& tuner = record_.state.tuning.density;
+  DensityTuner& tuner = record_.state.of<DensityTuner>();
   tuner.learn(*model_.fermions, model_.tuned_density.value_or(1), record_.config.run.warmup,
               record_.state.sweeps_done,
               {mean_of("sign"), mean_of("density"), mean_of("number_squared")});
@@ -178,7 +203,7 @@ void Simulation::add_to_bins(const std::vector<double>& samples) {
       sum = (w < bins.groups() ? 0 : sum) + sample[k];
     }
   }
-  const bool is_weighted = record_.config.measure.bridge;
+  const bool is_weighted = scalars_.find(kMeanWeight) != nullptr;
   keeps_all_ ? bins.add(sums, is_weighted) : bins.add(picked(sums, row, kept_), is_weighted);
 }
 

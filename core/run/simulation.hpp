@@ -22,9 +22,9 @@ class Simulation {
   RunRecord& record() { return record_; }
   // In place of the sweeps up to the next measurement: measures the field that they would end in.
   // The leading rank has its values.
-  void measure(const Field::Values& values);
+  void measure(const StoredField::Values& values);
   // Of all walkers, on the leading rank.
-  Field::Values field() { return walkers().values(); }
+  StoredField::Values field() { return walkers().values(); }
   // What each of those counts for.
   std::vector<SampleWeight> sample_weights() {
     return ranks_.across_walkers.gather(walkers().sample_weights(next_sweep()));
@@ -39,6 +39,7 @@ class Simulation {
   [[nodiscard]] Sweep sweep_number(Index number) const;
   [[nodiscard]] RandomStream of_companion(RandomStream random, std::size_t number) const;
   void set_mu(double mu);
+  void settle();
   // Adds their rows to the walkers' own, and their wrap errors to the outcomes.
   void advance_companions(const Sweep& sweep, bool measuring, Outcomes& outcomes);
   // Returns the outcomes of all walkers.

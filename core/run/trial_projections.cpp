@@ -78,7 +78,7 @@ void choose_trial_state(Backend& backend, Placement placement, RunRecord& record
     return ShortProjection(backend, std::move(shorter), trial);
   };
   const FoundTrial found = search_trial_state(config.model_input(), config.fermions(), projector);
-  record.state.tuning.remainder = found.remainder;
+  record.state.of<ProjectionRemainder>() = found.remainder;
   if (found.doubt)
     record.notes.push_back(
         fmt::format("this may be an excited state: {}; compare internal_energy between runs with "

@@ -1,84 +1,62 @@
-// Next to a zero of the weight W, G has a pole, and a product of two G has an infinite variance. So
-// each walker's product of slices gets one further factor, an insertion that mixes two modes at one
-// of the measured times. The field then has the distribution W F, where F is the mean, over all
-// insertions, of the factor by which each changes |W|. F grows with G as W vanishes, and a sample
-// counts 1/F times. Before each sweep the insertion is drawn anew, given the field, so a run need
-// not store it.
+// Next to a zero of the weight W, G has a pole, and a product of two G has an infinite variance
+// (Shi and Zhang, arXiv:1511.04084). So a walker may hold one insertion, which mixes two modes at
+// one of the measured times. If it changes |W| by the factor r, the walker has the weight
+//
+//   |W| with none,     and     η_k r |W| / (the number of candidates) with one at time k.
+//
+// At time k of a pass, the walkers that have none, or have theirs there, have the distribution
+// |W| (1 + η_k F_k), where F_k is the mean of r over the candidates. They measure the plain G with
+// the weight 1/(1 + η_k F_k), which vanishes as fast as G² grows. Then they draw their insertion
+// anew, given the field. No stored product holds the insertion of its own time, so the stack stays
+// valid.
+//
+// The field alone has the distribution |W| (1 + Σ η_k F_k). That gives its weight in a pass of its
+// own, as functions of τ need, and models whose η is large.
 #pragma once
 
-#include "core/sampler/bridge_kernels.hpp"
-#include "core/sampler/walkers.hpp"
+#include "core/sampler/bridge_tuner.hpp"
+#include "core/stabilize/green_matrices.hpp"
+#include "core/stabilize/segments.hpp"
 
 namespace dqmc {
 
 template <class Scalar>
+struct Candidates;
+
+template <class Scalar>
 class Bridge {
  public:
-  Bridge(const Workplace& place, const Fermions& fermions)
-      : backend_(place.backend),
-        profile_(place.profile),
-        fermions_(fermions),
-        of_modes_(place.backend, Index{place.walkers} * fermions.modes()),
-        sums_(place.backend, place.walkers),
-        chosen_(place.backend, place.walkers) {}
+  // `held` has each walker's insertion.
+  Bridge(const WalkerSetting& setting, const Fermions& fermions, Buffer<Insertion>& held);
 
-  // A survey sees each view of a pass without insertions, and draws those of the sweep with this
-  // stream.
-  void begin_survey(RandomStream random, const BridgeTuner& tuner) {
-    shear_ = tuner.shear(fermions_.modes());
-    random_ = random;
-    sums_.zero();
-  }
-  void survey(const GreenView<Scalar>& view) {
-    if (view.weight == 0) return;
-    const int modes = fermions_.modes();
-    const int matrices = fermions_.matrices();
-    // These keep a typical F near 2, however many determinants it has.
-    const double softness = std::min(1.0, std::sqrt(2.0 / (matrices * fermions_.copies())));
-    const Candidates<Scalar> candidates{
-        MatrixBatch{modes, static_cast<int>(sums_.size()) * matrices}.at(
-            const_cast<Scalar*>(view.equal_time)),
-        matrices,
-        fermions_.copies(),
-        view.l + fermions_.time.projection,
-        shear_ * softness * softness,
-        1.5 * softness};
-    profile_.time("bridge", [&] {
-      backend_.for_elements(of_modes_.size(), SumCandidates<Scalar>{candidates, of_modes_.data()});
-      backend_.for_elements(
-          sums_.size(), ChooseInsertion<Scalar>{candidates, of_modes_.data(), view.weight, random_,
-                                                sums_.data(), chosen_.data()});
-    });
-  }
+  // Takes each insertion to the next boundary, when warm-up has changed the interval.
+  void move_to(const Segments& segments);
 
-  [[nodiscard]] Insertions insertions() const {
-    return {chosen_.data(), 1, static_cast<int>(chosen_.size())};
-  }
-  // Gives these walkers' insertions the opposite shear, which is a candidate too.
-  void mirror(const std::vector<Index>& walkers) {
-    std::vector<Insertion> all = chosen_.download();
-    for (const Index w : walkers) {
-      all[w].ij = -all[w].ij;
-      all[w].ji = -all[w].ji;
-    }
-    chosen_.upload(all);
-  }
-  // 1/F of the last survey.
-  [[nodiscard]] std::vector<double> weights() const {
-    std::vector<double> values = sums_.download();
-    for (double& value : values) value = value > 0 ? 1 / value : 0;
-    return values;
-  }
+  // At a measured time of a pass that holds the insertions. `phases` are those of the vertices.
+  void redraw(const Sweep& sweep, Direction direction, GreenMatrices<Scalar>& green,
+              GreenView<Scalar> view, const Scalar* phases, bool measures);
+  // After that pass.
+  void report(const Sweep& sweep, bool has_measured, Outcomes& outcomes);
+
+  // On each view of a pass without them, and after it.
+  void survey(const Sweep& sweep, const GreenView<Scalar>& view);
+  std::vector<double> surveyed_weights(const Sweep& sweep);
 
  private:
+  Candidates<Scalar> sum_candidates(const Sweep& sweep, const GreenView<Scalar>& view,
+                                    const Insertion* held);
+  std::vector<double> take_sums();
+
   Backend& backend_;
   Profile& profile_;
   const Fermions& fermions_;
-  RandomStream random_{};
-  double shear_ = 0;
+  Buffer<Insertion>& held_;
+  int first_boundary_ = 0;  // after 0, of the segments that they were last moved to
   Buffer<double> of_modes_;
   Buffer<double> sums_;
-  Buffer<Insertion> chosen_;
+  Buffer<Scalar> factors_;
+  Buffer<std::uint8_t> keeps_;
+  Buffer<LogDeterminant<Scalar>> plain_determinants_;
 };
 
 }  // namespace dqmc

@@ -1,56 +1,44 @@
 #pragma once
 
-#include "core/field/boson_action.hpp"
-#include "core/sampler/fermion_weight.hpp"
-#include "core/sampler/walkers.hpp"
-#include "core/stabilize/green_functions.hpp"
+#include "core/backend/buffer.hpp"
+#include "core/sampler/sweep.hpp"
 
 namespace dqmc {
 
-// The exact weight of a continuous field, and its Green's functions, at a cost of order ndim³. It
-// needs all of τ, so where that is split, the first rank has an operator of its own. Every call is
-// collective.
-//
-// Exact forces are those of a guide, whose fermions have a mass m of opposite sign on the two
-// sublattices. That turns det M = Π λ, with real λ, into about Π (λ + i m), which has no zeros.
-class Determinant final : public FermionWeight {
+// The largest ratio of two scales in a QR of the sweep, and whether it was repeated for that.
+constexpr Column kQrSpread{"qr_spread"};
+constexpr Column kRepeated{"repeated"};
+constexpr Column kNegativeDeterminant{"negative_determinant"};
+
+struct JacobiFallbacks {
+  std::int64_t count = 0;  // of single walkers' sweeps, in warm-up too
+};
+
+// The exact weight of the fermions in all fields, and their Green's functions, at a cost of order
+// ndim³. Every call is collective.
+class Determinant {
  public:
-  Determinant(const Workplace& place, const ContinuousField& field, BosonAction& bosons);
+  virtual ~Determinant() = default;
 
-  std::vector<double> refresh(RandomStream /*random*/, Purpose /*purpose*/,
-                              const Buffer<double>& field) override {
-    return action_of_proposal(field);
+  // Round each sweep's work. All else follows the last begin().
+  virtual void begin(const Sweep& /*sweep*/, Stabilization /*method*/) {}
+  virtual void finish(const Sweep& /*sweep*/, Outcomes& /*outcomes*/) {}
+
+  // Minus the logarithm of the weight that is sampled.
+  virtual std::vector<double> action() = 0;
+  // With other values in place of one continuous field's.
+  virtual std::vector<double> action_with(int field, const Buffer<double>& values) = 0;
+  // As in FermionWeight. They need all of τ on one rank.
+  virtual void gradient(int /*field*/, const double* /*values*/, double* /*out*/) {}
+  virtual std::vector<double> excess_of_guide(int /*field*/, const Buffer<double>& /*values*/,
+                                              const std::vector<double>& /*action*/) {
+    return {};
   }
-  std::vector<double> action_of_proposal(const Buffer<double>& field) override;
-  [[nodiscard]] int inner_steps() const override { return 3; }
-  // By the angles of a gauge field, with all of τ on one rank.
-  void gradient(Weight factor, const double* field, double* out) override;
-  std::vector<double> excess_of_guide(const Buffer<double>& field,
-                                      const std::vector<double>& action) override;
-  void set_guide(const BridgeTuner& tuner);
-  // Of the true weight over the guide's. With a bridge the chain follows the guide itself, and each
-  // walker's sample counts that much.
-  std::vector<double> log_weights(const Buffer<double>& field);
-  void set_mu(double mu) { whole_.set_mu(mu); }
-  // The reports are empty on the other ranks.
-  GreenFunctions<Complex>::Reports show_green(const Sweep& sweep, const Buffer<double>& field);
 
- private:
-  // Null on the other ranks.
-  GreenFunctions<Complex>* green_of(const Buffer<double>& field, bool of_guide);
-  // NOLINTNEXTLINE(*-unchecked-optional-access): exact forces never split τ.
-  GreenFunctions<Complex>& green() { return green_.value(); }
-  std::vector<double> action_of(const Buffer<double>& field, bool of_guide);
-
-  Backend& backend_;
-  bool has_bridge_;
-  BosonAction& bosons_;
-  std::unique_ptr<BosonAction> unsplit_;
-  BosonAction& whole_;
-  std::optional<GreenFunctions<Complex>> green_;
-  Buffer<double> guide_;  // the mass's factor on each site, for one segment
-  // What that adds to ln det M at any field, if the sublattices differ in size.
-  double guide_shift_ = 0;
+  // Shows the Green's functions to the sweep's observer, unless an update has done so.
+  virtual void measure(const Sweep& sweep, Outcomes& outcomes) = 0;
+  // Of the fields as they are before this sweep.
+  virtual std::vector<SampleWeight> sample_weights(const Sweep& next) = 0;
 };
 
 }  // namespace dqmc

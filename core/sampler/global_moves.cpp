@@ -3,34 +3,39 @@
 #include <fmt/format.h>
 
 #include "core/backend/vector_kernels.hpp"
+#include "core/field/continuous_values.hpp"
 #include "core/sampler/fermion_weight.hpp"
 
 namespace dqmc {
 
-MoveMaker::MoveMaker(Walkers& walkers)
+MoveMaker::MoveMaker(Walkers& walkers, int field)
     : walkers_(walkers),
-      proposal_(walkers.place().backend, 0),
-      accepted_(walkers.place().backend, walkers.place().walkers) {}
+      number_(field),
+      field_(walkers.continuous(field)),
+      proposal_(walkers.setting().backend, 0),
+      accepted_(walkers.setting().backend, walkers.count()) {}
 
-std::vector<double> MoveMaker::with_bosons(std::vector<double> action,
-                                           const Buffer<double>& field) {
-  std::ranges::transform(action, walkers_.continuous().bosons.action(field.data()), action.begin(),
+FermionWeight& MoveMaker::weight() {
+  return walkers_.weight_of(number_, walkers_.setting().algorithm.sampler.moves_by_determinant());
+}
+
+std::vector<double> MoveMaker::with_own_action(std::vector<double> action,
+                                               const Buffer<double>& field) {
+  std::ranges::transform(action, field_.own_action().value(field.data()), action.begin(),
                          std::plus());
   return action;
 }
 
 void MoveMaker::begin(RandomStream random) {
-  const ContinuousPart part = walkers_.continuous();
-  if (proposal_.size() == 0) proposal_ = {walkers_.place().backend, part.field.size()};
-  actions_ = with_bosons(
-      part.weight_of_moves.refresh(random, Purpose::kMovePseudofermion, part.field), part.field);
+  const Buffer<double>& values = field_.values();
+  proposal_.resize(values.size());
+  actions_ = with_own_action(weight().refresh(random, Purpose::kMovePseudofermion, values), values);
 }
 
 MoveMaker::Result MoveMaker::make(const MoveRequest& move) {
-  const ContinuousPart part = walkers_.continuous();
-  const auto [log_bias, trials] = part.bosons.propose(move, part.field, proposal_);
+  const auto [log_bias, trials] = field_.own_action().propose(move, field_.values(), proposal_);
   const std::vector<double> proposed =
-      with_bosons(part.weight_of_moves.action_of_proposal(proposal_), proposal_);
+      with_own_action(weight().action_of_proposal(proposal_), proposal_);
   std::vector<int> accepted(actions_.size());
   for (Index w = 0; w < std::ssize(actions_); ++w) {
     if (!accepts_move(move.random, w, move.attempt, actions_[w] - proposed[w] + log_bias[w]))
@@ -39,9 +44,9 @@ MoveMaker::Result MoveMaker::make(const MoveRequest& move) {
     actions_[w] = proposed[w];
   }
   accepted_.upload(accepted);
-  walkers_.place().backend.for_elements(
+  walkers_.setting().backend.for_elements(
       proposal_.size(), CopyAccepted{proposal_.size() / accepted_.size(), accepted_.data(),
-                                     proposal_.data(), part.field.data()});
+                                     proposal_.data(), field_.values_to_change().data()});
   return {accepted, trials};
 }
 
@@ -58,20 +63,20 @@ void GlobalMoves::resolve(Algorithm& algorithm) const {
   constexpr int kLargestForDeterminants = 256;
   SamplerOptions& sampler = algorithm.sampler;
   sampler.global_moves =
-      sampler.global_moves.value_or((sites_ <= kSmallLattice ? 3 : 1) + (has_phonons_ ? 1 : 0));
+      sampler.global_moves.value_or((sites_ <= kSmallLattice ? 3 : 1) + (has_wells_ ? 1 : 0));
   sampler.move_weight = sampler.move_weight.value_or(
       sites_ <= kLargestForDeterminants ? MoveWeight::kDeterminant : MoveWeight::kPseudofermion);
 }
 
 Update::Step GlobalMoves::bind(Walkers& walkers) const {
-  return [this, &place = walkers.place(), maker = std::make_shared<MoveMaker>(walkers)](
+  return [this, &place = walkers.setting(), maker = std::make_shared<MoveMaker>(walkers, number_)](
              const Sweep& sweep, Outcomes& outcomes) {
-    // A discrete field beside phonons has moves of its own, on the first strand.
-    constexpr std::uint32_t kStrandOfPhonons = 2;
+    // A discrete field beside this one has moves of its own, on the first strand.
+    constexpr std::uint32_t kStrandOfWells = 2;
     const int attempts = place.algorithm.global_moves();
     if (attempts == 0) return;
     RandomStream random = sweep.random;
-    if (has_phonons_) random.strand = kStrandOfPhonons;
+    if (has_wells_) random.strand = kStrandOfWells;
     place.profile.time("global moves", [&] {
       maker->begin(random);
       for (int attempt = 0; attempt < attempts; ++attempt) {
@@ -85,11 +90,11 @@ Update::Step GlobalMoves::bind(Walkers& walkers) const {
   };
 }
 
-void GlobalMoves::warn_of_run(const Evidence& run, Warnings& warnings) const {
+void GlobalMoves::warn_of_run(const JudgedRun& run, Warnings& warnings) const {
   if (run.algorithm.global_moves() == 0) {
     warnings.push_back(fmt::format(
         "{}: global moves are off, so {} may be stuck; set sampler.global_moves", run.name,
-        has_phonons_ ? "a phonon with two wells" : "the sign of det M and the windings round tau"));
+        has_wells_ ? "a mode with two wells" : "the sign of det M and the windings round tau"));
   }
   // One kind may only lead to sectors of little weight, but nothing else watches this field.
   constexpr std::int64_t kEnoughTries = 100;

@@ -1,6 +1,7 @@
 #pragma once
 
-#include "core/field/boson_action.hpp"
+#include "core/field/action.hpp"
+#include "core/field/continuous_field.hpp"
 #include "core/sampler/update.hpp"
 
 namespace dqmc {
@@ -8,7 +9,7 @@ namespace dqmc {
 // Metropolis steps with the proposals of a continuous field's action.
 class MoveMaker {
  public:
-  explicit MoveMaker(Walkers& walkers);
+  MoveMaker(Walkers& walkers, int field);
 
   struct Result {
     std::vector<int> accepted;
@@ -20,22 +21,26 @@ class MoveMaker {
   Result make(const MoveRequest& move);
 
  private:
-  std::vector<double> with_bosons(std::vector<double> action, const Buffer<double>& field);
+  FermionWeight& weight();
+  std::vector<double> with_own_action(std::vector<double> action, const Buffer<double>& field);
 
   Walkers& walkers_;
+  int number_;
+  ContinuousValues& field_;
   Buffer<double> proposal_;
   Buffer<int> accepted_;
   std::vector<double> actions_;
 };
 
 // sampler.global_moves of those, whose kinds take turns. They cross what a trajectory hardly does:
-// the zeros of det M, an angle's winding round τ, or the barrier between a phonon's two wells.
+// the zeros of det M, an angle's winding round τ, or the barrier between two wells.
 class GlobalMoves final : public Update {
  public:
-  GlobalMoves(const Fermions& fermions, const FieldDynamics& field)
-      : kinds_(field.moves),
+  GlobalMoves(const Fermions& fermions, const ContinuousField& field, int number)
+      : number_(number),
+        kinds_(field.moves),
         sites_(fermions.lattice.ndim),
-        has_phonons_(fermions.layers.phonons > 0),
+        has_wells_(field.has_wells),
         field_bytes_(8.0 * field.components * fermions.time.ltrot) {}
 
   [[nodiscard]] std::vector<std::string> moves() const override;
@@ -44,12 +49,13 @@ class GlobalMoves final : public Update {
     return field_bytes_ / algorithm.time_ranks;
   }
   [[nodiscard]] Step bind(Walkers& walkers) const override;
-  void warn_of_run(const Evidence& run, Warnings& warnings) const override;
+  void warn_of_run(const JudgedRun& run, Warnings& warnings) const override;
 
  private:
+  int number_;
   std::vector<MoveKind> kinds_;
   int sites_;
-  bool has_phonons_;
+  bool has_wells_;
   double field_bytes_;
 };
 

@@ -7,13 +7,13 @@
 
 namespace dqmc {
 
-Hmc::Hmc(Backend& backend, Bosons& bosons, FermionWeight& fermions, int walkers, Index length)
+Hmc::Hmc(Backend& backend, Action& action, FermionWeight& fermions, int walkers, Index length)
     : backend_(backend),
-      bosons_(bosons),
+      action_(action),
       fermions_(fermions),
       walkers_(walkers),
       point_(backend, walkers, length),
-      motion_(bosons.make_motion(point_)),
+      motion_(action.make_motion(point_)),
       accepted_(backend, walkers) {}
 
 std::vector<double> Hmc::refresh(RandomStream random, const Buffer<double>& field) {
@@ -30,7 +30,7 @@ std::vector<double> Hmc::refresh(RandomStream random, const Buffer<double>& fiel
 }
 
 std::vector<double> Hmc::energy_with(std::vector<double> fermion_action) {
-  const auto own = bosons_.action(point_.position.data());
+  const auto own = action_.value(point_.position.data());
   const auto kinetic = motion_->kinetic_energy();
   for (int w = 0; w < walkers_; ++w) fermion_action[w] += own[w] + kinetic[w];
   return fermion_action;

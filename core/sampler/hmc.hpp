@@ -2,7 +2,7 @@
 
 #include <vector>
 
-#include "core/field/bosons.hpp"
+#include "core/field/action.hpp"
 #include "core/sampler/fermion_weight.hpp"
 #include "core/sampler/schedule.hpp"
 
@@ -22,17 +22,14 @@ struct Trajectory {
 // Of the Metropolis test.
 inline double chance_after(double delta_h) { return std::exp(-std::max(delta_h, 0.0)); }
 
-// Hybrid Monte Carlo, for any bosons and either form of the fermions' weight.
+// Hybrid Monte Carlo, for any action and either form of the fermions' weight.
 class Hmc {
  public:
   static constexpr double kWorkFields = 3;
 
   // `length` is that of one walker's field on this rank.
-  Hmc(Backend& backend, Bosons& bosons, FermionWeight& fermions, int walkers, Index length);
+  Hmc(Backend& backend, Action& action, FermionWeight& fermions, int walkers, Index length);
 
-  void draw_start(RandomStream random, Buffer<double>& field) {
-    motion_->draw_start(random, field);
-  }
   // Throws SolveError before it changes the field. Unless the step is being tuned, it spares the
   // guide's determinants, and integration_error is just delta_h.
   std::vector<Trajectory> update(RandomStream random, Schedule schedule, Buffer<double>& field,
@@ -52,7 +49,7 @@ class Hmc {
   std::vector<double> energy_with(std::vector<double> fermion_action);
 
   Backend& backend_;
-  Bosons& bosons_;
+  Action& action_;
   FermionWeight& fermions_;
   int walkers_;
   PhasePoint point_;

@@ -1,34 +1,35 @@
-#include "core/sampler/continuous_walkers.hpp"
+#include "core/sampler/determinant.hpp"
+#include "core/sampler/drift_watch.hpp"
 #include "core/sampler/global_moves.hpp"
+#include "core/sampler/guided_weight.hpp"
+#include "core/sampler/hmc.hpp"
+#include "core/sampler/pseudofermions.hpp"
 #include "core/sampler/reversal_count.hpp"
 #include "core/sampler/sampler.hpp"
 #include "core/sampler/trajectories.hpp"
 #include "core/sampler/winding_moves.hpp"
+#include "core/stabilize/green_functions.hpp"
 
 namespace dqmc {
 namespace {
 
+struct NegativeDeterminants {
+  std::int64_t count = 0;  // among the measured fields
+};
+
 class HmcSampler final : public Sampler {
  public:
-  HmcSampler(SharedFermions fermions, ContinuousField field, bool has_exact_forces)
-      : fermions_(std::move(fermions)),
-        field_(std::move(field)),
-        has_exact_forces_(has_exact_forces) {}
+  HmcSampler(SharedFermions of_model, ContinuousField field, bool has_exact_forces)
+      : field_(continuous.emplace_back(std::move(field))), has_exact_forces_(has_exact_forces) {
+    fermions = std::move(of_model);
+  }
 
-  [[nodiscard]] Field field() const override {
-    return {field_.name, field_.components, Field::Continuous{}};
-  }
-  [[nodiscard]] std::unique_ptr<Walkers> make_walkers(const Workplace& place) const override {
-    return std::make_unique<ContinuousWalkers>(place, *fermions_, field_);
-  }
-  [[nodiscard]] bool keeps_green() const override { return false; }
-  [[nodiscard]] bool is_complex() const override { return true; }
-  [[nodiscard]] bool meets_zeros(const Diagnostics& diagnostics) const override {
-    return field_.zeros == Zeros::kAlways || diagnostics.negative_determinants > 0;
+  [[nodiscard]] bool meets_zeros(const ChainState& state) const override {
+    return field_.zeros == Zeros::kAlways || state.of<NegativeDeterminants>().count > 0;
   }
   [[nodiscard]] int saturating_walkers(const Backend& backend, int time_ranks) const override {
     if (has_exact_forces_) return walkers_for_exact_forces(backend);
-    return backend.saturating_systems(Index{fermions_->lattice.ndim} * fermions_->time.ltrot /
+    return backend.saturating_systems(Index{fermions->lattice.ndim} * fermions->time.ltrot /
                                       time_ranks);
   }
   // The step takes some sweeps to settle, and more slices need more steps and iterations.
@@ -42,56 +43,55 @@ class HmcSampler final : public Sampler {
     constexpr double kAimedLogCondition = 9.7;
     constexpr double kLogConditionOfQr = 14;
     auto& [method, interval, keep_every] = algorithm.stabilization;
-    const int ltrot = fermions_->time.ltrot;
+    const int ltrot = fermions->time.ltrot;
     const int slices =
-        interval.value_or(safe_interval(fermions_->growth, ltrot, kAimedLogCondition));
-    const bool qr_holds = 2 * fermions_->growth * std::min(slices, ltrot) <= kLogConditionOfQr;
+        interval.value_or(safe_interval(fermions->growth, ltrot, kAimedLogCondition));
+    const bool qr_holds = 2 * fermions->growth * std::min(slices, ltrot) <= kLogConditionOfQr;
     interval = slices;
     method = method.value_or(qr_holds ? Stabilization::kQr : Stabilization::kJacobiSvd);
   }
 
   [[nodiscard]] double bytes_for_walker(const Algorithm& algorithm) const override {
-    const int ltrot = fermions_->time.ltrot;
+    const int ltrot = fermions->time.ltrot;
     const double one_field = field().bytes(ltrot);
-    const double split = (has_exact_forces_ ? 0 : Pseudofermions::bytes_for_walker(*fermions_)) +
+    const double split = (has_exact_forces_ ? 0 : Pseudofermions::bytes_for_walker(*fermions)) +
                          (2 + Hmc::kWorkFields + field_.work_fields) * one_field;
     double matrices = 0;
     if (algorithm.measures_exactly || has_exact_forces_) {
       matrices = GreenFunctions<Complex>::matrices_for_passes(
-          *fermions_, algorithm.stabilization.interval.value_or(1),
+          *fermions, algorithm.stabilization.interval.value_or(1),
           algorithm.stabilization.keep_every.value_or(1));
     } else if (algorithm.sampler.move_weight == MoveWeight::kDeterminant || algorithm.is_tempered) {
       matrices = GreenFunctions<Complex>::kWorkMatrices;
     }
     const double forces = has_exact_forces_ ? Derivatives<Complex>::bytes(
-                                                  *fermions_, field_.components,
+                                                  *fermions, field_.components,
                                                   algorithm.stabilization.interval.value_or(1))
                                             : 0;
     return forces + split / algorithm.time_ranks + (algorithm.time_ranks > 1 ? one_field : 0) +
-           matrices * fermions_->matrix_bytes();
+           matrices * fermions->matrix_bytes();
   }
 
   void conclude(const Sweep& sweep, const Algorithm& /*algorithm*/, const Outcomes& outcomes,
                 ChainState& state) const override {
     if (!sweep.is_warming()) {
-      state.diagnostics.negative_determinants += std::llround(outcomes.sum("negative_determinant"));
+      state.of<NegativeDeterminants>().count += std::llround(outcomes.sum(kNegativeDeterminant));
     } else if (has_exact_forces_) {
-      state.tuning.action.note(sweep.random.sweep, sweep.warmup, outcomes.of("fermion_action"));
-      state.tuning.bridge.learn_mass(sweep.random.sweep, sweep.warmup,
-                                     outcomes.mean(kUnscaledWeight));
+      state.of<DriftWatch>().note(sweep.random.sweep, sweep.warmup,
+                                  outcomes.of(Trajectories::kFermionAction));
     }
   }
-  [[nodiscard]] bool is_settled(const Algorithm& /*algorithm*/, const Tuning& tuning,
+  [[nodiscard]] bool is_settled(const Algorithm& /*algorithm*/, const ChainState& state,
                                 int walkers) const override {
-    return !tuning.action.drifts(walkers);
+    return !state.of<DriftWatch>().drifts(walkers);
   }
-  [[nodiscard]] std::vector<StoredNumber> stored(ChainState& state) const override {
+  [[nodiscard]] std::vector<StoredNumber> stored(const Algorithm& /*algorithm*/,
+                                                 ChainState& state) const override {
     std::vector<StoredNumber> numbers{
-        {"/diagnostics/negative_determinants", &state.diagnostics.negative_determinants}};
-    auto& [early, late] = state.tuning.action;
+        {"/diagnostics/negative_determinants", &state.of<NegativeDeterminants>().count, true}};
+    auto& [early, late] = state.of<DriftWatch>();
     if (has_exact_forces_)
-      numbers.insert(numbers.end(), {{kLogSharePath, &state.tuning.bridge.log_share},
-                                     {"/state/action/early_sweeps", &early.sweeps},
+      numbers.insert(numbers.end(), {{"/state/action/early_sweeps", &early.sweeps},
                                      {"/state/action/early_mean", &early.mean},
                                      {"/state/action/early_scatter", &early.scatter},
                                      {"/state/action/late_sweeps", &late.sweeps},
@@ -107,12 +107,11 @@ class HmcSampler final : public Sampler {
     constexpr double kModesThatFillOne = 160;
     const int most = backend.saturating_matrices(kOneInEachMultiprocessor);
     if (backend.uses_host_memory()) return most;
-    const double share = std::pow(kModesThatFillOne / fermions_->modes(), 1.5);
+    const double share = std::pow(kModesThatFillOne / fermions->modes(), 1.5);
     return static_cast<int>(std::ceil(most * std::min(share, 1.0)));
   }
 
-  SharedFermions fermions_;
-  ContinuousField field_;
+  const ContinuousField& field_;
   bool has_exact_forces_;
 };
 
@@ -121,13 +120,14 @@ class HmcSampler final : public Sampler {
 std::shared_ptr<Sampler> hmc_sampler(const SharedFermions& fermions, const ContinuousField& field,
                                      bool has_exact_forces) {
   auto sampler = std::make_shared<HmcSampler>(fermions, field, has_exact_forces);
-  sampler->updates = {std::make_shared<Trajectories>(*fermions, field, true)};
+  sampler->updates = {std::make_shared<Trajectories>(*fermions, field, 0, true)};
+  if (has_exact_forces) sampler->tuners = {guide_tuning()};
   if (field.has_windings) {
     sampler->updates.push_back(std::make_shared<WindingMoves>(*fermions, field));
   } else {
-    sampler->updates.push_back(std::make_shared<GlobalMoves>(*fermions, field));
+    sampler->updates.push_back(std::make_shared<GlobalMoves>(*fermions, field, 0));
   }
-  if (field.reverses_hoppings) sampler->updates.push_back(std::make_shared<ReversalCount>());
+  if (field.reverses_hoppings) sampler->updates.push_back(std::make_shared<ReversalCount>(0));
   return sampler;
 }
 

@@ -7,7 +7,7 @@
 
 #include "core/backend/matrix_kernels.hpp"
 #include "core/backend/pivot_steps.hpp"
-#include "core/sampler/discrete_walkers.hpp"
+#include "core/sampler/exact_weight.hpp"
 #include "core/sampler/local_kernels.hpp"
 
 namespace dqmc {
@@ -87,18 +87,19 @@ std::vector<LayerPlan> plan_layers(const Fermions& fermions, const DiscreteField
 template <class Scalar>
 class DelayedFlips {
  public:
-  explicit DelayedFlips(DiscreteWalkers<Scalar>& walkers)
-      : backend_(walkers.place().backend),
-        profile_(walkers.place().profile),
-        field_(walkers.field().view()),
-        batch_{walkers.fermions().modes(), walkers.place().walkers * field_.matrices},
+  DelayedFlips(Walkers& walkers, FieldView<Scalar> field)
+      : backend_(walkers.setting().backend),
+        profile_(walkers.setting().profile),
+        field_(field),
+        batch_{walkers.fermions().modes(), walkers.count() * field_.matrices},
         block_(std::min(backend_.pivot_block_size(), batch_.n)),
-        plans_(plan_layers(walkers.fermions(), walkers.description(), backend_.pivot_block_size())),
+        plans_(plan_layers(walkers.fermions(), walkers.discrete().kind(),
+                           backend_.pivot_block_size())),
         weights_(backend_, Index{block_} * block_ * batch_.count),
         corners_(backend_, MatrixBatch{group_size(batch_.n), batch_.count}.elements()),
         taken_(backend_, batch_.columns()),
         steps_(backend_, batch_, std::max(block_, group_size(batch_.n))),
-        flips_(backend_, walkers.place().walkers) {}
+        flips_(backend_, walkers.count()) {}
 
   // Each walker's share of `proposals` that it has accepted since the last call.
   std::vector<double> take_acceptances(double proposals) {
@@ -246,15 +247,14 @@ LocalFlips::LocalFlips(const Fermions& fermions, const DiscreteField& field)
                                fermions.modes())) {}
 
 Update::Step LocalFlips::bind(Walkers& walkers) const {
-  return bind_discrete(walkers, [this]<class Scalar>(DiscreteWalkers<Scalar>& own) -> Step {
-    return [this, &own, delayed = std::make_shared<DelayedFlips<Scalar>>(own)](const Sweep& sweep,
-                                                                               Outcomes& outcomes) {
+  return bind_exact(walkers, [&]<class Scalar>(ExactWeight<Scalar>& weight) -> Step {
+    const auto delayed = std::make_shared<DelayedFlips<Scalar>>(walkers, weight.discrete_view());
+    return [this, &weight, delayed](const Sweep& sweep, Outcomes& outcomes) {
       const auto update = [&](int l, int layer, Matrices<Scalar> green) {
         if (proposals_ > 0) delayed->update(sweep.random, l, layer, green);
       };
-      own.update_slices(sweep, update, outcomes);
-      outcomes["acceptance"] = delayed->take_acceptances(proposals_);
-      outcomes["local_acceptance"] = outcomes["acceptance"];
+      weight.update_slices(sweep, update, outcomes);
+      outcomes[kLocalAcceptance] = outcomes[kAcceptance] = delayed->take_acceptances(proposals_);
     };
   });
 }

@@ -12,7 +12,7 @@ class LocalFlips final : public Update {
   LocalFlips(const Fermions& fermions, const DiscreteField& field);
 
   [[nodiscard]] std::vector<Statistic> statistics() const override {
-    return {{"local_acceptance", "fraction of single flips accepted"}};
+    return {{kLocalAcceptance, "fraction of single flips accepted"}};
   }
   [[nodiscard]] double bytes_for_walker(const Algorithm& /*algorithm*/) const override {
     return bytes_;
@@ -21,6 +21,8 @@ class LocalFlips final : public Update {
   void warn_of_means(const EstimateOf& estimate, Warnings& warnings) const override;
 
  private:
+  static constexpr Column kLocalAcceptance{"local_acceptance"};
+
   double proposals_;  // of a walker's sweep
   double bytes_;
 };

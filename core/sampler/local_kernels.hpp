@@ -193,7 +193,7 @@ struct DecideVertices {
     const int to = state_of(proposal.value);
     double power = field.copies == 1 ? test * test : test;
     if (field.copies > 2) power = exp(log(test) * 2 / field.copies);
-    proposal.threshold = power * vertex.hurdles[from][to];
+    proposal.threshold = power * vertex.thresholds[from][to];
     DQMC_UNROLL
     for (int block = 0; block < kBlocks; ++block)
       proposal.change[block] = field.factor(slot, own_matrix(block, step)).changes[from][to];

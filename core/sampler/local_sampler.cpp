@@ -3,98 +3,94 @@
 #include <algorithm>
 #include <set>
 
-#include "core/sampler/discrete_walkers.hpp"
+#include "core/sampler/bridge_tuner.hpp"
+#include "core/sampler/determinant.hpp"
 #include "core/sampler/global_moves.hpp"
+#include "core/sampler/hmc.hpp"
 #include "core/sampler/local_flips.hpp"
 #include "core/sampler/reversal_count.hpp"
 #include "core/sampler/sampler.hpp"
 #include "core/sampler/trajectories.hpp"
 #include "core/sampler/world_line_moves.hpp"
+#include "core/stabilize/green_functions.hpp"
+#include "core/stabilize/interval_tuner.hpp"
 
 namespace dqmc {
 namespace {
 
 class LocalSampler final : public Sampler {
  public:
-  LocalSampler(SharedFermions fermions, DiscreteField field, DecouplingOptions decoupling)
-      : fermions_(std::move(fermions)), field_(std::move(field)), decoupling_(decoupling) {}
+  LocalSampler(SharedFermions of_model, DiscreteField field, DecouplingOptions decoupling)
+      : field_(discrete.emplace(std::move(field))), decoupling_(decoupling) {
+    fermions = std::move(of_model);
+  }
 
-  [[nodiscard]] Field field() const override {
-    return {field_.name, static_cast<int>(field_.vertices.size() + field_.phonons.size()),
-            field_.phonons.empty() ? Field::Values(Field::Discrete{}) : Field::Continuous{}};
-  }
-  [[nodiscard]] std::unique_ptr<Walkers> make_walkers(const Workplace& place) const override {
-    if (is_complex()) return std::make_unique<DiscreteWalkers<Complex>>(place, *fermions_, field_);
-    return std::make_unique<DiscreteWalkers<double>>(place, *fermions_, field_);
-  }
-  [[nodiscard]] const DiscreteField* discrete_field() const override { return &field_; }
-  [[nodiscard]] bool keeps_green() const override { return true; }
-  [[nodiscard]] bool is_complex() const override { return field_.is_complex; }
   [[nodiscard]] int saturating_walkers(const Backend& backend, int /*time_ranks*/) const override {
-    return backend.saturating_matrices(fermions_->modes());
+    return backend.saturating_matrices(fermions->modes());
   }
   [[nodiscard]] CostLaw cost_law() const override { return {4, 1}; }
   [[nodiscard]] bool offers_bridge() const override {
-    return field_.active_vertices() > 0 && fermions_->modes() > 1;
+    return field_.active_vertices() > 0 && fermions->modes() > 1;
   }
 
   void resolve(Algorithm& algorithm) const override {
     algorithm.sampler.decoupling = decoupling_;
-    if (fermions_->trial) algorithm.stabilization.method = Stabilization::kQr;
+    if (fermions->trial) algorithm.stabilization.method = Stabilization::kQr;
   }
 
   [[nodiscard]] double bytes_for_walker(const Algorithm& algorithm) const override {
     // The field, and its copies for a fallback.
     constexpr double kFields = 3;
-    const int ltrot = fermions_->time.ltrot;
-    const int interval = algorithm.stabilization.interval.value_or(
-        IntervalTuner::shortest(fermions_->growth, ltrot));
+    const int ltrot = fermions->time.ltrot;
+    const int interval =
+        algorithm.stabilization.interval.value_or(IntervalTuner::shortest(fermions->growth, ltrot));
     const double for_each_matrix =
         GreenFunctions<Complex>::matrices_for_passes(
-            *fermions_, interval, algorithm.stabilization.keep_every.value_or(1)) *
-            fermions_->matrix_bytes() +
-        static_cast<double>(fermions_->layers.of_fields.size()) * fermions_->vector_bytes();
-    const int slots = static_cast<int>(fermions_->layers.of_fields.size()) * fermions_->modes();
-    const double for_phonons =
-        field_.phonons.empty()
-            ? 0
-            : fermions_->matrices() *
-                      Derivatives<Complex>::bytes(*fermions_, slots, IntervalTuner::kLongest) +
-                  (Hmc::kWorkFields + 1) * field().bytes(ltrot);
-    return fermions_->matrices() * (is_complex() ? 1 : 0.5) * for_each_matrix +
-           kFields * field().bytes(ltrot) + for_phonons;
+            *fermions, interval, algorithm.stabilization.keep_every.value_or(1)) *
+            fermions->matrix_bytes() +
+        static_cast<double>(fermions->layers.of_fields.size()) * fermions->vector_bytes();
+    const int slots = static_cast<int>(fermions->layers.of_fields.size()) * fermions->modes();
+    const double for_trajectories =
+        continuous.empty() ? 0
+                           : fermions->matrices() * Derivatives<Complex>::bytes(
+                                                        *fermions, slots, IntervalTuner::kLongest) +
+                                 (Hmc::kWorkFields + 1) * field().bytes(ltrot);
+    return fermions->matrices() * (is_complex() ? 1 : 0.5) * for_each_matrix +
+           kFields * field().bytes(ltrot) + for_trajectories;
   }
 
   void conclude(const Sweep& sweep, const Algorithm& algorithm, const Outcomes& outcomes,
                 ChainState& state) const override {
-    state.diagnostics.jacobi_fallbacks += std::llround(outcomes.sum("repeated"));
+    state.of<JacobiFallbacks>().count += std::llround(outcomes.sum(kRepeated));
     if (!sweep.is_warming()) {
-      ++state.diagnostics.moments.sweeps;
+      ++state.of<MomentCounts>().sweeps;
       return;
     }
-    if (algorithm.has_bridge)
-      state.tuning.bridge.learn(fermions_->modes(), sweep.random.sweep, sweep.warmup,
-                                outcomes.mean(kUnscaledWeight));
-    const auto errors = outcomes.of("wrap_error");
+    const auto errors = outcomes.of(kWrapError);
     double excess = 0;
     for (const double error : errors) excess += IntervalTuner::log_excess(error);
-    IntervalTuner& tuner = state.tuning.interval;
+    IntervalTuner& tuner = state.of<IntervalTuner>();
     tuner.learn(excess / static_cast<double>(errors.size()),
-                algorithm.stabilization.interval.value_or(
-                    tuner.interval(fermions_->growth, fermions_->time.ltrot)));
+                tuner.interval(algorithm.stabilization, *fermions));
   }
 
-  [[nodiscard]] std::vector<StoredNumber> stored(ChainState& state) const override {
-    return {{"/state/log_wrap_growth", &state.tuning.interval.log_growth},
-            {"/diagnostics/jacobi_fallbacks", &state.diagnostics.jacobi_fallbacks}};
+  [[nodiscard]] std::vector<StoredNumber> stored(const Algorithm& /*algorithm*/,
+                                                 ChainState& state) const override {
+    using List = StoredNumber::List;
+    auto& [sweeps, turns, sweeps_up] = state.of<MomentCounts>();
+    return {{"/state/log_wrap_growth", &state.of<IntervalTuner>().log_growth},
+            {"/diagnostics/jacobi_fallbacks", &state.of<JacobiFallbacks>().count},
+            {"/diagnostics/moments/sweeps", &sweeps, true, 2},
+            {"/diagnostics/moments/turns", List{&turns, field().components}, true, 2},
+            {"/diagnostics/moments/sweeps_up", List{&sweeps_up, field().components}, true, 2}};
   }
 
   // Frozen moments leave no scatter, so no error bar or autocorrelation time shows them.
-  void warn_of_run(const Evidence& run, Warnings& warnings) const override {
+  void warn_of_run(const JudgedRun& run, Warnings& warnings) const override {
     constexpr std::int64_t kFewestSweeps = 20;
     constexpr std::int64_t kFewestSamples = 200;
     constexpr std::int64_t kRareWalker = 20;
-    const MomentCounts& counts = run.diagnostics.moments;
+    const MomentCounts& counts = run.state.of<MomentCounts>();
     const std::int64_t samples = counts.sweeps * run.walkers;
     if (counts.turns.empty() || counts.sweeps < kFewestSweeps || samples < kFewestSamples) return;
     std::set<int> frozen;
@@ -111,8 +107,7 @@ class LocalSampler final : public Sampler {
     warnings.push_back(fmt::format(
         "{}: the field is frozen on {} of the sites, such as site {}: in nearly every walker its "
         "moment, or that of one of its bonds, never changed sign, so means may be wrong and errors "
-        "too small; raise "
-        "sampler.global_moves or run.sweeps",
+        "too small; raise sampler.global_moves or run.sweeps",
         run.name, frozen.size(), *frozen.begin()));
   }
 
@@ -126,28 +121,28 @@ class LocalSampler final : public Sampler {
   }
 
  private:
-  SharedFermions fermions_;
-  DiscreteField field_;
+  const DiscreteField& field_;
   DecouplingOptions decoupling_;
 };
 
 }  // namespace
 
 std::shared_ptr<Sampler> local_sampler(const SharedFermions& fermions, const DiscreteField& field,
-                                       DecouplingOptions decoupling) {
+                                       DecouplingOptions decoupling,
+                                       std::vector<ContinuousField> continuous) {
   auto sampler = std::make_shared<LocalSampler>(fermions, field, decoupling);
+  sampler->tuners = {bridge_tuning(*fermions)};
   auto& updates = sampler->updates;
-  if (!field.phonons.empty()) {
-    // An exact force is far smoother than that of pseudofermions.
-    constexpr double kRoughness = 0.02;
-    const FieldDynamics dynamics = dynamics_of(field.phonons, kRoughness);
-    updates = {std::make_shared<GlobalMoves>(*fermions, dynamics),
-               std::make_shared<Trajectories>(*fermions, dynamics, false)};
-    if (dynamics.reverses_hoppings) updates.push_back(std::make_shared<ReversalCount>());
-    if (field.active_vertices() == 0) return sampler;
+  for (int number = 0; const ContinuousField& kind : continuous) {
+    updates.insert(updates.end(), {std::make_shared<GlobalMoves>(*fermions, kind, number),
+                                   std::make_shared<Trajectories>(*fermions, kind, number, false)});
+    if (kind.reverses_hoppings) updates.push_back(std::make_shared<ReversalCount>(number));
+    ++number;
   }
-  updates.insert(updates.end(), {std::make_shared<WorldLineMoves>(*fermions, field),
-                                 std::make_shared<LocalFlips>(*fermions, field)});
+  if (continuous.empty() || field.active_vertices() > 0)
+    updates.insert(updates.end(), {std::make_shared<WorldLineMoves>(*fermions, field),
+                                   std::make_shared<LocalFlips>(*fermions, field)});
+  sampler->continuous = std::move(continuous);
   return sampler;
 }
 

@@ -5,31 +5,31 @@
 
 namespace dqmc {
 
-std::span<const double> Outcomes::of(const std::string& name) const {
-  const auto found = columns_.find(name);
+std::span<const double> Outcomes::of(Column column) const {
+  const auto found = columns_.find(column.name);
   return found == columns_.end() ? std::span<const double>{} : found->second;
 }
 
-double Outcomes::sum(const std::string& name) const {
-  const auto column = of(name);
-  return std::accumulate(column.begin(), column.end(), 0.0);
+double Outcomes::sum(Column column) const {
+  const auto values = of(column);
+  return std::accumulate(values.begin(), values.end(), 0.0);
 }
 
 void Outcomes::add_move(const std::string& kind, Index walker, bool accepted) {
-  (*this)["proposed " + kind][walker] += 1;
-  (*this)["accepted " + kind][walker] += accepted ? 1 : 0;
+  (*this)[{"proposed " + kind}][walker] += 1;
+  (*this)[{"accepted " + kind}][walker] += accepted ? 1 : 0;
 }
 
 std::int64_t Outcomes::proposed(const std::string& kind) const {
-  return std::llround(sum("proposed " + kind));
+  return std::llround(sum({"proposed " + kind}));
 }
 
 std::int64_t Outcomes::accepted(const std::string& kind) const {
-  return std::llround(sum("accepted " + kind));
+  return std::llround(sum({"accepted " + kind}));
 }
 
 void Outcomes::take_walker(Index walker, const Outcomes& source) {
-  for (const auto& [name, column] : source.columns_) (*this)[name][walker] = column[walker];
+  for (const auto& [name, column] : source.columns_) (*this)[{name}][walker] = column[walker];
 }
 
 Outcomes Outcomes::gathered(const Communicator& ranks) const {
@@ -42,7 +42,7 @@ Outcomes Outcomes::gathered(const Communicator& ranks) const {
   Outcomes all(std::ssize(rows) / std::ssize(columns_));
   Index place = 0;
   for (const auto& [name, column] : columns_) {
-    std::vector<double>& whole = all[name];
+    std::vector<double>& whole = all[{name}];
     for (Index w = 0; w < all.walkers_; ++w) whole[w] = rows[w * std::ssize(columns_) + place];
     ++place;
   }

@@ -9,22 +9,27 @@
 
 namespace dqmc {
 
-// What happened to each walker in one sweep, as named columns. A column with the name of an
-// update's statistic goes into the bins.
+// A number for each walker and sweep. Whoever writes one declares it, once.
+struct Column {
+  std::string_view name;
+};
+
+// What happened to each walker in one sweep. A column with the name of a statistic goes into the
+// bins.
 class Outcomes {
  public:
   explicit Outcomes(Index walkers) : walkers_(walkers) {}
 
   // It starts as zeros.
-  std::vector<double>& operator[](const std::string& name) {
-    return columns_.try_emplace(name, walkers_).first->second;
+  std::vector<double>& operator[](Column column) {
+    return columns_.try_emplace(std::string(column.name), walkers_).first->second;
   }
   // Empty if nothing has written it.
-  [[nodiscard]] std::span<const double> of(const std::string& name) const;
+  [[nodiscard]] std::span<const double> of(Column column) const;
   [[nodiscard]] const auto& columns() const { return columns_; }
-  [[nodiscard]] double sum(const std::string& name) const;
-  [[nodiscard]] double mean(const std::string& name) const {
-    return sum(name) / static_cast<double>(walkers_);
+  [[nodiscard]] double sum(Column column) const;
+  [[nodiscard]] double mean(Column column) const {
+    return sum(column) / static_cast<double>(walkers_);
   }
 
   // Counts a proposal of a global move.
@@ -38,7 +43,7 @@ class Outcomes {
 
  private:
   Index walkers_;
-  std::map<std::string, std::vector<double>> columns_;
+  std::map<std::string, std::vector<double>, std::less<>> columns_;
 };
 
 }  // namespace dqmc

@@ -22,22 +22,25 @@ bool checkerboard_may_guide(const Fermions& fermions, const SolverOptions& solve
 
 }  // namespace
 
-Pseudofermions::Pseudofermions(Backend& backend, Profile& profile, BosonAction& bosons,
-                               const Algorithm& algorithm)
-    : backend_(backend),
-      profile_(profile),
-      bosons_(bosons),
-      settings_(algorithm.solver),
-      mass_(algorithm.sampler.hasenbusch_mass.value_or(0) * bosons.fermions().time.dtau),
-      solver_(backend, bosons.fermion_operator(), preconditioner_of(settings_, bosons.fermions())),
-      walker_dot_(backend, bosons.op().walkers, bosons.time().ranks),
-      system_dot_(backend, bosons.fermion_operator().systems(), bosons.time().ranks),
-      light_b_(backend, bosons.fermion_operator().size()),
-      heavy_b_(backend, is_split() ? light_b_.size() : 0),
-      x_(backend, light_b_.size()) {
-  if (!checkerboard_may_guide(bosons.fermions(), settings_)) return;
-  rough_operator_.emplace(backend, bosons.matrix(), bosons.time(), bosons.pseudofermions(), true);
-  rough_solver_.emplace(backend, *rough_operator_, preconditioner_of(settings_, bosons.fermions()));
+Pseudofermions::Pseudofermions(Walkers& walkers)
+    : backend_(walkers.setting().backend),
+      profile_(walkers.setting().profile),
+      system_(walkers.linear_system()),
+      operator_(backend_, system_.matrix, system_.time, walkers.fermions().flavors() / 2),
+      settings_(walkers.setting().algorithm.solver),
+      mass_(walkers.setting().algorithm.sampler.hasenbusch_mass.value_or(0) *
+            walkers.fermions().time.dtau),
+      solver_(backend_, operator_, preconditioner_of(settings_, walkers.fermions())),
+      walker_dot_(backend_, walkers.count(), system_.time.ranks),
+      system_dot_(backend_, operator_.systems(), system_.time.ranks),
+      light_b_(backend_, operator_.size()),
+      heavy_b_(backend_, is_split() ? light_b_.size() : 0),
+      x_(backend_, light_b_.size()) {
+  if (!checkerboard_may_guide(walkers.fermions(), settings_)) return;
+  rough_operator_.emplace(backend_, system_.matrix, system_.time, operator_.systems_per_walker(),
+                          true);
+  rough_solver_.emplace(backend_, *rough_operator_,
+                        preconditioner_of(settings_, walkers.fermions()));
 }
 
 // A solver and three vectors for each system, and the work of the forces.
@@ -48,7 +51,7 @@ double Pseudofermions::bytes_for_walker(const Fermions& fermions) {
 }
 
 std::vector<double> Pseudofermions::products(const Buffer<Complex>& a, const Buffer<Complex>& b) {
-  return walker_dot_(a.size() / bosons_.op().walkers, a.data(), b.data());
+  return walker_dot_(a.size() / system_.op().walkers, a.data(), b.data());
 }
 
 std::vector<double> Pseudofermions::with_light_norm(std::vector<double> action) {
@@ -60,10 +63,10 @@ std::vector<double> Pseudofermions::with_light_norm(std::vector<double> action) 
 
 // With ⟨|η|²⟩ = 1.
 void Pseudofermions::draw(RandomStream random, Purpose purpose, Buffer<Complex>& noise) {
-  const SliceOperator<Complex>& op = bosons_.op();
+  const SliceOperator<Complex>& op = system_.op();
   draw_normal(backend_, op.walkers,
               {random, purpose, 2 * op.volume(), std::sqrt(0.5), as_reals(noise.data()),
-               Index{2} * op.ndim * bosons_.time().slices().first, bosons_.pseudofermions()});
+               Index{2} * op.ndim * system_.time.slices().first, operator_.systems_per_walker()});
 }
 
 // The light b is M†η, so its action is |η|². With a mass, the heavy b is M†η + m η′, and the light
@@ -71,14 +74,13 @@ void Pseudofermions::draw(RandomStream random, Purpose purpose, Buffer<Complex>&
 std::vector<double> Pseudofermions::refresh(RandomStream random, Purpose purpose,
                                             const Buffer<double>& start) {
   const double* field = start.data();
-  tallies_.assign(bosons_.op().walkers, {});
-  bosons_.set_operator(field);
-  FermionOperator& matrix = bosons_.fermion_operator();
+  tallies_.assign(system_.op().walkers, {});
+  system_.write(field);
   Buffer<Complex>& eta = light_b_;
   draw(random, purpose, eta);
   std::vector<double> action(tallies_.size());
   if (is_split()) {
-    matrix.apply(Form::kAdjoint, eta.data(), heavy_b_.data());
+    operator_.apply(Form::kAdjoint, eta.data(), heavy_b_.data());
     draw(random,
          purpose == Purpose::kPseudofermion ? Purpose::kHeavyNoise : Purpose::kMoveHeavyNoise, x_);
     backend_.for_elements(x_.size(), Combine{1, heavy_b_.data(), mass_, x_.data()});
@@ -87,7 +89,7 @@ std::vector<double> Pseudofermions::refresh(RandomStream random, Purpose purpose
     backend_.for_elements(x_.size(), Combine{1, eta.data(), -1, solver_.m_x()});
   }
   std::ranges::transform(action, products(eta, eta), action.begin(), std::plus());
-  matrix.apply(Form::kAdjoint, eta.data(), x_.data());
+  operator_.apply(Form::kAdjoint, eta.data(), x_.data());
   light_b_.copy_from(x_.data());
   return with_light_norm(std::move(action));
 }
@@ -99,25 +101,25 @@ void Pseudofermions::solve(CrSolver& solver, Weight factor, const double* field,
   constexpr double kSingularGrowth = 1e3;
   const bool heavy = factor == Weight::kHeavy;
   const Complex* b = b_of(factor).data();
-  bosons_.set_operator(field);
+  system_.write(field);
   SolveGoal goal = SolveGoal::of(settings_, tolerance);
   goal.shift = heavy ? mass_ * mass_ : 0;
   std::vector<SolveReport> reports;
   profile_.time(heavy ? "CR of the heavy factor" : "CR",
                 [&] { reports = solver.solve(b, x_.data(), goal); });
-  const int systems = bosons_.pseudofermions();
+  const int systems = operator_.systems_per_walker();
   for (int s = 0; s < std::ssize(reports) && !heavy; ++s) {
     tallies_[s / systems].iterations += static_cast<double>(reports[s].iterations) / systems;
   }
   if (std::ranges::all_of(reports, &SolveReport::converged)) return;
 
-  const auto x_x = system_dot_(bosons_.op().volume(), x_.data(), x_.data());
-  const auto b_b = system_dot_(bosons_.op().volume(), b, b);
+  const auto x_x = system_dot_(system_.op().volume(), x_.data(), x_.data());
+  const auto b_b = system_dot_(system_.op().volume(), b, b);
   for (int s = 0; s < std::ssize(reports); ++s) {
     SolveTally& tally = tallies_[s / systems];
     if (reports[s].converged || tally.singular) continue;
     tally.singular = x_x[s] > kSingularGrowth * kSingularGrowth * b_b[s] ||
-                     bosons_.has_run_away(field, s / systems);
+                     system_.walkers.continuous().own_action().has_run_away(field, s / systems);
     if (!tally.singular) throw SolveError(explain_failure(reports[s], goal));
   }
 }
@@ -138,14 +140,14 @@ std::vector<double> Pseudofermions::action_at_end(const Buffer<double>& end) {
 
 void Pseudofermions::gradient(Weight factor, const double* field, double* out) {
   // The rest of a lost trajectory needs no solves.
-  const Index length = x_.size() / bosons_.op().walkers;
+  const Index length = x_.size() / system_.op().walkers;
   for (Index w = 0; w < std::ssize(tallies_); ++w) {
     if (tallies_[w].singular)
       backend_.zero(b_of(factor).data() + w * length, length * sizeof(Complex));
   }
   CrSolver& solver = rough_solver_ ? *rough_solver_ : solver_;
   solve(solver, factor, field, settings_.force_tolerance);
-  bosons_.fermion_gradient(x_.data(), solver.m_x(), out);
+  system_.coupling->pseudofermion_gradient(operator_, x_.data(), solver.m_x(), out);
 }
 
 }  // namespace dqmc

@@ -8,18 +8,15 @@
 
 #include <optional>
 
-#include "core/backend/profile.hpp"
-#include "core/field/boson_action.hpp"
 #include "core/sampler/fermion_weight.hpp"
-#include "core/sampler/options.hpp"
+#include "core/sampler/linear_system.hpp"
 #include "core/solver/cr_solver.hpp"
 
 namespace dqmc {
 
 class Pseudofermions final : public FermionWeight {
  public:
-  Pseudofermions(Backend& backend, Profile& profile, BosonAction& bosons,
-                 const Algorithm& algorithm);
+  explicit Pseudofermions(Walkers& walkers);
 
   [[nodiscard]] bool is_split() const override { return mass_ > 0; }
   [[nodiscard]] int inner_steps() const override { return is_split() ? 1 : 2; }
@@ -48,7 +45,8 @@ class Pseudofermions final : public FermionWeight {
 
   Backend& backend_;
   Profile& profile_;
-  BosonAction& bosons_;
+  LinearSystem& system_;
+  FermionOperator operator_;
   SolverOptions settings_;
   double mass_;  // times dτ
   CrSolver solver_;

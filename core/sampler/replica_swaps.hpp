@@ -9,14 +9,14 @@ namespace dqmc {
 // What one replica of a tempered ladder reports of its swaps. The ladder itself makes them.
 class ReplicaSwaps final : public Update {
  public:
-  static constexpr const char* kAcceptance = "swap_acceptance";
-  static constexpr const char* kRoundTrips = "round_trips";
+  static constexpr Column kSwapAcceptance{"swap_acceptance"};
+  static constexpr Column kRoundTrips{"round_trips"};
 
   ReplicaSwaps(int number, int count) : number_(number), count_(count) {}
 
   [[nodiscard]] std::vector<Statistic> statistics() const override {
     return {
-        {kAcceptance,
+        {kSwapAcceptance,
          "fraction of the swaps accepted with the next replica, or in the last with the one "
          "before"},
         {kRoundTrips,
@@ -30,14 +30,14 @@ class ReplicaSwaps final : public Update {
   void warn_of_means(const EstimateOf& estimate, Warnings& warnings) const override {
     constexpr double kBottleneck = 0.1;
     constexpr double kFewestErrors = 3;
-    if (const auto rate = estimate(kAcceptance);
+    if (const auto rate = estimate(kSwapAcceptance.name);
         rate && number_ + 1 < count_ && rate->mean < kBottleneck) {
       warnings.push_back(
           fmt::format("tempering has a bottleneck: only {:.1f}% of the swaps between its values "
                       "number {} and {} are accepted; put more values between them",
                       100 * rate->mean, number_ + 1, number_ + 2));
     }
-    if (const auto trips = estimate(kRoundTrips);
+    if (const auto trips = estimate(kRoundTrips.name);
         trips && number_ == 0 && trips->mean <= kFewestErrors * trips->error) {
       warnings.emplace_back(
           "hardly any field went from one end of the tempered values to the other and back, so "

@@ -1,6 +1,6 @@
 #pragma once
 
-#include "core/field/boson_action.hpp"
+#include "core/field/continuous_field.hpp"
 #include "core/field/discrete_field.hpp"
 #include "core/sampler/update.hpp"
 
@@ -12,21 +12,28 @@ struct CostLaw {
   double power_of_ltrot;
 };
 
-// One kind of field, and the sweep that samples it.
+using SharedFermions = std::shared_ptr<const Fermions>;
+
+// Some fields, and the sweep that samples them.
 class Sampler : public ChainPart {
  public:
   // Without values.
-  [[nodiscard]] virtual Field field() const = 0;
-  [[nodiscard]] virtual std::unique_ptr<Walkers> make_walkers(const Workplace& place) const = 0;
-
-  // Null for a field that is continuous alone.
-  [[nodiscard]] virtual const DiscreteField* discrete_field() const { return nullptr; }
-  // Whether its updates have the exact G at hand. If not, it solves for vectors, and can split τ.
-  [[nodiscard]] virtual bool keeps_green() const = 0;
+  [[nodiscard]] StoredField field() const {
+    int components = discrete ? static_cast<int>(discrete->vertices.size()) : 0;
+    for (const ContinuousField& kind : continuous) components += kind.components;
+    return {discrete ? discrete->name : continuous.front().name, components,
+            continuous.empty() ? StoredField::Values(StoredField::Discrete{})
+                               : StoredField::Continuous{}};
+  }
+  [[nodiscard]] bool holds_insertions(const Algorithm& algorithm) const {
+    return discrete && algorithm.has_bridge;
+  }
+  // Whether its updates have the exact G at hand. If not, it can solve for vectors, and split τ.
+  [[nodiscard]] bool keeps_green() const { return discrete.has_value(); }
   // Whether that G is complex.
-  [[nodiscard]] virtual bool is_complex() const = 0;
+  [[nodiscard]] bool is_complex() const { return !discrete || discrete->is_complex; }
   // Whether the field has come arbitrarily close to zeros of det M.
-  [[nodiscard]] virtual bool meets_zeros(const Diagnostics& /*diagnostics*/) const { return false; }
+  [[nodiscard]] virtual bool meets_zeros(const ChainState& /*state*/) const { return false; }
   // The fewest that keep the device busy.
   [[nodiscard]] virtual int saturating_walkers(const Backend& backend, int time_ranks) const = 0;
   [[nodiscard]] virtual CostLaw cost_law() const = 0;
@@ -35,9 +42,10 @@ class Sampler : public ChainPart {
   // Whether its parts can tell when a warm-up has been long enough.
   [[nodiscard]] virtual bool judges_warmup() const { return false; }
 
-  // Itself, and then the updates.
+  // Itself, the tuners and the updates.
   [[nodiscard]] std::vector<const ChainPart*> parts() const {
     std::vector<const ChainPart*> all{this};
+    for (const auto& tuner : tuners) all.push_back(tuner.get());
     for (const auto& update : updates) all.push_back(update.get());
     return all;
   }
@@ -48,16 +56,19 @@ class Sampler : public ChainPart {
     return names;
   }
 
+  SharedFermions fermions;
+  std::optional<DiscreteField> discrete;
+  std::vector<ContinuousField> continuous;
+  std::vector<std::shared_ptr<const ChainPart>> tuners;
   // In the order of a sweep.
   std::vector<std::shared_ptr<const Update>> updates;
 };
 
-using SharedFermions = std::shared_ptr<const Fermions>;
-
-// Any phonons' moves and trajectory, then world-line moves, and one proposal for each value of the
-// field. The run stores the decoupling that made that field.
+// The moves and the trajectory of each continuous field, then world-line moves, and one proposal
+// for each value of the discrete field. The run stores the decoupling that made that.
 std::shared_ptr<Sampler> local_sampler(const SharedFermions& fermions, const DiscreteField& field,
-                                       DecouplingOptions decoupling);
+                                       DecouplingOptions decoupling,
+                                       std::vector<ContinuousField> continuous = {});
 // One trajectory, and then the field's global moves.
 std::shared_ptr<Sampler> hmc_sampler(const SharedFermions& fermions, const ContinuousField& field,
                                      bool has_exact_forces = false);

@@ -2,39 +2,57 @@
 
 #include <fmt/format.h>
 
+#include "core/field/continuous_values.hpp"
 #include "core/sampler/hmc.hpp"
 
 namespace dqmc {
+namespace {
+
+constexpr Column kHmcAcceptance{"hmc_acceptance"};
+constexpr Column kExpMinusDeltaH{"hmc_exp_minus_dh"};
+constexpr Column kImbalance{"hmc_imbalance"};
+constexpr Column kIterations{"cr_iterations"};
+constexpr Column kProbability{"probability"};
+constexpr Column kHopeless{"hopeless"};
+constexpr Column kAbandoned{"abandoned"};
+
+}  // namespace
 
 std::vector<Statistic> Trajectories::statistics() const {
   std::vector<Statistic> list{
-      {"hmc_acceptance", "fraction of HMC trajectories accepted"},
-      {"hmc_exp_minus_dh", "<exp(-dH)> over HMC trajectories; 1 in equilibrium"},
-      {"hmc_imbalance", "<dH < 0 ? 1 : -exp(-dH)> over HMC trajectories; 0 in equilibrium"}};
+      {kHmcAcceptance, "fraction of HMC trajectories accepted"},
+      {kExpMinusDeltaH, "<exp(-dH)> over HMC trajectories; 1 in equilibrium"},
+      {kImbalance, "<dH < 0 ? 1 : -exp(-dH)> over HMC trajectories; 0 in equilibrium"}};
   if (counts_iterations_)
-    list.push_back({"cr_iterations", "CR iterations for each solve of an HMC trajectory"});
+    list.push_back({kIterations, "CR iterations for each solve of an HMC trajectory"});
   return list;
 }
 
 Update::Step Trajectories::bind(Walkers& walkers) const {
-  return [&walkers](const Sweep& sweep, Outcomes& outcomes) {
-    constexpr double kHopeless = 10;
+  const WalkerSetting& setting = walkers.setting();
+  ContinuousValues& field = walkers.continuous(number_);
+  const auto hmc = std::make_shared<Hmc>(
+      setting.backend, field.own_action(),
+      walkers.weight_of(number_, setting.algorithm.sampler.has_exact_forces()), setting.walkers,
+      field.length());
+  return [&setting, &field, hmc](const Sweep& sweep, Outcomes& outcomes) {
+    constexpr double kHopelessError = 10;
     std::vector<Trajectory> trajectories;
-    walkers.place().profile.time("HMC forces and updates", [&] {
-      const Schedule schedule = sweep.tuning.step.schedule(walkers.place().algorithm.sampler);
-      const ContinuousPart part = walkers.continuous();
-      trajectories = part.hmc.update(sweep.random, schedule, part.field, sweep.is_warming());
+    setting.profile.time("HMC forces and updates", [&] {
+      const Schedule schedule = sweep.state.of<StepTuner>().schedule(setting.algorithm.sampler);
+      trajectories =
+          hmc->update(sweep.random, schedule, field.values_to_change(), sweep.is_warming());
     });
     for (std::size_t w = 0; w < trajectories.size(); ++w) {
       const Trajectory& trajectory = trajectories[w];
-      outcomes["acceptance"][w] = outcomes["hmc_acceptance"][w] = trajectory.accepted ? 1 : 0;
-      outcomes["hmc_exp_minus_dh"][w] = std::exp(-trajectory.delta_h);
-      outcomes["hmc_imbalance"][w] = trajectory.delta_h < 0 ? 1 : -chance_after(trajectory.delta_h);
-      outcomes["cr_iterations"][w] = trajectory.iterations;
-      outcomes["fermion_action"][w] = trajectory.fermion_action;
-      outcomes["probability"][w] = chance_after(trajectory.integration_error);
-      outcomes["hopeless"][w] = trajectory.integration_error > kHopeless ? 1 : 0;
-      outcomes["abandoned"][w] = trajectory.abandoned ? 1 : 0;
+      outcomes[kAcceptance][w] = outcomes[kHmcAcceptance][w] = trajectory.accepted ? 1 : 0;
+      outcomes[kExpMinusDeltaH][w] = std::exp(-trajectory.delta_h);
+      outcomes[kImbalance][w] = trajectory.delta_h < 0 ? 1 : -chance_after(trajectory.delta_h);
+      outcomes[kIterations][w] = trajectory.iterations;
+      outcomes[kFermionAction][w] = trajectory.fermion_action;
+      outcomes[kProbability][w] = chance_after(trajectory.integration_error);
+      outcomes[kHopeless][w] = trajectory.integration_error > kHopelessError ? 1 : 0;
+      outcomes[kAbandoned][w] = trajectory.abandoned ? 1 : 0;
     }
   };
 }
@@ -45,37 +63,44 @@ void Trajectories::conclude(const Sweep& sweep, const Algorithm& algorithm,
                             const Outcomes& outcomes, ChainState& state) const {
   constexpr double kShrunk = 5;
   constexpr double kPardon = 2 * StepTuner::kTargetAcceptance - 1;
-  if (StepTuner& tuner = state.tuning.step; sweep.is_warming()) {
+  if (StepTuner& tuner = state.of<StepTuner>(); sweep.is_warming()) {
     const bool is_short = tuner.log_step < first_guess_.log_step - std::log(kShrunk);
-    tuner.learn(
-        algorithm.sampler, sweep.random.sweep, sweep.warmup,
-        outcomes.mean("probability") + (is_short ? kPardon * outcomes.mean("hopeless") : 0));
+    tuner.learn(algorithm.sampler, sweep.random.sweep, sweep.warmup,
+                outcomes.mean(kProbability) + (is_short ? kPardon * outcomes.mean(kHopeless) : 0));
     return;
   }
-  state.diagnostics.trajectories += std::ssize(outcomes.of("abandoned"));
-  state.diagnostics.abandoned += std::llround(outcomes.sum("abandoned"));
+  state.of<TrajectoryCounts>().made += std::ssize(outcomes.of(kAbandoned));
+  state.of<TrajectoryCounts>().abandoned += std::llround(outcomes.sum(kAbandoned));
 }
 
-std::vector<StoredNumber> Trajectories::stored(ChainState& state) const {
-  return {{"/state/log_step", &state.tuning.step.log_step},
-          {"/state/log_step_sum", &state.tuning.step.log_step_sum},
-          {"/diagnostics/trajectories", &state.diagnostics.trajectories},
-          {"/diagnostics/abandoned_trajectories", &state.diagnostics.abandoned}};
+// The step is averaged over the second half, for whose past sweeps the present step stands.
+void Trajectories::change_warmup(Index done, Index warmup, ChainState& state) const {
+  StepTuner& tuner = state.of<StepTuner>();
+  tuner.log_step_sum = tuner.log_step * static_cast<double>(std::max<Index>(done - warmup / 2, 0));
+}
+
+std::vector<StoredNumber> Trajectories::stored(const Algorithm& /*algorithm*/,
+                                               ChainState& state) const {
+  return {{"/state/log_step", &state.of<StepTuner>().log_step},
+          {"/state/log_step_sum", &state.of<StepTuner>().log_step_sum},
+          {"/diagnostics/trajectories", &state.of<TrajectoryCounts>().made, true},
+          {"/diagnostics/abandoned_trajectories", &state.of<TrajectoryCounts>().abandoned, true}};
 }
 
 std::vector<Figure> Trajectories::figures(const Algorithm& algorithm,
                                           const ChainState& state) const {
-  const Schedule schedule = state.tuning.step.schedule(algorithm.sampler);
+  const Schedule schedule = state.of<StepTuner>().schedule(algorithm.sampler);
   return {{"/diagnostics/hmc_steps", schedule.steps}, {"/diagnostics/hmc_step", schedule.step}};
 }
 
-void Trajectories::warn_of_run(const Evidence& run, Warnings& warnings) const {
+void Trajectories::warn_of_run(const JudgedRun& run, Warnings& warnings) const {
   constexpr std::int64_t kRare = 1000;
-  if (run.diagnostics.abandoned * kRare <= run.diagnostics.trajectories) return;
+  const auto [made, abandoned] = run.state.of<TrajectoryCounts>();
+  if (abandoned * kRare <= made) return;
   warnings.push_back(fmt::format(
       "{}: {} of {} trajectories were rejected because CR failed next to a zero of det M; raise "
       "solver.max_iterations or loosen solver.tolerance",
-      run.name, run.diagnostics.abandoned, run.diagnostics.trajectories));
+      run.name, abandoned, made));
 }
 
 void Trajectories::warn_of_means(const EstimateOf& estimate, Warnings& warnings) const {

@@ -10,14 +10,21 @@ namespace dqmc {
 
 // A number for each walker and sweep, which the run reports as a plain average.
 struct Statistic {
-  std::string name;
+  Column column;
   std::string definition;
 };
 
 // A number of the state, and its path in a results file.
 struct StoredNumber {
+  struct List {
+    std::vector<std::int64_t>* values;  // empty until there is something to count
+    Index length;
+  };
+
   const char* path;
-  std::variant<double*, std::int64_t*> place;
+  std::variant<double*, std::int64_t*, List> place;
+  bool is_count = false;  // which starts from 0 with the measurements
+  int since_format = 1;
 };
 
 // A number that follows from the state, for users to read.
@@ -33,11 +40,10 @@ struct MoveRate {
 };
 
 // What one run can be judged by.
-struct Evidence {
+struct JudgedRun {
   std::string name;  // for messages
   Algorithm algorithm;
-  const Tuning& tuning;
-  const Diagnostics& diagnostics;
+  const ChainState& state;
   int walkers;
   Index warmup;
   const std::vector<MoveRate>& moves;  // of all runs that it is merged with
@@ -48,7 +54,7 @@ struct Estimate {
   double error;
 };
 // Of a scalar observable, if there is one of that name.
-using EstimateOf = std::function<std::optional<Estimate>(const std::string& name)>;
+using EstimateOf = std::function<std::optional<Estimate>(std::string_view name)>;
 using Warnings = std::vector<std::string>;
 
 // What the walkers and each update tell the rest of the program about themselves.
@@ -65,28 +71,35 @@ class ChainPart {
   [[nodiscard]] virtual double bytes_for_walker(const Algorithm& /*algorithm*/) const { return 0; }
 
   // Before the first sweep.
-  virtual void begin(Tuning& /*tuning*/) const {}
+  virtual void begin(ChainState& /*state*/) const {}
+  // Then, if the fields come from an earlier run.
+  virtual void inherit(const ChainState& /*earlier*/, ChainState& /*state*/) const {}
+  // When the warm-up gets a new length, which is not over yet.
+  virtual void change_warmup(Index /*done*/, Index /*warmup*/, ChainState& /*state*/) const {}
   // After each sweep, on every rank, with the outcomes of all walkers: it tunes, or counts.
   virtual void conclude(const Sweep& /*sweep*/, const Algorithm& /*algorithm*/,
                         const Outcomes& /*outcomes*/, ChainState& /*state*/) const {}
   // At the end of an automatic warm-up, which is doubled if any part says no.
-  [[nodiscard]] virtual bool is_settled(const Algorithm& /*algorithm*/, const Tuning& /*tuning*/,
+  [[nodiscard]] virtual bool is_settled(const Algorithm& /*algorithm*/, const ChainState& /*state*/,
                                         int /*walkers*/) const {
     return true;
   }
-  [[nodiscard]] virtual std::vector<StoredNumber> stored(ChainState& /*state*/) const { return {}; }
+  [[nodiscard]] virtual std::vector<StoredNumber> stored(const Algorithm& /*algorithm*/,
+                                                         ChainState& /*state*/) const {
+    return {};
+  }
   [[nodiscard]] virtual std::vector<Figure> figures(const Algorithm& /*algorithm*/,
                                                     const ChainState& /*state*/) const {
     return {};
   }
 
-  virtual void warn_of_run(const Evidence& /*run*/, Warnings& /*warnings*/) const {}
+  virtual void warn_of_run(const JudgedRun& /*run*/, Warnings& /*warnings*/) const {}
   virtual void warn_of_means(const EstimateOf& /*estimate*/, Warnings& /*warnings*/) const {}
 };
 
 class Update : public ChainPart {
  public:
-  // Advances each walker, and notes what happened. The column `acceptance` is shown as progress.
+  // Advances each walker, and notes what happened.
   using Step = std::function<void(const Sweep&, Outcomes&)>;
 
   [[nodiscard]] virtual Step bind(Walkers& walkers) const = 0;

@@ -1,110 +1,98 @@
 #pragma once
 
+#include <memory>
+
 #include "core/backend/buffer.hpp"
-#include "core/backend/profile.hpp"
-#include "core/base/random.hpp"
+#include "core/field/field.hpp"
 #include "core/field/stored_field.hpp"
-#include "core/parallel/ranks.hpp"
-#include "core/sampler/chain_state.hpp"
-#include "core/sampler/exchange.hpp"
-#include "core/sampler/outcomes.hpp"
-#include "core/stabilize/green_view.hpp"
+#include "core/sampler/sweep.hpp"
 
 namespace dqmc {
 
-// The column of a measured sweep's outcomes that says how much each row counts, if there is a
-// bridge.
-constexpr const char* kSampleWeight = "sample_weight";
-
-// The sweep in hand.
-struct Sweep {
-  RandomStream random;
-  Index warmup;  // the run's sweeps before it measures
-  const Tuning& tuning;
-  GreenObserver observer;  // empty unless an exact measurement is due
-  bool time_displaced = false;
-  bool updates = true;  // if not, it only measures the field that it is given
-
-  [[nodiscard]] bool is_warming() const { return random.sweep < warmup; }
-};
-
-struct SampleWeight {
-  double size = 1;     // which makes up for a bridge
-  Complex sign{1, 0};  // the phase of the field's weight
-};
-
-// Where and how this rank's walkers run.
-struct Workplace {
-  Backend& backend;
-  Profile& profile;
-  Ranks ranks;
-  int walkers;
-  Algorithm algorithm;
-};
-
-class Bosons;
+class ContinuousValues;
+class Determinant;
+class DiscreteValues;
 class FermionWeight;
-class Hmc;
+struct LinearSystem;
+class Sampler;
 
-// What the updates of a continuous field work on.
-struct ContinuousPart {
-  Buffer<double>& field;  // this rank's slices
-  Bosons& bosons;
-  FermionWeight& weight_of_moves;
-  Hmc& hmc;
+// For each component of the stored field, of the sign of its sum over τ. Empty without a discrete
+// field.
+struct MomentCounts {
+  std::int64_t sweeps = 0;
+  std::vector<std::int64_t> turns;
+  std::vector<std::int64_t> sweeps_up;
 };
 
-// This rank's share of a run's fields, on the device, with what their updates have in common.
-// Every call is collective.
+// This rank's share of a sampler's chains, on the device: their fields, and the fermions' weight in
+// those. Every call is collective.
 class Walkers {
  public:
-  explicit Walkers(Workplace place) : place_(std::move(place)) {}
-  virtual ~Walkers() = default;
+  Walkers(WalkerSetting setting, const Sampler& sampler);
+  ~Walkers();
 
-  [[nodiscard]] const Workplace& place() const { return place_; }
+  [[nodiscard]] const WalkerSetting& setting() const { return setting_; }
+  [[nodiscard]] int count() const { return setting_.walkers; }
+  [[nodiscard]] const Fermions& fermions() const { return fermions_; }
+  [[nodiscard]] double mu() const { return mu_; }
+  void set_mu(double mu) { mu_ = mu; }
 
-  virtual void draw_start(RandomStream random) = 0;
-  // The values are those of all walkers, on the leading rank alone.
-  virtual void load(const Field::Values& values) = 0;
-  virtual Field::Values values() = 0;
+  [[nodiscard]] bool has_discrete() const { return discrete_ != nullptr; }
+  DiscreteValues& discrete() { return *discrete_; }
+  [[nodiscard]] int continuous_fields() const { return static_cast<int>(continuous_.size()); }
+  ContinuousValues& continuous(int number = 0) { return *continuous_.at(number); }
+  // One for each walker, or none at all.
+  Buffer<Insertion>& insertions() { return insertions_; }
+
+  // These are made when first asked for.
+  Determinant& determinant();
+  LinearSystem& linear_system();
+  // As a function of one continuous field: by the determinant, or else by pseudofermions.
+  FermionWeight& weight_of(int field, bool is_exact);
+
+  void draw_start(RandomStream random);
+  // These are of all walkers, on the leading rank alone.
+  void load(const StoredField::Values& values, const std::vector<Insertion>& insertions = {});
+  StoredField::Values values();
+  void store(StoredField& stored);
   // Hands over what the device has counted since the last call.
-  virtual void count_into(Diagnostics& /*diagnostics*/) {}
-  virtual void set_mu(double mu) = 0;
-  // It must have one.
-  virtual ContinuousPart continuous() = 0;
+  void count_into(MomentCounts& counts);
 
-  // Minus the logarithm of the field's weight in this sweep, up to a constant, by determinants.
-  virtual std::vector<double> action(const Sweep& sweep) = 0;
-  // Between sweeps, before this one: what each field counts for in a mean.
-  virtual std::vector<SampleWeight> sample_weights(const Sweep& next) = 0;
-  // The chosen walkers change fields with the same walkers of another run, whose field is of this
-  // kind.
-  void exchange(Walkers& other, const Buffer<int>& chosen) {
-    const Storage own = storage();
-    if (own.discrete != nullptr)
-      swap_chosen(place_.backend, chosen, *own.discrete, *other.storage().discrete);
-    swap_chosen(place_.backend, chosen, own.continuous, other.storage().continuous);
-    take_up_field();
-    other.take_up_field();
-  }
+  // Minus the logarithm of the weight that this sweep samples, up to a constant, by determinants.
+  std::vector<double> action(const Sweep& sweep);
+  // Between sweeps, before this one.
+  std::vector<SampleWeight> sample_weights(const Sweep& next);
+  // The chosen walkers change fields with the same walkers of another run, whose fields are of
+  // these kinds.
+  void exchange(Walkers& other, const Buffer<int>& chosen);
 
   // Does a sweep's work, which writes each walker's row. It may go back and do it again, if
   // rounding spoiled it. After a SolveError the fields are as they were before.
-  virtual Outcomes guard(const Sweep& sweep, const std::function<void(Outcomes&)>& work,
-                         Buffer<double>& rows) = 0;
-  // Shows the Green's functions to the sweep's observer, unless an update has done so.
-  virtual void show_green(const Sweep& sweep, Outcomes& outcomes) = 0;
+  Outcomes run_sweep(const Sweep& sweep, const std::function<void(Outcomes&)>& work,
+                     Buffer<double>& rows);
 
- protected:
-  struct Storage {
-    Buffer<std::int8_t>* discrete;
-    Buffer<double>& continuous;
-  };
-  virtual Storage storage() = 0;
-  // After that has been written to.
-  virtual void take_up_field() {}
+ private:
+  class Snapshot;
 
-  Workplace place_;
+  // Of the fields and the insertions.
+  std::vector<WalkerArray> arrays();
+  void note_change();
+  Determinant& determinant_for(const Sweep& sweep);
+  void repeat(const std::vector<Index>& failed, const std::function<Outcomes()>& attempt,
+              Buffer<double>& rows, Outcomes& outcomes);
+
+  WalkerSetting setting_;
+  const Fermions& fermions_;
+  bool is_complex_;
+  double mu_;
+  std::unique_ptr<DiscreteValues> discrete_;
+  std::vector<std::unique_ptr<ContinuousValues>> continuous_;
+  std::vector<Field*> fields_;  // all of those
+  Buffer<Insertion> insertions_;
+  std::unique_ptr<Snapshot> before_sweep_;
+  std::unique_ptr<Determinant> determinant_;
+  std::unique_ptr<LinearSystem> linear_system_;
+  std::map<std::pair<int, bool>, std::unique_ptr<FermionWeight>> weights_;
 };
 
 }  // namespace dqmc

@@ -1,6 +1,7 @@
 #pragma once
 
 #include "core/sampler/global_moves.hpp"
+#include "core/sampler/winding_tuner.hpp"
 
 namespace dqmc {
 
@@ -9,7 +10,7 @@ namespace dqmc {
 // once. Warm-up tunes the number of trials, and unless the user gave it, that of the moves.
 class WindingMoves final : public Update {
  public:
-  WindingMoves(const Fermions& fermions, const FieldDynamics& field)
+  WindingMoves(const Fermions& fermions, const ContinuousField& field)
       : name_(field.moves.front().name),
         bonds_(field.components),
         field_bytes_(8.0 * field.components * fermions.time.ltrot) {}
@@ -21,16 +22,19 @@ class WindingMoves final : public Update {
   [[nodiscard]] Step bind(Walkers& walkers) const override;
   void conclude(const Sweep& sweep, const Algorithm& algorithm, const Outcomes& outcomes,
                 ChainState& state) const override;
-  [[nodiscard]] bool is_settled(const Algorithm& algorithm, const Tuning& tuning,
+  [[nodiscard]] bool is_settled(const Algorithm& algorithm, const ChainState& state,
                                 int walkers) const override;
-  [[nodiscard]] std::vector<StoredNumber> stored(ChainState& state) const override;
+  [[nodiscard]] std::vector<StoredNumber> stored(const Algorithm& algorithm,
+                                                 ChainState& state) const override;
   [[nodiscard]] std::vector<Figure> figures(const Algorithm& algorithm,
                                             const ChainState& state) const override;
-  void warn_of_run(const Evidence& run, Warnings& warnings) const override;
+  void warn_of_run(const JudgedRun& run, Warnings& warnings) const override;
 
  private:
-  [[nodiscard]] int count(const Algorithm& algorithm, const Tuning& tuning) const {
-    return algorithm.sampler.global_moves.value_or(tuning.windings.moves(bonds_));
+  static constexpr Column kLastingTrials{"lasting_trials"};
+
+  [[nodiscard]] int count(const Algorithm& algorithm, const ChainState& state) const {
+    return algorithm.sampler.global_moves.value_or(state.of<WindingTuner>().moves(bonds_));
   }
 
   std::string name_;

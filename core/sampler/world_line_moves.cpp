@@ -1,6 +1,7 @@
 #include "core/sampler/world_line_moves.hpp"
 
-#include "core/sampler/discrete_walkers.hpp"
+#include "core/field/discrete_values.hpp"
+#include "core/sampler/determinant.hpp"
 
 namespace dqmc {
 
@@ -11,7 +12,6 @@ WorldLineMoves::WorldLineMoves(const Fermions& fermions, const DiscreteField& fi
   for (const WorldLines& lines : field.world_lines()) {
     if (lines.is_stiff) stiff_.push_back(static_cast<int>(active_.size()));
     active_.push_back(static_cast<int>(active_.size()));
-    hops_.push_back(lines.hops);
   }
   const std::vector<double> hoppings = fermions.lattice.hopping_sums();
   const auto has_wrong_well = [&](const Moment& moment) {
@@ -23,47 +23,38 @@ WorldLineMoves::WorldLineMoves(const Fermions& fermions, const DiscreteField& fi
         2 + static_cast<int>(std::ranges::count_if(field.moments, has_wrong_well)) / kBondsForMove;
 }
 
-template <class Own>
-void WorldLineMoves::apply(Own& walkers, RandomStream random, Outcomes& outcomes) const {
-  const int attempts = walkers.place().algorithm.global_moves();
+void WorldLineMoves::apply(Walkers& walkers, RandomStream random, Outcomes& outcomes) const {
+  const int attempts = walkers.setting().algorithm.global_moves();
   if (attempts == 0 || active_.empty()) return;
-  std::vector<double> current = walkers.log_determinants();
+  std::vector<double> current = walkers.determinant().action();
   std::vector<int> chosen(current.size());
   for (int attempt = 0; attempt < attempts; ++attempt) {
     // A few stiff moments among many others would seldom get their turn.
     const bool for_stiff = (random.sweep + attempt) % 2 == 0 && !stiff_.empty();
     const std::vector<int>& candidates = for_stiff ? stiff_ : active_;
-    // Turning a bond's field turns G across it, so an insertion there would hold it in its well.
-    std::vector<Index> mirrored;
     for (Index w = 0; w < std::ssize(chosen); ++w) {
-      const auto [place, coin] = random.uniform(Purpose::kMoveProposal, w, attempt);
+      const double place = random.uniform(Purpose::kMoveProposal, w, attempt).first;
       chosen[w] = candidates[static_cast<Index>(place * static_cast<double>(candidates.size()))];
-      if (hops_[chosen[w]] && coin < 0.5) mirrored.push_back(w);
     }
-    walkers.mirror_insertions(mirrored);
-    const std::vector<double> own_change = walkers.field().flip_world_lines(chosen);
-    const std::vector<double> proposed = walkers.log_determinants();
+    const std::vector<double> own_change = walkers.discrete().flip_world_lines(chosen);
+    const std::vector<double> proposed = walkers.determinant().action();
     for (Index w = 0; w < std::ssize(chosen); ++w) {
       const bool accepted =
-          accepts_move(random, w, attempt, proposed[w] - current[w] + own_change[w]);
+          accepts_move(random, w, attempt, current[w] - proposed[w] + own_change[w]);
       outcomes.add_move(kName, w, accepted);
       if (!accepted) continue;
       current[w] = proposed[w];
       chosen[w] = -1;
     }
     // The declined ones flip back.
-    walkers.field().flip_world_lines(chosen);
-    std::erase_if(mirrored, [&](Index w) { return chosen[w] < 0; });
-    walkers.mirror_insertions(mirrored);
+    walkers.discrete().flip_world_lines(chosen);
   }
 }
 
 Update::Step WorldLineMoves::bind(Walkers& walkers) const {
-  return bind_discrete(walkers, [this](auto& own) -> Step {
-    return [this, &own](const Sweep& sweep, Outcomes& outcomes) {
-      own.place().profile.time("global moves", [&] { apply(own, sweep.random, outcomes); });
-    };
-  });
+  return [this, &walkers](const Sweep& sweep, Outcomes& outcomes) {
+    walkers.setting().profile.time("global moves", [&] { apply(walkers, sweep.random, outcomes); });
+  };
 }
 
 }  // namespace dqmc

@@ -19,13 +19,11 @@ class WorldLineMoves final : public Update {
  private:
   static constexpr const char* kName = "world_line";
 
-  template <class Own>
-  void apply(Own& walkers, RandomStream random, Outcomes& outcomes) const;
+  void apply(Walkers& walkers, RandomStream random, Outcomes& outcomes) const;
 
   // Places in DiscreteField::world_lines().
   std::vector<int> active_;
   std::vector<int> stiff_;
-  std::vector<bool> hops_;
   int usual_moves_ = 0;
 };
 

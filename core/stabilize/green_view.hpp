@@ -20,8 +20,8 @@ struct GreenView {
   // FermionMatrix::links() of the slice applied last, and the distance to the next walker's.
   const Scalar* links;
   Index link_stride;
-  // Of each walker's weight, apart from its determinants; null if that is positive.
-  const Scalar* own_phases = nullptr;
+  // What each walker's sample counts for, besides `weight` and the phases of its determinants.
+  const Scalar* factors = nullptr;  // null for 1
 };
 
 using AnyGreenView = std::variant<GreenView<double>, GreenView<Complex>>;

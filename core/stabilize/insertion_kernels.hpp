@@ -1,32 +1,9 @@
 #pragma once
 
 #include "core/backend/matrices.hpp"
+#include "core/stabilize/insertion.hpp"
 
 namespace dqmc {
-
-enum class Side : bool { kLeft, kRight };
-
-// A further factor in one walker's product of slices, just before slice l. It mixes two modes of
-// each matrix, and has the determinant 1.
-struct Insertion {
-  int l;
-  int i;
-  int j;
-  double ii, ij, ji, jj;
-
-  [[nodiscard]] DQMC_HOST_DEVICE Insertion inverse() const { return {l, i, j, jj, -ij, -ji, ii}; }
-  [[nodiscard]] DQMC_HOST_DEVICE Insertion transposed() const { return {l, i, j, ii, ji, ij, jj}; }
-};
-
-// Those of one walker share no mode. They must lie where a pass recomputes G.
-struct Insertions {
-  const Insertion* all = nullptr;  // [lists, count]
-  int count = 0;
-  int lists = 1;  // walker w has list w mod lists
-  // In place of those, a positive factor for each mode at the start of every segment. It is for
-  // determinants and their derivatives alone.
-  const double* diagonal = nullptr;
-};
 
 // The part of 1 − G that an insertion just after it acts on.
 template <class Scalar>
@@ -73,6 +50,38 @@ struct ApplyInsertions {
     const Scalar new_i = own.ii * at_i + own.ij * at_j;
     at_j = own.ji * at_i + own.jj * at_j;
     at_i = new_i;
+  }
+};
+
+// Puts each walker's insertion at slice l into a product, and keeps the two rows that it changes;
+// or puts those back, to the bit. One element for each matrix and column.
+template <class Scalar>
+struct LendInsertion {
+  const Insertion* held;
+  int matrices;  // of a walker
+  int l;
+  bool transposed;
+  bool takes_back;
+  Matrices<Scalar> product;
+  Scalar* kept;
+
+  DQMC_KERNEL void operator()(Index k) const {
+    const Index matrix = k / product.columns;
+    if (held[matrix / matrices].l != l) return;
+    const Insertion factor =
+        transposed ? held[matrix / matrices].transposed() : held[matrix / matrices];
+    Scalar& at_i = product(matrix, factor.i, static_cast<int>(k % product.columns));
+    Scalar& at_j = product(matrix, factor.j, static_cast<int>(k % product.columns));
+    Scalar* old = kept + 2 * k;
+    if (takes_back) {
+      at_i = old[0];
+      at_j = old[1];
+      return;
+    }
+    old[0] = at_i;
+    old[1] = at_j;
+    at_i = factor.ii * old[0] + factor.ij * old[1];
+    at_j = factor.ji * old[0] + factor.jj * old[1];
   }
 };
 

@@ -3,7 +3,8 @@
 #include <algorithm>
 #include <cmath>
 
-#include "core/stabilize/green_functions.hpp"
+#include "core/stabilize/options.hpp"
+#include "core/stabilize/segments.hpp"
 
 namespace dqmc {
 
@@ -23,8 +24,11 @@ struct IntervalTuner {
     return evened_interval(std::min(safe_interval(growth, ltrot, kLogCondition), kLongest), ltrot);
   }
 
-  [[nodiscard]] int interval(double growth, int ltrot) const {
-    const int least = shortest(growth, ltrot);
+  // Unless the options give it.
+  [[nodiscard]] int interval(const StabilizationOptions& options, const Fermions& fermions) const {
+    if (options.interval) return *options.interval;
+    const int ltrot = fermions.time.ltrot;
+    const int least = shortest(fermions.growth, ltrot);
     if (!(log_growth > 0)) return least;
     const double affordable = std::log(kTargetError / kRounding) / log_growth;
     return evened_interval(static_cast<Index>(std::clamp<double>(affordable, least, kLongest)),

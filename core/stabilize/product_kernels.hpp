@@ -3,15 +3,9 @@
 
 #include "core/backend/backend.hpp"
 #include "core/backend/pivot_block.hpp"
+#include "core/stabilize/product.hpp"
 
 namespace dqmc {
-
-template <class Scalar>
-struct ProductScale {
-  LogDeterminant<Scalar> inverse_of_c;
-  // The largest ratio of two diagonal elements of R in any QR so far.
-  double spread;
-};
 
 // Replaces a Gram matrix R†R by R⁻¹, and keeps the diagonal of R. Any invertible R preserves a
 // product, so a shift and a floor may stand in for what rounding has destroyed. One team a matrix.

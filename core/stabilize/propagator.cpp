@@ -5,6 +5,7 @@
 #include <utility>
 
 #include "core/backend/matrix_kernels.hpp"
+#include "core/stabilize/propagator_kernels.hpp"
 
 namespace dqmc {
 namespace {

@@ -6,7 +6,8 @@
 
 #include "core/backend/profile.hpp"
 #include "core/fermion/fermion_matrix.hpp"
-#include "core/stabilize/propagator_kernels.hpp"
+#include "core/stabilize/gate_passes.hpp"
+#include "core/stabilize/insertion.hpp"
 
 namespace dqmc {
 
@@ -31,6 +32,7 @@ class Propagator {
 
   // From now on they are part of every X that crosses them.
   void insert(Insertions insertions) { insertions_ = insertions; }
+  [[nodiscard]] const Insertions& insertions() const { return insertions_; }
   // Those before slice l alone.
   void apply_insertions(int l, bool undoes, bool dual, Side side, Matrices<Scalar> target);
 

@@ -4,6 +4,11 @@
 
 namespace dqmc {
 
+int safe_interval(double growth, int ltrot, double log_condition) {
+  const double longest = std::clamp(log_condition / (2 * growth), 1.0, static_cast<double>(ltrot));
+  return evened_interval(static_cast<Index>(longest), ltrot);
+}
+
 std::vector<int> points_in_window(int window) {
   constexpr Index kWidestGap = 5;
   const Index gaps = std::min<Index>(window, 2 * ceil_div(window, 2 * kWidestGap));

@@ -1,40 +1,21 @@
 #include "core/stabilize/stable_products.hpp"
 
 #include "core/backend/matrix_kernels.hpp"
-#include "core/stabilize/trial_orbitals.hpp"
+#include "core/stabilize/product_kernels.hpp"
 
 namespace dqmc {
 
 template <class Scalar>
 StableProducts<Scalar>::StableProducts(Backend& backend, Profile& profile,
                                        Propagator<Scalar>& propagator, MatrixBatch batch,
-                                       const std::optional<TrialState>& trial)
+                                       ProductShape shape)
     : backend_(backend),
       profile_(profile),
       propagator_(propagator),
       batch_(batch),
-      shape_(trial ? ProductShape::of(*trial, batch.n) : ProductShape::thermal(batch.n)),
-      trial_(trial ? trial_orbitals<Scalar>(backend, *trial, batch.n) : Buffer<Scalar>(backend, 0)),
+      shape_(shape),
       raw_(make()),
       qr_(backend, batch.count, shape_.columns) {}
-
-template <class Scalar>
-void StableProducts<Scalar>::reset(Product<Scalar>& product) {
-  if (const int matrices = static_cast<int>(trial_.size() / shape_.area()); matrices > 0) {
-    for (int m = 0; m < matrices; ++m) {
-      const Matrices<Scalar> own = product.basis().every(m, matrices);
-      copy_blocks<Scalar>(
-          backend_,
-          {trial_.data() + m * shape_.area(), own.count, own.rows, own.columns, own.pitch, 0}, own);
-    }
-  } else {
-    set_identity(backend_, product.basis());
-    add_identity(backend_, product.c());
-  }
-  product.scale.upload(
-      std::vector(batch_.count, ProductScale<Scalar>{{0, from_real<Scalar>(1)}, 0}));
-  product.log_s.zero();
-}
 
 template <class Scalar>
 void StableProducts<Scalar>::extend(Stabilization method, Product<Scalar>& before, int first,

@@ -42,7 +42,7 @@ Index groups_of(const std::vector<Stretch>& runs) {
 std::vector<double> evaluate(const ObservableSet& observables, Sum sum) {
   const Means means(observables, sum.values);
   const double signs = means["sign"][0];
-  const double weights = means.has(kBridgeWeight) ? means[kBridgeWeight][0] : sum.samples;
+  const double weights = means.has(kMeanWeight) ? means[kMeanWeight][0] : sum.samples;
   for (const Observable& observable : observables.list()) {
     if (observable.derive) continue;
     double divisor = observable.name == "sign" ? weights : sum.samples;

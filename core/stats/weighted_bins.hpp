@@ -1,4 +1,4 @@
-// With a bridge, each sample has a weight. A file holds such bins with that weight's mean scaled to
+// Each sample may have a weight. A file holds such bins with that weight's mean scaled to
 // 1, so that they read, and merge, like any others.
 #pragma once
 

@@ -1,7 +1,9 @@
 // A global move for a discrete field: it flips all values of one slice.
 #pragma once
 
-#include "core/sampler/discrete_walkers.hpp"
+#include "core/field/discrete_values.hpp"
+#include "core/sampler/determinant.hpp"
+#include "core/sampler/update.hpp"
 
 namespace dqmc {
 
@@ -11,19 +13,18 @@ class SliceFlips final : public Update {
   [[nodiscard]] std::vector<std::string> moves() const override { return {"slice"}; }
 
   [[nodiscard]] Step bind(Walkers& walkers) const override {
-    return bind_discrete(walkers, [](auto& own) -> Step {
-      return [&own](const Sweep& sweep, Outcomes& outcomes) { apply(own, sweep.random, outcomes); };
-    });
+    return [&walkers](const Sweep& sweep, Outcomes& outcomes) {
+      apply(walkers, sweep.random, outcomes);
+    };
   }
 
  private:
-  template <class Own>
-  static void apply(Own& walkers, RandomStream random, Outcomes& outcomes) {
+  static void apply(Walkers& walkers, RandomStream random, Outcomes& outcomes) {
     // A strand of its own keeps its random numbers apart from those of the other updates.
     random.strand = 1;
-    auto& field = walkers.field();
-    const Index vertices = field.view().components;
-    const int ltrot = field.view().ltrot;
+    DiscreteValues& field = walkers.discrete();
+    const Index vertices = std::ssize(field.kind().vertices);
+    const int ltrot = walkers.fermions().time.ltrot;
     std::vector<std::int8_t> values = field.values().download();
     const auto flip = [&](Index walker) {
       const auto l =
@@ -32,21 +33,17 @@ class SliceFlips final : public Update {
            std::span(values).subspan((walker * ltrot + l) * vertices, vertices))
         value = static_cast<std::int8_t>(-value);
     };
-    const auto upload = [&] {
-      field.values().upload(values);
-      field.set_operator();
-    };
 
-    const std::vector<double> before = walkers.log_determinants();
+    const std::vector<double> before = walkers.determinant().action();
     for (Index w = 0; w < std::ssize(before); ++w) flip(w);
-    upload();
-    const std::vector<double> after = walkers.log_determinants();
+    field.values_to_change().upload(values);
+    const std::vector<double> after = walkers.determinant().action();
     for (Index w = 0; w < std::ssize(before); ++w) {
-      const bool accepted = accepts_move(random, w, 0, after[w] - before[w]);
+      const bool accepted = accepts_move(random, w, 0, before[w] - after[w]);
       outcomes.add_move("slice", w, accepted);
       if (!accepted) flip(w);
     }
-    upload();
+    field.values_to_change().upload(values);
   }
 };
 

@@ -42,8 +42,12 @@ os.environ |= {
     "OMPI_MCA_mpi_yield_when_idle": "1",
     "OMPI_MCA_pml": "ob1",
 }
-if "PYTEST_XDIST_WORKER" in os.environ:
-    os.environ["OMP_NUM_THREADS"] = "1"
+
+
+def pytest_configure(config):
+    """Workers inherit this before they load NumPy, whose threads would spin beside each other."""
+    if config.getoption("numprocesses", None):
+        os.environ["OMP_NUM_THREADS"] = "1"
 
 
 def pytest_addoption(parser):

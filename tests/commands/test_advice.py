@@ -75,11 +75,13 @@ def test_more_iterations_cure_a_finished_run_of_its_failed_solves(dqmc):
 
 
 def test_the_saved_fields_go_with_their_run(dqmc):
+    in_tau = ["measure.time_displaced=true"]
     for warmup in (4, 5, 6):
-        dqmc.hubbard("run.save_fields=1", f"run.warmup={warmup}")
+        dqmc.hubbard("run.save_fields=1", f"run.warmup={warmup}", *in_tau)
     for name in (ASIDE, f"{ASIDE}-2", "out.h5"):
-        dqmc("measure", "hubbard.yaml", "--from", name, "-o", "again.h5", "--overwrite")
-        assert dqmc.means("again.h5")["energy"] == pytest.approx(dqmc.means(name)["energy"], 0.05)
+        words = "measure", "hubbard.yaml", "--from", name, "-o", "again.h5", "--overwrite"
+        dqmc(*words, settings=in_tau)
+        assert dqmc.means("again.h5")["energy"] == pytest.approx(dqmc.means(name)["energy"], 1e-7)
         assert sweeps_done("again.h5") == sweeps_done(name)
     words = "measure", "hubbard.yaml", "--from", "out.h5", "-o", "out.h5", "--overwrite"
     assert "cannot replace it" in dqmc(*words, status=2).stderr

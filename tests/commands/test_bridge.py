@@ -66,6 +66,13 @@ def test_one_error_bar_covers_the_exact_value_two_times_in_three(dqmc):
         assert np.median(error) < 0.03 * value
 
 
+def test_a_short_run_of_spinless_fermions_has_no_heavy_tails(dqmc):
+    point = "scan=", "lattice.size=4", "time.beta=1", "run={walkers: 16, warmup: 30, sweeps: 400}"
+    dqmc.run("out.h5", *point, config=ROOT / "configs/ising.yaml")
+    assert dqmc.heavy_tails("out.h5") == []
+    assert tail_indices("out.h5")["density_af"] > 2
+
+
 def test_its_bins_average_to_the_means_and_merge_with_plain_ones(dqmc):
     doped = "lattice={type: chain, size: 3, boundary: 0.7}", "model={type: t_v, V: 3, mu: 1}"
     doped += "time={beta: 1.5, dtau: 0.25}", "run={walkers: 32, warmup: 20, sweeps: 1000}"
@@ -97,6 +104,7 @@ def test_a_large_lattice_tunes_its_shear_and_keeps_it(dqmc):
         "lattice={type: square, size: 8}",
         "model={type: hubbard, U: 6}",
         "time={beta: 5, dtau: 0.125}",
+        "measure={time_displaced: true, groups: [spin]}",
         "run={walkers: 2, warmup: 10, sweeps: 3, save_fields: 1}",
     )
     assert_stops_and_ranks_change_nothing(dqmc, RING, settings, 1e-8)

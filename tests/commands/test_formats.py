@@ -22,10 +22,10 @@ SAMPLES = [
     + ("gauge_warming", "tuned_warming", "hmc_tuned_warming")
 ]
 # What format 1 could not hold has a config of its own.
-NEWER = sorted(path.stem for path in FORMATS.glob("version2_*.yaml"))
+NEWER = sorted(path.stem for path in FORMATS.glob("version[23]_*.yaml"))
 SAMPLES += NEWER
-# A new run of these makes other global moves from its first sweep on.
-WITH_OTHER_MOVES = ["version2_bridge"]
+# A new run of these has another bridge from its first sweep on.
+WITH_OTHER_BRIDGE = ["version2_bridge", "version2_ground_entropy", "version2_phonons"]
 
 
 def as_it_began(sample):
@@ -88,10 +88,12 @@ def test_a_stored_file_resumes_and_extends_as_a_straight_run(dqmc, sample):
     np.testing.assert_allclose(longer[: len(kept)], kept, 1e-15 if sample in NEWER else 0)
     with h5py.File("old.h5") as file:
         assert file.attrs["format_version"] == 3
-    if sample in WITH_OTHER_MOVES:
+    if sample in WITH_OTHER_BRIDGE:
         return
     # Another machine rounds differently, and noise vectors are solved to 1e-7.
-    for name in ("state/field", "observables/kinetic_energy/bins", "observables/spin_q/mean"):
+    spin = "observables/spin_q/mean"
+    spin = spin if spin in straight else "observables/spin_zz_q/mean"
+    for name in ("state/field", "observables/kinetic_energy/bins", spin):
         np.testing.assert_allclose(resumed[name], straight[name], 1e-4, 1e-4, err_msg=name)
     moments = sample_means("straight.h5")
     for name, mean in sample_means("old.h5").items():
@@ -112,26 +114,16 @@ def test_a_thin_lattice_of_format_1_stays_the_open_one_that_it_was(dqmc):
     assert dqmc.means("old.h5")["energy"] == pytest.approx(dqmc.means("open.h5")["energy"], 1e-9)
 
 
-def test_a_bridge_without_a_stored_shear_has_the_full_one(dqmc):
+def test_a_bridged_run_of_format_2_goes_on_with_the_right_weights(dqmc):
     config = copy_of("version2_bridge")
-    shutil.copy("old.h5", "whole.h5")
-    with h5py.File("old.h5", "r+") as file:
-        del file["state/bridge/log_share"]
-    for name in ("old.h5", "whole.h5"):
-        dqmc.run(name, "run.sweeps=5", config=config)
-    assert_same_bits("old.h5", "whole.h5")
-
-
-def test_a_gauge_run_without_a_stored_mass_opens_but_is_not_weighed_anew(dqmc):
-    config, saved = FORMATS / "version2_exact_forces.yaml", ["run.save_fields=1"]
-    dqmc.run("old.h5", *saved, config=config)
-    means = dqmc.means("old.h5")
-    with h5py.File("old.h5", "r+") as file:
-        del file["state/bridge/log_share"]
-    assert dqmc.means("old.h5")["spin_af"] == means["spin_af"]
-    for command in (["run", "-o", "old.h5"], ["measure", "--from", "old.h5", "-o", "new.h5"]):
-        assert "log_share: is missing" in dqmc(*command, config, settings=saved, status=2).stderr
-    dqmc.run("onward.h5", "run.start_from=old.h5", config=config)
+    dqmc.run("old.h5", "run.sweeps=8000", config=config)
+    dqmc.run("new.h5", "run.sweeps=8000", "run.seed=2", "measure.bridge=false", config=config)
+    old, new = (dqmc.analyze(name)["observables"] for name in ("old.h5", "new.h5"))
+    for name in ("kinetic_energy", "double_occupancy", "spin_uniform"):
+        error = np.hypot(old[name]["error"], new[name]["error"])
+        assert (
+            abs(old[name]["mean"] - new[name]["mean"]) < 4 * error < 0.05 * abs(new[name]["mean"])
+        )
 
 
 def rewrite(file, path, values):

@@ -86,7 +86,7 @@ CHAINS = {
             COARSE,
             measure=IN_TAU,
         ),
-        900,
+        3600,
     ),
     "su3": (
         chain(
@@ -424,7 +424,7 @@ def test_global_moves_turn_moments_that_single_flips_leave_frozen(dqmc):
         "measure={operators: m, groups: []}",
         "run={walkers: 16, warmup: 20, sweeps: 100}",
     ]
-    dqmc.hubbard(*settings, "run.sweeps=250")
+    dqmc.hubbard(*settings, "run.sweeps=450")
     assert_agrees(dqmc.analyze("out.h5")["observables"]["m_mean"], 2 * np.tanh(4 * 0.3), 0.05)
     assert "frozen" in dqmc.hubbard(*settings, "sampler.global_moves=0", output="stuck.h5").stderr
 

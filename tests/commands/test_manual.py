@@ -30,7 +30,7 @@ run\\ *u1_crossing*)
 esac
 case "$*" in
 run\\ ring.yaml*) set -- "$@" --device cpu --set run.sweeps=20 ;;
-run\\ *ising.yaml*) set -- "$@" $short --set run.warmup=2 ;;
+run\\ *ising.yaml*) set -- "$@" $short --set run.warmup=2 --set run.sweeps=8 ;;
 run\\ *holstein_cdw*)
   set -- "$@" $short --set run.warmup=6 --set run.sweeps=8 --set time.dtau=0.25 \\
     --set 'scan={{lattice.size: [8, 10, 12], time.beta: [1, 1.5, 2, 2.5]}}' ;;

@@ -63,7 +63,7 @@ def test_many_random_ground_states(dqmc, shapes, count):
     assert outcomes.count("right") >= 2 / 3 * count
 
 
-@pytest.mark.parametrize(("name", "sweeps"), [("spin", 60), ("orbitals", 120)])
+@pytest.mark.parametrize(("name", "sweeps"), [("spin", 200), ("orbitals", 120)])
 def test_a_sector_that_the_free_ground_state_lacks(dqmc, name, sweeps):
     case = CASES / f"report_trial_{name}.yaml"
     result = dqmc.run("out.h5", run_setting(dqmc, sweeps, 10), config=case)
@@ -89,8 +89,10 @@ def test_a_list_of_particles_is_kept(dqmc):
 
 
 def test_a_found_state_is_kept_by_stops_ranks_saved_fields_and_merges(dqmc):
+    brief = *BRIEF, "measure.time_displaced=true"
+
     def run(output, *settings, **options):
-        return dqmc.run(output, *BRIEF, "run.save_fields=1", *settings, config=TRIPLET, **options)
+        return dqmc.run(output, *brief, "run.save_fields=1", *settings, config=TRIPLET, **options)
 
     run("straight.h5")
     with h5py.File("straight.h5") as file:
@@ -99,7 +101,7 @@ def test_a_found_state_is_kept_by_stops_ranks_saved_fields_and_merges(dqmc):
     assert "search" not in run("stopped.h5").stderr
     assert_same_bits("straight.h5", "stopped.h5")
     energy = dqmc.means("straight.h5")["internal_energy"]
-    dqmc("measure", TRIPLET, "--from", "straight.h5", "-o", "later.h5", settings=BRIEF)
+    dqmc("measure", TRIPLET, "--from", "straight.h5", "-o", "later.h5", settings=brief)
     run("other.h5", "run.seed=2")
     assert dqmc.means("straight.h5", "other.h5")["density"] == pytest.approx(4 / 6)
     run("ranks.h5", ranks=2)

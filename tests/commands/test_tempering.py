@@ -114,7 +114,11 @@ def test_only_a_tempered_run_forgets_its_start(dqmc, temper):
 
 def test_equal_replicas_always_swap_and_far_ones_are_a_bottleneck(dqmc, temper):
     run = "run={walkers: 16, warmup: 12, sweeps: 30}"
-    temper("near", run, "stabilization.interval=5", "tempering={model.mu: [1e-9, 2e-9, 3e-9]}")
+    near = run, "stabilization.interval=5", "tempering={model.mu: [1e-9, 2e-9, 3e-9]}"
+    # The bridge's insertions stay behind, and so have a say.
+    temper("bridged", *near)
+    assert (estimates(dqmc, "bridged", "swap_acceptance")[0] > 0.45).all()
+    temper("near", *near, "measure.bridge=false")
     assert (estimates(dqmc, "near", "swap_acceptance")[0] == 1).all()
     # Each field takes six half-sweeps for a round trip, and a walker has three.
     assert estimates(dqmc, "near", "round_trips")[0] == pytest.approx(1)

@@ -1,6 +1,7 @@
-#include "core/kernels/cpu_backend.hpp"
+#include "core/backend/cpu/cpu_backend.hpp"
 #include "core/run/plan.hpp"
 #include "core/run/simulation.hpp"
+#include "core/sampler/trajectories.hpp"
 #include "tests/support.hpp"
 
 namespace dqmc::test {
@@ -19,14 +20,14 @@ void compare_devices(const Config& config) {
   const RunState gpu = short_run(device(), config).state;
   const RunState cpu = short_run(*make_cpu_backend(), config).state;
 
-  CHECK(cpu.diagnostics.abandoned == 0);
+  CHECK(cpu.of<TrajectoryCounts>().abandoned == 0);
   if (config.sampler.type != kLocal) {
-    CHECK(largest_difference(std::get<Field::Continuous>(gpu.fields[0].values),
-                             std::get<Field::Continuous>(cpu.fields[0].values)) < 1e-8);
+    CHECK(largest_difference(std::get<StoredField::Continuous>(gpu.fields[0].values),
+                             std::get<StoredField::Continuous>(cpu.fields[0].values)) < 1e-8);
   } else {
     CHECK((gpu.fields[0].values == cpu.fields[0].values));
   }
-  CHECK(gpu.diagnostics.moments.turns == cpu.diagnostics.moments.turns);
+  CHECK(gpu.of<MomentCounts>().turns == cpu.of<MomentCounts>().turns);
   CHECK(gpu.diagnostics.moves.accepted == cpu.diagnostics.moves.accepted);
   const ObservableSet observables = config.catalogue().observables();
   for (const Observable& observable : observables.list()) {

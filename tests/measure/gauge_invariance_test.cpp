@@ -1,4 +1,5 @@
-#include "core/sampler/continuous_walkers.hpp"
+#include "core/field/continuous_values.hpp"
+#include "core/sampler/determinant.hpp"
 #include "tests/support.hpp"
 
 namespace dqmc::test {
@@ -9,25 +10,25 @@ TEST_CASE("a time-independent gauge transformation changes no observable", "[mea
                     "stabilization.interval=4"});
   const Catalogue catalogue = config.catalogue();
   const ObservableSet observables = catalogue.observables();
-  WalkersOf<ContinuousWalkers> own(config, 2);
-  const BosonAction& model = own.walkers.bosons();
+  WalkersOf own(config, 2);
+  ContinuousValues& field = own.walkers.continuous();
   WalkerValues values(device(), observables, {0, 2}, 2);
 
   // The second walker is the first, transformed.
   Random random(11);
-  std::vector<double> angles = random.values<double>(model.field_length(), 1.2);
+  std::vector<double> angles = random.values<double>(field.length(), 1.2);
   const std::vector<double> theta = random.values<double>(config.lattice.ndim, kPi);
-  for (Index k = 0; k < model.field_length(); ++k) {
+  for (Index k = 0; k < field.length(); ++k) {
     const Bond bond = config.lattice.l_bonds[k % config.lattice.bonds()];
     angles.push_back(angles[k] + theta[bond.i] - theta[bond.j]);
   }
-  own.walkers.field().upload(angles);
+  field.values_to_change().upload(angles);
   for (const MeasurementPlan& plan : catalogue.plans(*config.model.sampler, 1)) {
     const auto measurement = plan.make(own.walkers, values);
-    const Tuning tuning;
+    const ChainState state;
     Outcomes outcomes(2);
-    own.walkers.show_green(
-        {{}, 0, tuning, [&](const AnyGreenView& view) { measurement->observe(view); }, true},
+    own.walkers.determinant().measure(
+        {{}, 0, state, [&](const AnyGreenView& view) { measurement->observe(view); }, true},
         outcomes);
     measurement->add({});
   }

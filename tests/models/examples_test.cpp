@@ -3,6 +3,7 @@
 #include "core/run/plan.hpp"
 #include "core/run/simulation.hpp"
 #include "docs/examples/ionic_model.hpp"
+#include "docs/examples/quartic_field.hpp"
 #include "docs/examples/slice_flips.hpp"
 #include "tests/support.hpp"
 
@@ -51,6 +52,32 @@ TEST_CASE("the example of a model is read, stored and sampled like any other", "
   const double beta = config.time.beta();
   CHECK(error < 0.001);
   CHECK(std::abs(mean - (Atom(beta, 3, 0.8).density() - Atom(beta, 3, -0.8).density()) / 2) <
+        4 * error);
+}
+
+TEST_CASE("the example of a field is sampled with its own action", "[models]") {
+  constexpr double kLambda = 0.2;
+  Config config = hubbard_config({"lattice={ndim: 2, l_bonds: [1, 2]}",
+                                  "model={type: holstein, omega: 1, g: 3, mu: -1.5, t: 0}",
+                                  "time={dtau: 0.25, ltrot: 4}", "measure.time_displaced=false",
+                                  "run={walkers: 64, warmup: 30, sweeps: 400}"});
+  const auto usual = config.model.sampler;
+  config.model.sampler =
+      local_sampler(usual->fermions, usual->discrete.value(), {},  // NOLINT(*-optional-access)
+                    {quartic_field(usual->continuous.front(), kLambda)});
+  const auto [mean, error] = estimate_of(analysis_of(config), "density");
+
+  // Each slice gives n particles the factor ∫ dx e^{−S − dτ g x n}.
+  const auto weight = [](int n) {
+    double integral = 0;
+    for (int k = -800; k <= 800; ++k) {
+      const double x = k / 100.0;
+      integral += std::exp(-x * x * (0.5 + kLambda * x * x) - 0.25 * 3 * x * n);
+    }
+    return (n == 1 ? 2 : 1) * std::pow(integral, 4) * std::exp(-1.5 * n);
+  };
+  CHECK(error < 0.005);
+  CHECK(std::abs(mean - (weight(1) + 2 * weight(2)) / (weight(0) + weight(1) + weight(2))) <
         4 * error);
 }
 

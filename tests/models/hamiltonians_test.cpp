@@ -1,7 +1,8 @@
 // The decoupling and the updates, on random Hamiltonians.
 #include <regex>
 
-#include "core/sampler/discrete_walkers.hpp"
+#include "core/field/discrete_values.hpp"
+#include "core/sampler/determinant.hpp"
 #include "tests/models/random_hamiltonian.hpp"
 #include "tests/sampler/discrete_fields.hpp"
 
@@ -15,29 +16,28 @@ struct Evaluated {
 
 // Weights and Green's functions of any fields, computed afresh.
 template <class Scalar>
-class Evaluator : public WalkersOf<DiscreteWalkers<Scalar>> {
+class Evaluator : public WalkersOf {
  public:
-  Evaluator(Config config, int count)
-      : WalkersOf<DiscreteWalkers<Scalar>>(without_bridge(std::move(config)), count) {}
+  Evaluator(Config config, int count) : WalkersOf(without_bridge(std::move(config)), count) {}
 
   // Of the fields that the walkers have, after an update if there is one.
   std::vector<Evaluated> now(const Update::Step& step = {}, RandomStream random = {}) {
     std::vector<Evaluated> result;
-    const Tuning tuning;
+    const ChainState state;
     const Sweep sweep{
-        random, 0, tuning,
+        random, 0, state,
         [&](const AnyGreenView& view) { result = read(std::get<GreenView<Scalar>>(view)); }, true};
     Buffer<double> rows(device(), 0);
     const auto work = [&](Outcomes& own) {
       if (step) step(sweep, own);
-      this->walkers.show_green(sweep, own);
+      walkers.determinant().measure(sweep, own);
     };
-    outcomes = this->walkers.guard(sweep, work, rows);
+    outcomes = walkers.run_sweep(sweep, work, rows);
     return result;
   }
 
   std::vector<Evaluated> of(const Values& values) {
-    this->walkers.load(values);
+    walkers.load(values);
     return now();
   }
 
@@ -52,16 +52,16 @@ class Evaluator : public WalkersOf<DiscreteWalkers<Scalar>> {
   }
 
   std::vector<Evaluated> read(const GreenView<Scalar>& view) {
-    const Fermions& fermions = this->config.fermions();
+    const Fermions& fermions = config.fermions();
     if (view.l < fermions.time.window()) return {};
-    const Index walkers = this->walkers.place().walkers;
+    const Index walkers = this->walkers.count();
     const Index area = Index{fermions.matrices()} * fermions.modes() * fermions.modes();
     const auto determinants = downloaded(view.determinants, walkers * fermions.matrices());
     const auto green = downloaded(view.equal_time, walkers * area);
-    const auto phases = view.own_phases != nullptr ? downloaded(view.own_phases, walkers)
-                                                   : std::vector(walkers, from_real<Scalar>(1));
-    const Values values = this->walkers.field().values().download();
-    const std::vector<Vertex>& vertices = this->walkers.description().vertices;
+    const auto phases = view.factors != nullptr ? downloaded(view.factors, walkers)
+                                                : std::vector(walkers, from_real<Scalar>(1));
+    const Values values = this->walkers.discrete().values().download();
+    const std::vector<Vertex>& vertices = this->walkers.discrete().kind().vertices;
     const Index length = std::ssize(values) / walkers;
     std::vector<Evaluated> result(walkers);
     for (Index w = 0; w < walkers; ++w) {
@@ -130,10 +130,10 @@ void check_chain(const Config& config, const Config& without_symmetry) {
   Evaluator<Scalar> own(config, 2);
   Evaluator<Scalar> plain(without_symmetry, 1);
   const Update::Step flips = own.config.model.sampler->updates.back()->bind(own.walkers);
-  const std::vector<Vertex>& vertices = own.walkers.description().vertices;
+  const std::vector<Vertex>& vertices = own.walkers.discrete().kind().vertices;
   const Index count = std::ssize(vertices);
   const auto last_walker = [&] {
-    const Values all = own.walkers.field().values().download();
+    const Values all = own.walkers.discrete().values().download();
     return Values(all.end() - count * slices, all.end());
   };
   const std::vector<Index> order = order_of_flips(vertices, slices, Direction::kDown);
@@ -157,7 +157,7 @@ void check_chain(const Config& config, const Config& without_symmetry) {
     }
     const Evaluated updated = own.now(flips, {7, sweep}).back();
     REQUIRE(last_walker() == values);
-    CHECK(own.outcomes["wrap_error"][1] < 1e-10);
+    CHECK(own.outcomes[kWrapError][1] < 1e-10);
     CHECK(std::abs(updated.weight / current.weight / std::abs(scale) - 1.0L) < 1e-10);
   }
 }
@@ -297,8 +297,8 @@ TEST_CASE("updates hold for matrices of one block, and in groups of blocks", "[m
       Evaluator<Scalar> own(config, 1);
       own.walkers.draw_start({1, 0});
       own.now(config.model.sampler->updates.back()->bind(own.walkers), {7, 0});
-      CHECK(own.outcomes["wrap_error"][0] < 1e-10);
-      CHECK(own.outcomes["acceptance"][0] > 0.3);
+      CHECK(own.outcomes[kWrapError][0] < 1e-10);
+      CHECK(own.outcomes[kAcceptance][0] > 0.3);
     });
   }
 }

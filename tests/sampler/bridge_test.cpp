@@ -2,6 +2,7 @@
 // are exact, and a sweep can be followed in a table of weights.
 #include "core/run/chains.hpp"
 #include "core/sampler/bridge_kernels.hpp"
+#include "core/sampler/exact_weight.hpp"
 #include "tests/sampler/discrete_fields.hpp"
 #include "tests/sampler/small_chain.hpp"
 
@@ -50,12 +51,16 @@ Config tiny_config(const Overrides& overrides) {
 }
 
 // Neither the shear nor the scale is the one that a run starts with.
-const Tuning& tuned_bridge() {
-  static const Tuning tuning{.bridge = {.log_share = -0.4, .sum = 1, .sweeps = 3}};
-  return tuning;
+const ChainState& tuned_state() {
+  static const ChainState kState = [] {
+    ChainState tuned;
+    tuned.of<BridgeTuner>() = {.log_share = -0.4, .sum = 2, .sweeps = 3};
+    return tuned;
+  }();
+  return kState;
 }
 
-Sweep sweep_number(std::uint32_t number) { return {{7, number}, 0, tuned_bridge()}; }
+Sweep sweep_number(std::uint32_t number) { return {{7, number}, 0, tuned_state()}; }
 
 std::vector<double> weights_of(Walkers& walkers) {
   std::vector<double> weights = walkers.action(sweep_number(0));
@@ -75,116 +80,130 @@ struct EveryField {
 
   std::vector<double> rows() { return chains.values().rows().download(); }
 
-  // What an endless run would give, if it drew each field by its weight.
-  std::vector<double> means(const std::vector<double>& weights) {
-    chains.advance(sweep_number(0), true);
+  // Adds what a sweep measures, as often as an endless run would draw each walker's state.
+  void add(std::uint32_t number, const std::vector<double>& weights) {
+    const Outcomes outcomes = chains.advance(sweep_number(number), true);
     const std::vector<double> samples = rows();
-    const ObservableSet& observables = chains.observables();
-    std::vector<double> sums(observables.measured_length());
+    sums.resize(chains.observables().measured_length());
     for (std::size_t k = 0; k < samples.size(); ++k)
       sums[k % sums.size()] += weights[k / sums.size()] * samples[k];
-    const double total = sums[observables.find(kBridgeWeight)->offset];
-    const Index sign = observables.find("sign")->offset;
-    const double signed_total = sums[sign];
-    for (double& sum : sums) sum /= signed_total;
-    sums[sign] = signed_total / total;
-    return observables.completed(sums);
+    total = std::inner_product(weights.begin(), weights.end(), outcomes.of(kSampleWeight).begin(),
+                               total);
   }
 
+  std::vector<double> means() {
+    const Index sign = chains.observables().find("sign")->offset;
+    const double signed_total = config.fermions().has_phase ? sums[sign] : total;
+    for (double& sum : sums) sum /= signed_total;
+    sums[sign] = signed_total / total;
+    return chains.observables().completed(sums);
+  }
+
+  std::vector<double> sums;
+  double total = 0;
   Config config;
   Profile profile;
   Chains chains;
 };
 
-// Those of one measured time, in the order in which they are drawn from.
+// Those of one time, in the order in which they are drawn from.
 std::vector<Insertion> insertions_before(int l, const Fermions& fermions) {
-  const int modes = fermions.modes();
-  const double softness = std::min(1.0, 2.0 / (fermions.matrices() * fermions.copies()));
-  const Candidates<double> candidates{.l = l,
-                                      .shear = tuned_bridge().bridge.shear(modes) * softness,
-                                      .double_shear = 1.5 * std::sqrt(softness)};
+  const auto [shear, double_shear] = tuned_state().of<BridgeTuner>().shears(fermions);
+  const Candidates<double> candidates{.l = l, .shear = shear, .double_shear = double_shear};
   std::vector<Insertion> list;
-  for (int j = 0; j < modes; ++j) {
-    for (int i = 0; i < modes; ++i) {
-      for (int kind = 0; kind < Candidates<double>::kKinds && i != j; ++kind)
+  for (int j = 0; j < fermions.modes(); ++j) {
+    for (int i = 0; i < fermions.modes(); ++i) {
+      for (int kind = 0; kind < kInsertionKinds && i != j; ++kind)
         list.push_back(candidates.insertion(i, j, kind));
     }
   }
   return list;
 }
 
-// |W| of each field with each insertion, from the program's determinants of the whole product.
-// The bridge itself finds their ratios from G.
-class InsertedWeights {
+// The weight of each field with no insertion, which is state 0, and with each one. They come from
+// determinants of whole products with a fixed insertion, while the bridge finds their ratios from
+// G.
+class JointWeights {
  public:
-  InsertedWeights(const Config& config, const std::vector<int>& slices) : slices_(slices) {
+  JointWeights(const Config& config, const std::vector<int>& measured) {
     const Values fields = all_fields(config);
     const int count = static_cast<int>(field_count(config));
     const Index length = std::ssize(fields) / count;
     for (int k = 0; k < count; ++k)
       numbers_[Values(fields.begin() + k * length, fields.begin() + (k + 1) * length)] = k;
-    DiscreteField description = *config.model.sampler->discrete_field();
+    DiscreteField description =
+        config.model.sampler->discrete.value();  // NOLINT(*-optional-access)
     Profile profile(device());
-    const Workplace place{device(), profile, {}, count, without_bridge(config).algorithm()};
-    for (const int l : slices) {
-      for (const Insertion& insertion : insertions_before(l, config.fermions())) {
-        description.insertions = {insertion};
-        const auto sampler = local_sampler(config.model.fermions, description, {});
-        const auto walkers = sampler->make_walkers(place);
-        walkers->load(fields);
-        table_.push_back(weights_of(*walkers));
-      }
+    const auto add = [&](Insertion insertion, double eta) {
+      description.insertions = {insertion};
+      description.insertions[0].l %= config.time.ltrot;
+      const auto sampler = local_sampler(config.model.fermions, description, {});
+      Walkers walkers({device(), profile, {}, count, without_bridge(config).algorithm()}, *sampler);
+      walkers.load(fields);
+      states.push_back(insertion);
+      for (double& weight : table.emplace_back(weights_of(walkers))) weight *= eta;
+      odds.push_back(eta);
+    };
+    add({}, 1);
+    std::vector<int> places = measured;
+    if (config.time.is_thermal()) places.push_back(config.time.ltrot);
+    for (const int l : places) {
+      const std::vector<Insertion> list = insertions_before(l, config.fermions());
+      const double share =
+          (l % config.time.ltrot == 0 ? 0.5 : 1) / static_cast<double>(measured.size());
+      for (const Insertion& insertion : list)
+        add(insertion,
+            BridgeTuner::odds(config.fermions()) * share / static_cast<double>(list.size()));
     }
   }
 
-  [[nodiscard]] double of(const Values& field, Index insertion) const {
-    return table_[insertion][numbers_.at(field)];
+  [[nodiscard]] int number_of(const Values& field) const { return numbers_.at(field); }
+  [[nodiscard]] double of(const Values& field, Index state) const {
+    return table[state][number_of(field)];
   }
 
-  // |W| F of each field.
-  [[nodiscard]] std::vector<double> means_over_insertions() const {
-    std::vector<double> means(numbers_.size());
-    for (const std::vector<double>& weights : table_) {
-      for (std::size_t k = 0; k < means.size(); ++k)
-        means[k] += weights[k] / static_cast<double>(table_.size());
-    }
-    return means;
+  [[nodiscard]] std::vector<double> of_fields_alone() const {
+    std::vector<double> sums(numbers_.size());
+    for (const std::vector<double>& weights : table)
+      std::ranges::transform(sums, weights, sums.begin(), std::plus());
+    return sums;
   }
 
-  // An insertion in proportion to its weight in this field. Each time in turn replaces the choice
-  // so far, with the chance of its share of the sum so far.
-  [[nodiscard]] Index draw(const Values& field, RandomStream random, Index walker) const {
-    const Index at_each_time = std::ssize(table_) / std::ssize(slices_);
-    Index chosen = 0;
-    double sum = 0;
-    for (Index time = 0; time < std::ssize(slices_); ++time) {
-      std::vector<double> partial_sums(at_each_time);
-      for (Index k = 0; k < at_each_time; ++k) partial_sums[k] = of(field, time * at_each_time + k);
-      std::partial_sum(partial_sums.begin(), partial_sums.end(), partial_sums.begin());
-      sum += partial_sums.back();
-      const auto [turn, place] = random.uniform(Purpose::kBridge, walker, slices_[time]);
-      if (turn * sum > partial_sums.back()) continue;
-      chosen = time * at_each_time +
-               (std::ranges::upper_bound(partial_sums, place * partial_sums.back()) -
-                partial_sums.begin());
-    }
-    return chosen;
+  // The chance of none, among that and the insertions at slice l.
+  [[nodiscard]] double vacancy(int field, int l) const {
+    double sum = table[0][field];
+    for (std::size_t k = 0; k < states.size(); ++k) sum += states[k].l == l ? table[k][field] : 0;
+    return table[0][field] / sum;
   }
+
+  // By a heat bath among those.
+  [[nodiscard]] Index redrawn(int field, Index state, int l, RandomPair uniform) const {
+    if (state != 0 && states[state].l != l) return state;
+    const double chance = vacancy(field, l);
+    if (uniform.first < chance) return 0;
+    double rest = uniform.second * table[0][field] * (1 / chance - 1);
+    state = 0;
+    while (rest >= 0) {
+      if (states[++state].l == l) rest -= table[state][field];
+    }
+    return state;
+  }
+
+  std::vector<double> odds;
+  std::vector<Insertion> states;
+  std::vector<std::vector<double>> table;  // [state, field]
 
  private:
-  std::vector<int> slices_;
   std::map<Values, int> numbers_;
-  std::vector<std::vector<double>> table_;  // [insertion, field]
 };
 
 // One walker's sweep by Metropolis tests of those weights, with the program's random numbers.
-Values swept(Values field, const Config& config, const InsertedWeights& weights,
-             RandomStream random, Index walker) {
+void follow_sweep(Values& field, Index& state, const Config& config, const JointWeights& weights,
+                  const std::vector<int>& measured, RandomStream random, Index walker) {
   const std::vector<Vertex>& vertices = vertices_of(config);
   const Index count = std::ssize(vertices);
-  const Index insertion = weights.draw(field, random, walker);
   const auto test = [&](const Values& proposal, double uniform) {
-    if (uniform * weights.of(field, insertion) < weights.of(proposal, insertion)) field = proposal;
+    if (uniform * weights.of(field, state) < weights.of(proposal, state)) field = proposal;
   };
   for (int attempt = 0; attempt < config.algorithm().global_moves(); ++attempt) {
     const double place = random.uniform(Purpose::kMoveProposal, walker, attempt).first;
@@ -194,15 +213,21 @@ Values swept(Values field, const Config& config, const InsertedWeights& weights,
       proposal[k] = static_cast<std::int8_t>(-field[k]);
     test(proposal, random.uniform(Purpose::kMoveTest, walker, attempt).first);
   }
-  const Direction direction = random.sweep % 2 == 0 ? Direction::kUp : Direction::kDown;
-  for (const Index k : order_of_flips(vertices, config.time.ltrot, direction)) {
+  const bool goes_up = random.sweep % 2 == 0;
+  int last_time = -1;
+  for (const Index k :
+       order_of_flips(vertices, config.time.ltrot, goes_up ? Direction::kUp : Direction::kDown)) {
+    const int time = static_cast<int>(k / count) + (goes_up ? 0 : 1);
+    if (std::exchange(last_time, time) != time &&
+        std::ranges::count(measured, time % config.time.ltrot) > 0)
+      state = weights.redrawn(weights.number_of(field), state, time,
+                              random.uniform(Purpose::kBridge, walker, time));
     const auto [uniform, choice] = random.uniform(Purpose::kFlipTest, walker, k);
     const auto [value, hastings] = proposal_for(vertices[k % count], field[k], choice);
     Values proposal = field;
     proposal[k] = static_cast<std::int8_t>(value);
     test(proposal, uniform / hastings);
   }
-  return field;
 }
 
 // The mean sign under |W|, from the walkers of a run without a bridge.
@@ -219,66 +244,173 @@ double plain_sign(const Config& config) {
   return sum / std::reduce(weights.begin(), weights.end());
 }
 
+void check_exact(EveryField& all, const TinyCase& tiny) {
+  auto exact = SmallChain(all.config, tiny.trial).observables(tiny.measured_slices);
+  exact["sign"] = {plain_sign(all.config)};
+  const std::vector<double> means = all.means();
+  int checked = 0;
+  for (const auto& [name, values] : exact) {
+    INFO(name);
+    const Observable* observable = all.chains.observables().find(name);
+    const auto first = means.begin() + observable->offset;
+    CHECK(largest_difference({first, first + observable->size()}, values) < 1e-10);
+    ++checked;
+  }
+  CHECK(checked > 3);
+}
+
+// Every other walker holds an insertion.
+std::vector<Index> mixed_states(const JointWeights& weights, int count) {
+  std::vector<Index> states(count);
+  for (Index w = 1; w < count; w += 2) states[w] = w * 37 % std::ssize(weights.states);
+  return states;
+}
+
+std::vector<Insertion> insertions_of(const JointWeights& weights,
+                                     const std::vector<Index>& states) {
+  std::vector<Insertion> list(states.size());
+  std::ranges::transform(states, list.begin(), [&](Index state) { return weights.states[state]; });
+  return list;
+}
+
+bool agree_to_rounding(const Insertion& a, const Insertion& b) {
+  return a.l == b.l && a.i == b.i && a.j == b.j &&
+         largest_difference<double>({a.ii, a.ij, a.ji, a.jj}, {b.ii, b.ij, b.ji, b.jj}) < 1e-14;
+}
+
+struct Shown {
+  int l;
+  std::vector<Wide> factors;
+  std::vector<Wide> numbers;  // of each matrix: G, and the phase of its determinant
+};
+
+template <class Scalar>
+Shown copy_of(const GreenView<Scalar>& view, const Walkers& walkers) {
+  const auto downloaded = []<class T>(const T* data, Index count) {
+    std::vector<T> values(count);
+    device().copy(values.data(), data, count * sizeof(T));
+    return values;
+  };
+  const Fermions& fermions = walkers.fermions();
+  const Index matrices = Index{walkers.count()} * fermions.matrices();
+  const Index area = Index{fermions.modes()} * fermions.modes();
+  const auto green = downloaded(view.equal_time, matrices * area);
+  Shown shown{view.l + fermions.time.projection, std::vector<Wide>(walkers.count(), 1)};
+  for (Index m = 0; const auto determinant : downloaded(view.determinants, matrices)) {
+    for (Index k = 0; k < area; ++k) shown.numbers.push_back(wide(green[m * area + k]));
+    shown.numbers.push_back(wide(determinant.phase));
+    ++m;
+  }
+  if (view.factors != nullptr)
+    std::ranges::transform(downloaded(view.factors, walkers.count()), shown.factors.begin(),
+                           [](Scalar factor) { return wide(factor); });
+  return shown;
+}
+
+// In the order of a pass that changes no value; and its largest wrap error.
+std::pair<std::map<int, Shown>, double> shown_by_pass(WalkersOf& of_config, std::uint32_t number) {
+  Walkers& walkers = of_config.walkers;
+  std::map<int, Shown> all;
+  Sweep sweep = sweep_number(number);
+  sweep.observer = [&](const AnyGreenView& any) {
+    std::visit(
+        [&](const auto& view) {
+          if (view.weight > 0) all.emplace(all.size(), copy_of(view, walkers));
+        },
+        any);
+  };
+  const Update::Step pass = bind_exact(walkers, [](auto& weight) -> Update::Step {
+    return [&weight](const Sweep& now, Outcomes& outcomes) {
+      weight.update_slices(now, [](int, int, auto) {}, outcomes);
+    };
+  });
+  Buffer<double> rows(device(), 0);
+  const Outcomes outcomes =
+      walkers.run_sweep(sweep, [&](Outcomes& own) { pass(sweep, own); }, rows);
+  return {all, std::ranges::max(outcomes.of(kWrapError))};
+}
+
 }  // namespace
 
-TEST_CASE("the sum over all fields and insertions gives the exact observables", "[bridge]") {
+TEST_CASE("a pass of its own gives the exact observables, summed over all fields", "[bridge]") {
   const TinyCase tiny = GENERATE(from_range(tiny_cases()));
   CAPTURE(tiny.overrides);
   EveryField all(tiny_config(tiny.overrides), false);
   REQUIRE(all.config.measure.bridge);
-  const std::vector<double> weights =
-      InsertedWeights(all.config, tiny.measured_slices).means_over_insertions();
-
-  // Tempering swaps fields by this weight.
-  const std::vector<double> claimed = weights_of(all.chains.walkers());
-  double worst = 0;
-  for (std::size_t k = 0; k < weights.size(); ++k)
-    keep_worst(worst, std::abs(claimed[k] / weights[k] - 1));
-  CHECK(worst < 1e-10);
-
-  auto exact = SmallChain(all.config, tiny.trial).observables(tiny.measured_slices);
-  exact["sign"] = {plain_sign(all.config)};
-  const std::vector<double> means = all.means(weights);
-  for (const auto& [name, values] : exact) {
-    INFO(name);
-    const Observable& observable = *all.chains.observables().find(name);
-    const auto first = means.begin() + observable.offset;
-    CHECK(largest_difference({first, first + observable.size()}, values) < 1e-10);
-  }
+  all.add(0, JointWeights(all.config, tiny.measured_slices).of_fields_alone());
+  check_exact(all, tiny);
 }
 
-TEST_CASE("a sweep draws its insertion and accepts its moves by those weights", "[bridge]") {
-  constexpr std::uint32_t kMeasuredSweeps = 2;
+TEST_CASE("a pass shows the plain G, with the weight that makes up for the insertions",
+          "[bridge]") {
   TinyCase tiny = GENERATE(from_range(tiny_cases()));
-  tiny.overrides.emplace_back("measure.time_displaced=false");
+  const std::uint32_t number = GENERATE(0, 1);
+  CAPTURE(tiny.overrides, number);
+  const Config config = tiny_config(tiny.overrides);
+  const JointWeights weights(config, tiny.measured_slices);
+  const int count = static_cast<int>(field_count(config));
+  const Values fields = all_fields(config);
+  WalkersOf plain(without_bridge(config), count);
+  plain.walkers.load(fields);
+  const std::map<int, Shown> expected = shown_by_pass(plain, number).first;
+
+  WalkersOf bridged(config, count);
+  std::vector<Index> states = mixed_states(weights, count);
+  bridged.walkers.load(fields, insertions_of(weights, states));
+  // Tempering swaps fields by this weight.
+  const std::vector<double> claimed = weights_of(bridged.walkers);
+  double worst = 0;
+  for (int w = 0; w < count; ++w)
+    keep_worst(worst,
+               std::abs(claimed[w] * weights.odds[states[w]] / weights.table[states[w]][w] - 1));
+  CHECK(worst < 1e-9);
+
+  const auto [shown, wrap_error] = shown_by_pass(bridged, number);
+  CHECK(wrap_error < 1e-10);
+  REQUIRE(shown.size() ==
+          (BridgeTuner::measures_in_pass(config.fermions()) ? tiny.measured_slices.size() : 0));
+  for (const auto& [step, view] : shown) {
+    const Shown& without = expected.at(step);
+    const std::size_t length = view.numbers.size() / count;
+    for (int w = 0; w < count; ++w) {
+      const int held = weights.states[states[w]].l;
+      const double chance = held >= 0 && held != view.l ? 0 : weights.vacancy(w, view.l);
+      keep_worst(worst, std::abs(view.factors[w] - 1.5L * chance * without.factors[w]));
+      for (std::size_t k = w * length; k < (w + 1) * length && chance > 0; ++k)
+        keep_worst(worst, chance * std::abs(view.numbers[k] - without.numbers[k]));
+      states[w] = weights.redrawn(w, states[w], view.l,
+                                  sweep_number(number).random.uniform(Purpose::kBridge, w, view.l));
+    }
+  }
+  CHECK(worst < 1e-9);
+}
+
+TEST_CASE("a sweep draws its insertions and accepts its moves by those weights", "[bridge]") {
+  TinyCase tiny = GENERATE(from_range(tiny_cases()));
+  tiny.overrides.emplace_back(
+      GENERATE("measure.time_displaced=false", "stabilization.keep_every=2"));
   CAPTURE(tiny.overrides);
   EveryField all(tiny_config(tiny.overrides), true);
-  EveryField afresh(all.config, false);
-  const InsertedWeights weights(all.config, tiny.measured_slices);
+  Walkers& walkers = all.chains.walkers();
+  const JointWeights weights(all.config, tiny.measured_slices);
   const Index length = std::ssize(vertices_of(all.config)) * all.config.time.ltrot;
-  Values before = all_fields(all.config);
-  // A measurement draws the insertions of the next sweep, which otherwise draws them itself.
+  Values fields = all_fields(all.config);
+  std::vector<Index> states = mixed_states(weights, walkers.count());
+  walkers.load(fields, insertions_of(weights, states));
   for (const std::uint32_t number : {0, 1, 2, 3}) {
-    const Sweep sweep = sweep_number(number);
-    all.chains.advance(sweep, number < kMeasuredSweeps);
-    const auto after = std::get<Field::Discrete>(all.chains.walkers().values());
-    int strays = 0;
-    for (Index w = 0; w < std::ssize(after) / length; ++w) {
-      const auto of_walker = [&](const Values& values) {
-        return Values(values.begin() + w * length, values.begin() + (w + 1) * length);
-      };
-      if (swept(of_walker(before), all.config, weights, sweep.random, w) != of_walker(after))
-        ++strays;
-    }
     CAPTURE(number);
-    CHECK(strays == 0);
-    CHECK((after != before));
-    before = after;
-    if (number >= kMeasuredSweeps) continue;
-    // It measures the new field as the sums of the test above do.
-    afresh.chains.walkers().load(after);
-    afresh.chains.advance(sweep, true);
-    CHECK(largest_difference(all.rows(), afresh.rows()) < 1e-10);
+    all.chains.advance(sweep_number(number), number < 2);
+    const Values before = fields;
+    for (Index w = 0; w < walkers.count(); ++w) {
+      Values field(fields.begin() + w * length, fields.begin() + (w + 1) * length);
+      follow_sweep(field, states[w], all.config, weights, tiny.measured_slices,
+                   sweep_number(number).random, w);
+      std::ranges::copy(field, fields.begin() + w * length);
+    }
+    CHECK((fields != before));
+    REQUIRE((std::get<StoredField::Discrete>(walkers.values()) == fields));
+    REQUIRE(std::ranges::equal(walkers.insertions().download(), insertions_of(weights, states),
+                               agree_to_rounding));
   }
 }
 

@@ -11,7 +11,7 @@ namespace dqmc::test {
 using Values = std::vector<std::int8_t>;
 
 inline const std::vector<Vertex>& vertices_of(const Config& config) {
-  return config.model.sampler->discrete_field()->vertices;
+  return config.model.sampler->discrete.value().vertices;  // NOLINT(*-unchecked-optional-access)
 }
 
 inline double field_count(const Config& config) {

@@ -1,5 +1,7 @@
 // Trajectories of phonons, and of the gauge field with exact forces.
-#include "core/sampler/continuous_walkers.hpp"
+#include "core/field/continuous_values.hpp"
+#include "core/sampler/guided_weight.hpp"
+#include "core/sampler/hmc.hpp"
 #include "tests/wide_matrix.hpp"
 
 namespace dqmc::test {
@@ -20,26 +22,36 @@ Config phonon_config(const Overrides& overrides) {
       "test", overrides);
 }
 
-// At the start of a trajectory. A bridge's insertions are in place.
-struct Started : WalkersOf<Walkers> {
+// At the start of a trajectory. Under a bridge, the walkers hold insertions.
+struct Started : WalkersOf {
   explicit Started(Config own) : WalkersOf(std::move(own), 2) {
     walkers.draw_start({3, 0});
-    if (std::ranges::all_of(part.field.download(), [](double value) { return value == 0; }))
-      hmc.draw_start({3, 0}, part.field);
-    const Tuning tuning;
+    if (!field.kind().starts_at_random) {
+      PhasePoint point(device(), 2, field.length());
+      action.make_motion(point)->draw_start({3, 0}, field.values_to_change());
+    }
+    if (const int last = config.time.ltrot - config.time.projection;
+        walkers.insertions().size() > 0) {
+      const int first = config.time.is_thermal() ? 4 : config.time.projection;
+      walkers.insertions().upload(
+          std::vector<Insertion>{{first, 1, 5, 1, 2, 0, 1}, {last, 7, 2, 0.5, -1, 0.5, 1}});
+    }
+    const ChainState state;
     Buffer<double> rows(device(), 0);
-    walkers.guard({kSecondSweep, 0, tuning}, [](Outcomes&) {}, rows);
-    energies = hmc.refresh(kSecondSweep, part.field);
+    walkers.run_sweep({kSecondSweep, 0, state}, [](Outcomes&) {}, rows);
+    energies = hmc.refresh(kSecondSweep, field.values());
   }
 
-  ContinuousPart part = walkers.continuous();
-  Hmc& hmc = part.hmc;
+  ContinuousValues& field = walkers.continuous();
+  Action& action = field.own_action();
+  Hmc hmc{device(), action, walkers.weight_of(0, config.sampler.has_exact_forces()), 2,
+          field.length()};
   std::vector<double> energies;
 };
 
 void check_fermion_force(Started& start) {
   constexpr double kStep = 1e-4;
-  const std::vector<double> field = start.part.field.download();
+  const std::vector<double> field = start.field.values().download();
   const std::vector<double> gradient = start.hmc.fermion_gradient(Weight::kLight).download();
   for (Index k = 0; k < std::ssize(field); k += std::ssize(field) / 23) {
     const Index walker = 2 * k / std::ssize(field);
@@ -48,7 +60,7 @@ void check_fermion_force(Started& start) {
       std::vector<double> moved = field;
       moved[k] += side * kStep;
       start.hmc.position().upload(moved);
-      const double own = start.part.bosons.action(start.hmc.position().data())[walker];
+      const double own = start.action.value(start.hmc.position().data())[walker];
       slope += side * (start.hmc.energy()[walker] - own) / (2 * kStep);
     }
     CHECK(std::abs(slope - gradient[k]) < 1e-6 * std::max(1.0, std::abs(slope)));
@@ -113,18 +125,21 @@ TEST_CASE("a gauge field's sample counts by its weight over that of massive ferm
                                Overrides{"lattice={type: square, size: [3, 5], boundary: open}"});
   variant.emplace_back("stabilization.interval=1");
   CAPTURE(variant);
-  WalkersOf<ContinuousWalkers> own(gauge_config(variant), 2);
+  WalkersOf own(gauge_config(variant), 2);
   const Config& config = own.config;
-  const std::vector<double> angles = Random(5).values<double>(own.walkers.field().size(), kPi);
-  own.walkers.field().upload(angles);
-  const BridgeTuner tuner{.log_share = -0.5};
-  own.walkers.determinant().set_guide(tuner);
-  const std::vector<double> logs = own.walkers.determinant().log_weights(own.walkers.field());
+  Buffer<double>& values = own.walkers.continuous().values_to_change();
+  const std::vector<double> angles = Random(5).values<double>(values.size(), kPi);
+  values.upload(angles);
+  ChainState state;
+  const GuideMass& mass = state.of<GuideMass>() = {.log_share = -0.5};
+  std::vector<double> logs;
+  for (const SampleWeight weight : own.walkers.sample_weights({{}, 0, state}))
+    logs.push_back(std::log(weight.size));
   for (std::size_t w = 0; w < logs.size(); ++w) {
     const double* field = &angles[w * angles.size() / 2];
     const long double ratio =
         massive_determinant(config, field, 0) /
-        massive_determinant(config, field, tuner.mass(config.fermions()) * config.time.dtau);
+        massive_determinant(config, field, mass.value(config.fermions()) * config.time.dtau);
     CHECK(std::abs(logs[w] - config.fermions().flavors() * std::log(ratio)) < 1e-10);
     CHECK((-2 < logs[w] && logs[w] < -0.1));
   }
@@ -138,9 +153,10 @@ TEST_CASE("a trajectory of oscillators is reversible, and exact if they are free
     Started start(phonon_config(variant));
     start.hmc.integrate({steps, 1.5 / steps});
     const double error = largest_difference(start.energies, start.hmc.energy());
-    CHECK(largest_difference(start.hmc.position().download(), start.part.field.download()) > 1);
+    CHECK(largest_difference(start.hmc.position().download(), start.field.values().download()) > 1);
     start.hmc.integrate({steps, -1.5 / steps});
-    CHECK(largest_difference(start.hmc.position().download(), start.part.field.download()) < 1e-9);
+    CHECK(largest_difference(start.hmc.position().download(), start.field.values().download()) <
+          1e-9);
     return error;
   };
   CHECK(std::abs(delta_h(12) / delta_h(24) - 4) < 0.2);
@@ -151,11 +167,11 @@ TEST_CASE("a trajectory of oscillators is reversible, and exact if they are free
 TEST_CASE("the trials of a winding move report what they add to the action", "[forces]") {
   // Without hopping, the action that screens them is the field's own.
   Started start(gauge_config({"model.t=0", "model.J=9", "stabilization.interval=4"}));
-  Buffer<double> proposal(device(), start.part.field.size());
+  Buffer<double> proposal(device(), start.field.values().size());
   const auto [log_bias, accepted] =
-      start.part.bosons.propose({0, kSecondSweep, 0, 700}, start.part.field, proposal);
-  const std::vector<double> before = start.part.bosons.action(start.part.field.data());
-  const std::vector<double> after = start.part.bosons.action(proposal.data());
+      start.action.propose({0, kSecondSweep, 0, 700}, start.field.values(), proposal);
+  const std::vector<double> before = start.action.value(start.field.values().data());
+  const std::vector<double> after = start.action.value(proposal.data());
   for (std::size_t w = 0; w < before.size(); ++w) {
     CHECK(accepted[w] > 5);
     CHECK(std::abs(after[w] - before[w] - log_bias[w]) < 1e-9);

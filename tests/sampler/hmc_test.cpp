@@ -1,5 +1,7 @@
+#include "core/sampler/hmc.hpp"
+
 #include "core/field/integrated_action.hpp"
-#include "core/sampler/continuous_walkers.hpp"
+#include "core/sampler/pseudofermions.hpp"
 #include "tests/support.hpp"
 
 namespace dqmc::test {
@@ -13,15 +15,16 @@ Config config_of(Overrides overrides) {
   return hubbard_config(overrides);
 }
 
-struct Chains : WalkersOf<ContinuousWalkers> {
+struct Chains : WalkersOf {
   Chains(const Overrides& overrides, int count) : WalkersOf(config_of(overrides), count) {
-    hmc.draw_start({7, 0}, field);
+    PhasePoint point(device(), count, model.field_length());
+    model.make_motion(point)->draw_start({7, 0}, field);
   }
 
-  IntegratedAction& model = dynamic_cast<IntegratedAction&>(walkers.bosons());
-  Pseudofermions& fermions = walkers.pseudofermions();
-  Hmc& hmc = walkers.hmc();
-  Buffer<double>& field = walkers.field();
+  IntegratedAction& model = dynamic_cast<IntegratedAction&>(walkers.continuous().own_action());
+  FermionWeight& fermions = walkers.weight_of(0, false);
+  Hmc hmc{device(), model, fermions, walkers.count(), model.field_length()};
+  Buffer<double>& field = walkers.continuous().values_to_change();
 };
 
 constexpr RandomStream kRandom{7, 1};
@@ -57,7 +60,7 @@ TEST_CASE("the forces are the finite differences of the action", "[hmc]") {
                            fermion_gradient.begin(), std::plus());
   }
   Buffer<double> gradient(device(), chains.field.size());
-  chains.model.action_gradient(chains.field.data(), gradient.data());
+  chains.model.gradient(chains.field.data(), gradient.data());
   const std::vector<double> gauge_gradient = gradient.download();
 
   constexpr double kStep = 1e-4;
@@ -70,7 +73,7 @@ TEST_CASE("the forces are the finite differences of the action", "[hmc]") {
       moved[k] += side * kStep;
       hmc.position().upload(moved);
       total += side * hmc.energy()[walker] / (2 * kStep);
-      gauge += side * chains.model.action(hmc.position().data())[walker] / (2 * kStep);
+      gauge += side * chains.model.value(hmc.position().data())[walker] / (2 * kStep);
     }
     CHECK(std::abs(gauge - gauge_gradient[k]) < 1e-6);
     CHECK(std::abs(total - gauge - fermion_gradient[k]) < 1e-6);
@@ -87,9 +90,9 @@ TEST_CASE("the pseudofermion action starts at one for each component", "[hmc]") 
   CHECK(largest_difference(start, chains.hmc.energy()) < 1e-7);
   chains.hmc.momentum().zero();
   const std::vector<double> total = chains.hmc.energy();
-  const std::vector<double> gauge = chains.model.action(chains.field.data());
+  const std::vector<double> gauge = chains.model.value(chains.field.data());
   const double components = (chains.fermions.is_split() ? 4.0 : 2.0) * kWalkers *
-                            static_cast<double>(chains.model.op().volume());
+                            static_cast<double>(chains.walkers.linear_system().op().volume());
   double sum = 0;
   for (int w = 0; w < kWalkers; ++w) sum += total[w] - gauge[w];
   CHECK(std::abs(sum / components - 1) < 4 / std::sqrt(components));
@@ -158,8 +161,8 @@ TEST_CASE("a reflection is its own inverse and keeps the electric action", "[hmc
   chains.model.propose({0, kRandom, 0}, once, twice);
   CHECK(largest_difference(once.download(), chains.field.download()) > 0.1);
   CHECK(largest_difference(twice.download(), chains.field.download()) < 1e-14);
-  CHECK(largest_difference(chains.model.action(once.data()),
-                           chains.model.action(chains.field.data())) < 1e-10);
+  CHECK(largest_difference(chains.model.value(once.data()),
+                           chains.model.value(chains.field.data())) < 1e-10);
 }
 
 }  // namespace dqmc::test

@@ -1,4 +1,5 @@
-#include "core/sampler/discrete_walkers.hpp"
+#include "core/field/discrete_values.hpp"
+#include "core/stabilize/segments.hpp"
 #include "tests/wide_matrix.hpp"
 
 namespace dqmc::test {
@@ -91,12 +92,12 @@ class PlainChain {
 };
 
 template <class Scalar>
-struct Sampling : WalkersOf<DiscreteWalkers<Scalar>> {
+struct Sampling : WalkersOf {
   Sampling(Config config, int count, Stabilization method, int attempts)
-      : WalkersOf<DiscreteWalkers<Scalar>>(with(std::move(config), method, attempts), count) {
+      : WalkersOf(with(std::move(config), method, attempts), count) {
     for (const auto& update : this->config.model.sampler->updates)
-      steps.push_back(update->bind(this->walkers));
-    this->walkers.draw_start({1, 0});
+      steps.push_back(update->bind(walkers));
+    walkers.draw_start({1, 0});
   }
 
   static Config with(Config config, Stabilization method, int attempts) {
@@ -107,11 +108,11 @@ struct Sampling : WalkersOf<DiscreteWalkers<Scalar>> {
 
   // Even sweeps go up. The last view is kept.
   Outcomes sweep(RandomStream random, bool with_moves) {
-    const Tuning tuning;
-    const Sweep own{random, 0, tuning,
+    const ChainState state;
+    const Sweep own{random, 0, state,
                     [&](const AnyGreenView& view) { last = std::get<GreenView<Scalar>>(view); }};
     Buffer<double> rows(device(), 0);
-    return this->walkers.guard(
+    return walkers.run_sweep(
         own,
         [&](Outcomes& outcomes) {
           if (with_moves) steps[0](own, outcomes);
@@ -132,7 +133,7 @@ void check_against_plain_chain(const Config& config, Stabilization method) {
   const Index n = config.lattice.ndim;
   const Index volume = n * config.time.ltrot;
   const auto values = [&] {
-    const std::vector<std::int8_t> all = own.walkers.field().values().download();
+    const std::vector<std::int8_t> all = own.walkers.discrete().values().download();
     return std::vector(all.end() - volume, all.end());
   };
   PlainChain plain(config, kWalker, values());
@@ -144,8 +145,8 @@ void check_against_plain_chain(const Config& config, Stabilization method) {
     moves += accepted;
     plain.sweep(random, sweep == 0 ? Direction::kUp : Direction::kDown);
     Outcomes outcomes = own.sweep(random, sweep != 1);
-    CHECK(outcomes["accepted world_line"][kWalker] == accepted);
-    CHECK(outcomes["wrap_error"][kWalker] < 1e-12);
+    CHECK(outcomes[{"accepted world_line"}][kWalker] == accepted);
+    CHECK(outcomes[kWrapError][kWalker] < 1e-12);
     REQUIRE(values() == plain.values);
     const int spins = config.fermions().matrices();
     for (int spin = 0; spin < spins; ++spin) {
@@ -168,8 +169,8 @@ void check_delayed_updates(const Config& config) {
   Sampling<Scalar> own(config, 2, Stabilization::kQr, 0);
   for (const std::uint32_t sweep : {0, 1}) {
     Outcomes outcomes = own.sweep({7, sweep}, false);
-    for (const double error : outcomes["wrap_error"]) CHECK(error < 1e-11);
-    CHECK(outcomes["local_acceptance"][1] > 1.0 / 3);
+    for (const double error : outcomes[kWrapError]) CHECK(error < 1e-11);
+    CHECK(outcomes[kAcceptance][1] > 1.0 / 3);
   }
 }
 

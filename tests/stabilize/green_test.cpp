@@ -105,21 +105,25 @@ void check_against_plain_products(Stabilization method, int interval) {
   };
 
   Profile profile(device());
-  GreenFunctions<Scalar> green(device(), profile, matrix, method, interval);
+  GreenFunctions<Scalar> green(device(), profile, matrix, {method, interval});
   int visits = 0;
-  const auto pass = green.visit(true, [&](const GreenView<Scalar>& view) {
-    CHECK(view.l == visits++);
-    CHECK(difference(view.equal_time, green_at(view.l)) < 1e-12);
-    CHECK(difference(view.particle, product(0, view.l, green_at(0))) < 1e-12);
-    // ⟨c†_i(τ) c_j(0)⟩ = [G B(β, τ)]_ji
-    const Matrix rest = product(view.l, kSlices - view.l, identity);
-    const Matrix g = green_at(0);
-    Matrix hole(n * n);
-    for (Index k = 0; k < n * n; ++k) {
-      for (Index m = 0; m < n; ++m) hole[k] += std::conj(g[m * n + k / n] * rest[k % n * n + m]);
-    }
-    CHECK(difference(view.hole, hole) < 1e-12);
-  });
+  const auto pass =
+      green.run({.at_time =
+                     [&](const GreenView<Scalar>& view) {
+                       CHECK(view.l == visits++);
+                       CHECK(difference(view.equal_time, green_at(view.l)) < 1e-12);
+                       CHECK(difference(view.particle, product(0, view.l, green_at(0))) < 1e-12);
+                       // ⟨c†_i(τ) c_j(0)⟩ = [G B(β, τ)]_ji
+                       const Matrix rest = product(view.l, kSlices - view.l, identity);
+                       const Matrix g = green_at(0);
+                       Matrix hole(n * n);
+                       for (Index k = 0; k < n * n; ++k) {
+                         for (Index m = 0; m < n; ++m)
+                           hole[k] += std::conj(g[m * n + k / n] * rest[k % n * n + m]);
+                       }
+                       CHECK(difference(view.hole, hole) < 1e-12);
+                     },
+                 .time_displaced = true});
   CHECK(visits == kSlices + 1);
   for (const auto& [log_abs, phase] : {pass[0].determinant, green.determinants()[0]}) {
     CHECK(std::abs(std::exp(wide(log_abs)) * wide(phase) / determinant - 1.0L) < 1e-12);
@@ -146,14 +150,17 @@ TEST_CASE("free π-flux fermions at β = 50 match the analytic result", "[green]
   Profile profile(device());
   double worst = 0;
   int visits = 0;
-  const auto pass = GreenFunctions<Complex>(device(), profile, matrix, method, interval)
-                        .visit(true, [&](const GreenView<Complex>& view) {
-                          ++visits;
-                          keep_worst(worst, difference(view.equal_time, equal_time));
-                          if (view.l % 25 != 0) return;
-                          keep_worst(worst, difference(view.particle, exact.green(view.l)));
-                          keep_worst(worst, difference(view.hole, exact.green(kSlices - view.l)));
-                        });
+  const auto pass =
+      GreenFunctions<Complex>(device(), profile, matrix, {method, interval})
+          .run({.at_time =
+                    [&](const GreenView<Complex>& view) {
+                      ++visits;
+                      keep_worst(worst, difference(view.equal_time, equal_time));
+                      if (view.l % 25 != 0) return;
+                      keep_worst(worst, difference(view.particle, exact.green(view.l)));
+                      keep_worst(worst, difference(view.hole, exact.green(kSlices - view.l)));
+                    },
+                .time_displaced = true});
   CHECK(visits == kSlices + 1);
   CHECK(worst < 1e-12);
   CHECK(pass[0].wrap_error < 1e-12);

@@ -136,7 +136,7 @@ struct ProfileCode {
 template <class Scalar>
 DQMC_KERNEL Scalar phase_of_weight(const GreenView<Scalar>& view, const Sector* sectors,
                                    int phased_sectors, int matrices, Index walker) {
-  Scalar product = view.own_phases != nullptr ? view.own_phases[walker] : from_real<Scalar>(1);
+  Scalar product = view.factors != nullptr ? view.factors[walker] : from_real<Scalar>(1);
   for (int s = 0; s < phased_sectors; ++s) {
     const Scalar own = view.determinants[walker * matrices + sectors[s].matrix].phase;
     for (int copy = 0; copy < sectors[s].copies(); ++copy)

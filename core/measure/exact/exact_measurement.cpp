@@ -113,7 +113,7 @@ class Contractor {
 template <class Scalar>
 class ExactMeasurement final : public Measurement {
  public:
-  ExactMeasurement(const Workplace& place, const Fermions& fermions,
+  ExactMeasurement(const WalkerSetting& place, const Fermions& fermions,
                    const std::vector<Channel>& channels, int cells_in_part, WalkerValues& values)
       : backend_(place.backend),
         batch_{fermions.modes(), place.walkers * fermions.matrices()},
@@ -185,7 +185,7 @@ MeasurementPlan exact_measurement(const SharedFermions& fermions, const Sampler&
   const bool is_complex = sampler.is_complex();
   return {exact_bytes(*fermions, is_complex, channels, cells_in_part),
           [=](Walkers& walkers, WalkerValues& values) -> std::unique_ptr<Measurement> {
-            const Workplace& place = walkers.place();
+            const WalkerSetting& place = walkers.setting();
             // It needs all of τ, which only the first of the ranks that split it has.
             if (!place.ranks.along_time.leads()) return std::make_unique<Measurement>();
             if (is_complex)

@@ -4,17 +4,16 @@
 
 namespace dqmc {
 
-NoiseVectors::NoiseVectors(ContinuousWalkers& walkers, int vectors,
-                           const std::set<NoiseKind>& needed)
+NoiseVectors::NoiseVectors(Walkers& walkers, int vectors, const std::set<NoiseKind>& needed)
     : walkers_(walkers),
-      bosons_(walkers.bosons()),
-      backend_(walkers.place().backend),
+      system_(walkers.linear_system()),
+      backend_(walkers.setting().backend),
       vectors_(vectors),
-      matrix_(backend_, bosons_.matrix(), bosons_.time(), kBatch),
+      matrix_(backend_, system_.matrix, system_.time, kBatch),
       solver_(backend_, matrix_,
-              preconditioner_of(walkers.place().algorithm.solver, bosons_.fermions())),
-      halo_(backend_, bosons_.time(), matrix_.systems(), Index{2} * bosons_.op().ndim),
-      slices_{bosons_.time().ltrot, 0, bosons_.time().slices(), 0},
+              preconditioner_of(walkers.setting().algorithm.solver, walkers.fermions())),
+      halo_(backend_, system_.time, matrix_.systems(), Index{2} * system_.op().ndim),
+      slices_{system_.time.ltrot, 0, system_.time.slices(), 0},
       b_(backend_, matrix_.size()),
       x_(backend_, matrix_.size()),
       at_source_(backend_, 3 * slice_length()),
@@ -22,11 +21,11 @@ NoiseVectors::NoiseVectors(ContinuousWalkers& walkers, int vectors,
       particle_(backend_, length_in_tau(needed.contains(NoiseKind::kParticleAcross))),
       hole_(backend_, length_in_tau(needed.contains(NoiseKind::kHoleAcross))),
       phases_(backend_, needed.contains(NoiseKind::kPhases)
-                            ? Index{bosons_.op().walkers} * (bosons_.op().ltrot + 1) *
-                                  bosons_.matrix().links_in_slice()
+                            ? Index{system_.op().walkers} * (system_.op().ltrot + 1) *
+                                  system_.matrix.links_in_slice()
                             : 0),
-      whole_phases_(backend_, bosons_.time(), phases_.size() > 0 ? bosons_.op().walkers : 0,
-                    bosons_.matrix().links_in_slice()) {}
+      whole_phases_(backend_, system_.time, phases_.size() > 0 ? system_.op().walkers : 0,
+                    system_.matrix.links_in_slice()) {}
 
 NoiseTriple NoiseVectors::triple(Buffer<Complex>& arrays) {
   const Index length = arrays.size() / 3;
@@ -35,7 +34,7 @@ NoiseTriple NoiseVectors::triple(Buffer<Complex>& arrays) {
 
 NoiseArray NoiseVectors::array(NoiseKind kind) const {
   const Index n = matrix_.op().ndim;
-  const Index bonds = bosons_.matrix().links_in_slice();
+  const Index bonds = system_.matrix.links_in_slice();
   const Index vectors = vectors_;
   const Index slices = slices_.own.count + 1;
   const auto in_tau = [&](const Complex* values) {
@@ -60,9 +59,9 @@ void NoiseVectors::solve(const NoiseBatch& batch) {
   const bool hole = batch.solve == NoiseSolve::kHole;
   backend_.for_elements(b_.size(), DrawNoise{batch, (hole ? b_ : x_).data()});
   if (!hole) matrix_.apply(Form::kAdjoint, x_.data(), b_.data());
-  const SolverOptions& options = walkers_.place().algorithm.solver;
+  const SolverOptions& options = walkers_.setting().algorithm.solver;
   const SolveGoal goal = SolveGoal::of(options, std::max(kTolerance, options.tolerance));
-  walkers_.place().profile.time("CR of measurements", [&] {
+  walkers_.setting().profile.time("CR of measurements", [&] {
     for (const SolveReport& report : solver_.solve(b_.data(), x_.data(), goal)) {
       if (!report.converged) throw SolveError(explain_failure(report, goal));
     }
@@ -76,16 +75,16 @@ void NoiseVectors::solve(const NoiseBatch& batch) {
 }
 
 void NoiseVectors::refresh(RandomStream random) {
-  bosons_.set_operator(walkers_.field().data());
+  system_.write(walkers_.continuous().values().data());
   const TimeSplit& time = matrix_.time();
   const RandomStream of_all_walkers{random.seed, random.sweep};
   slices_.source =
       static_cast<int>(of_all_walkers.uniform(Purpose::kSourceSlice, 0, 0).first * time.ltrot);
   slices_.count = slices_.own.count + (slices_.own.holds(slices_.source) ? 1 : 0);
   if (phases_.size() > 0) {
-    backend_.for_elements(
-        phases_.size(), CollectPhases{slices_, bosons_.matrix().links_in_slice(),
-                                      whole_phases_.of(bosons_.matrix().links()), phases_.data()});
+    backend_.for_elements(phases_.size(),
+                          CollectPhases{slices_, system_.matrix.links_in_slice(),
+                                        whole_phases_.of(system_.matrix.links()), phases_.data()});
   }
 
   for (int first = 0; first < vectors_; first += kBatch) {

@@ -4,7 +4,7 @@
 
 #include "core/backend/profile.hpp"
 #include "core/measure/stochastic/noise_kernels.hpp"
-#include "core/sampler/continuous_walkers.hpp"
+#include "core/sampler/linear_system.hpp"
 #include "core/solver/cr_solver.hpp"
 
 namespace dqmc {
@@ -29,7 +29,7 @@ class NoiseVectors {
   // Systems of each walker that are solved together.
   static constexpr int kBatch = 4;
 
-  NoiseVectors(ContinuousWalkers& walkers, int vectors, const std::set<NoiseKind>& needed);
+  NoiseVectors(Walkers& walkers, int vectors, const std::set<NoiseKind>& needed);
 
   // For the walkers' field. Throws SolveError.
   void refresh(RandomStream random);
@@ -40,15 +40,15 @@ class NoiseVectors {
  private:
   void solve(const NoiseBatch& batch);
   [[nodiscard]] Index slice_length() const {
-    return Index{bosons_.op().walkers} * vectors_ * bosons_.op().ndim;
+    return Index{system_.op().walkers} * vectors_ * system_.op().ndim;
   }
   [[nodiscard]] Index length_in_tau(bool needed) const {
-    return needed ? slice_length() * (bosons_.op().ltrot + 1) : 0;
+    return needed ? slice_length() * (system_.op().ltrot + 1) : 0;
   }
   static NoiseTriple triple(Buffer<Complex>& arrays);
 
-  ContinuousWalkers& walkers_;
-  BosonAction& bosons_;
+  Walkers& walkers_;
+  LinearSystem& system_;
   Backend& backend_;
   int vectors_;
   FermionOperator matrix_;

@@ -106,16 +106,15 @@ class SplitChannel {
 
 class StochasticMeasurement final : public Measurement {
  public:
-  StochasticMeasurement(ContinuousWalkers& walkers, const std::vector<Channel>& channels,
-                        const Wick& wick, const std::vector<SplitChannel>& split, int vectors,
-                        WalkerValues& values)
-      : backend_(walkers.place().backend),
-        walkers_(walkers.place().walkers),
-        dtau_(walkers.bosons().fermions().time.dtau),
+  StochasticMeasurement(Walkers& walkers, const std::vector<Channel>& channels, const Wick& wick,
+                        const std::vector<SplitChannel>& split, int vectors, WalkerValues& values)
+      : backend_(walkers.setting().backend),
+        walkers_(walkers.setting().walkers),
+        dtau_(walkers.fermions().time.dtau),
         noise_(walkers, vectors, kinds_in(split)),
         tuples_(backend_, noise_tuples(vectors)),
-        signs_(backend_, walkers.bosons().fermions().lattice.staggered_signs()),
-        sums_(backend_, walkers_ * (walkers.bosons().op().ltrot + 1)),
+        signs_(backend_, walkers.fermions().lattice.staggered_signs()),
+        sums_(backend_, walkers_ * (walkers.linear_system().op().ltrot + 1)),
         earlier_(backend_, 0),
         modes_(backend_, 0) {
     Index earlier = 0;
@@ -268,9 +267,8 @@ MeasurementPlan stochastic_measurement(const SharedFermions& fermions,
             std::vector<SplitChannel> split;
             split.reserve(channels.size());
             for (const Channel& channel : channels) split.emplace_back(wick, channel);
-            return std::make_unique<StochasticMeasurement>(
-                dynamic_cast<ContinuousWalkers&>(walkers), channels, wick, split, noise_vectors,
-                values);
+            return std::make_unique<StochasticMeasurement>(walkers, channels, wick, split,
+                                                           noise_vectors, values);
           }};
 }
 

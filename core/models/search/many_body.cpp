@@ -4,6 +4,7 @@
 #include <bit>
 #include <cmath>
 #include <numeric>
+#include <utility>
 
 #include "core/base/random.hpp"
 
@@ -111,6 +112,7 @@ class ManyBody::Krylov {
       : patterns_(std::move(patterns)), all_patterns_(std::ssize(start)) {
     constexpr Index kMostSteps = 150;
     std::vector<Complex> next;
+    next.reserve(patterns_.size());
     for (const int pattern : patterns_) next.push_back(start[pattern]);
     State image(start.size());
     OneBody tridiagonal;
@@ -222,6 +224,7 @@ std::vector<ManyBody::Likeness> ManyBody::low_states(double window) const {
     return Krylov(*this, sector, start);
   };
   std::vector<std::pair<double, std::size_t>> lowest;
+  lowest.reserve(sectors_.size());
   for (std::size_t k = 0; k < sectors_.size(); ++k)
     lowest.emplace_back(search(sectors_[k], false).weights().energies.front(), k);
   std::ranges::sort(lowest);

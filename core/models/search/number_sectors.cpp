@@ -159,7 +159,10 @@ std::vector<NumberSectors::Numbers> NumberSectors::neighbours(const Numbers& num
   const auto add = [&](const std::vector<std::pair<int, int>>& moves) {
     Numbers moved = numbers;
     for (const auto& [from, to] : moves) {
-      if ((moved[from] -= step) < 0 || (moved[to] += step) > std::ssize(parts_[to])) return;
+      moved[from] -= step;
+      if (moved[from] < 0) return;
+      moved[to] += step;
+      if (moved[to] > std::ssize(parts_[to])) return;
     }
     found.insert(in_standard_order(moved));
   };

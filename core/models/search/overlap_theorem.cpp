@@ -2,6 +2,7 @@
 
 #include <algorithm>
 #include <cmath>
+#include <utility>
 
 #include "core/base/linked_sets.hpp"
 #include "core/base/random.hpp"

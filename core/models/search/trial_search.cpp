@@ -69,7 +69,7 @@ class TrialSearch {
     for (const Element& hop : hamiltonian_.kinetic()) scale = std::max(scale, magnitude(hop.value));
     for (int site = 0; site < sites(); ++site)
       scale = std::max(scale, fermions.coupling_at(site) / 8);
-    for (const PhononMode& mode : hamiltonian_.phonons) scale = std::max(scale, mode.omega / 4);
+    for (const OscillatorMode& mode : hamiltonian_.phonons) scale = std::max(scale, mode.omega / 4);
     return scale;
   }
 
@@ -106,7 +106,8 @@ class TrialSearch {
       return excess(best, time.beta() + 2 * (theta - time.theta()));
     };
     found.remainder = {std::max(excess_at(time.theta()), 0.0) / sites(), HUGE_VAL};
-    for (double theta = 1; theta < 1e4 / scale_; theta = std::ceil(1.2 * theta)) {
+    for (Index whole = 1; static_cast<double>(whole) < 1e4 / scale_; whole += (whole + 4) / 5) {
+      const auto theta = static_cast<double>(whole);
       if (theta <= time.theta() ||
           excess_at(theta) > std::min(tolerance, excess_at(time.theta()) / 10))
         continue;
@@ -156,7 +157,8 @@ class TrialSearch {
     constexpr double kGrowth = 3;
     const double dtau =
         std::min(kStep / scale_, input_.time.dtau * std::max(1.0, kGrowth / usual.growth));
-    const int slices = static_cast<int>(std::min(length / scale_ / dtau, 4 * length / kStep) + 0.5);
+    const int slices =
+        static_cast<int>(std::lround(std::min(length / scale_ / dtau, 4 * length / kStep)));
     return {dtau, slices, slices / 4};
   }
 

@@ -1,0 +1,376 @@
+#include <limits>
+
+#include "core/config/key_formats.hpp"
+#include "core/config/lattice_section.hpp"
+#include "core/config/sections.hpp"
+
+namespace dqmc {
+namespace key_formats {
+namespace {
+
+using yaml_text::list;
+using yaml_text::text;
+
+KeyFormat energy(double ModelOptions::* member) {
+  return with_formulas(number(at(&Config::couplings, member), -kLargestEnergy, kLargestEnergy));
+}
+
+std::string targets_text(const Config& config) {
+  std::vector<std::string> targets;
+  targets.reserve(config.run.target_error.size());
+  for (const auto& [name, target] : config.run.target_error)
+    targets.push_back(fmt::format("{}: {}{}", name, target.size, target.in_percent ? "%" : ""));
+  return fmt::format("{{{}}}", fmt::join(targets, ", "));
+}
+
+std::string replica_text(const Config& config) {
+  const auto& replica = config.run.replica;
+  return replica ? list(std::array{replica->number, replica->count}) : "";
+}
+
+bool is_set(const Key& key, const Config& config) {
+  static const Config kUnset;
+  return key.format.text(config) != key.format.text(kUnset);
+}
+
+// The names of saved fields and the seeds of scans follow from the stored physics, so this stays.
+bool has_stored_flavors(const Key& /*key*/, const Config& config) {
+  const ModelOptions& model = config.couplings;
+  return model.flavors != 2 || model.type->flavors != 2 || !model.type->takes("model.U");
+}
+
+bool has_trajectories(const Key& /*key*/, const Config& config) {
+  return config.sampler.type != kLocal;
+}
+bool has_pseudofermions(const Key& /*key*/, const Config& config) {
+  return config.sampler.type == kHmc;
+}
+
+std::vector<Key> all_keys() {
+  using enum Change;
+  return {
+      {"parameters", kPhysics, by_section(typed("object null")), "",
+       "names for numbers, which formulas in `lattice`, `operators`, `model` and `time` can use"},
+
+      {"lattice.type", kPhysics,
+       by_section(one_of(
+           {"chain", "square", "bilayer", "cubic", "triangular", "honeycomb", "kagome", "custom"})),
+       "", "a built-in lattice, or `custom` for a unit cell of your own"},
+      {"lattice.size", kPhysics, by_section(typed("integer string array")), "",
+       "the cells along all directions, or along each"},
+      {"lattice.boundary", kPhysics, by_section(typed("number string array")), "`periodic`",
+       "or `antiperiodic`, `open` or a twist in radians, for all directions or for each"},
+      {"lattice.vectors", kPhysics, by_section(typed("array")), "",
+       "`custom`: one to three lattice vectors"},
+      {"lattice.orbitals", kPhysics, by_section(typed("array")), "",
+       "`custom`: the sites of a cell, each with a `name` and a `position`"},
+      {"lattice.hoppings", kPhysics, by_section(typed("array object")), "",
+       "`custom`: a list of hoppings, or `{file: NAME}` for Wannier90's"},
+      {"lattice.alternating", kPhysics, by_section(typed("boolean array")), "false",
+       "whether the sublattices swap from one cell to the next"},
+      {"lattice.fitted", kPhysics, by_section(typed("boolean")), "true for a Wannier90 file",
+       "whether the hoppings are those of a fitted band"},
+      {"lattice.ndim", kPhysics, by_section(or_formula(typed("integer"))), "",
+       "a bond table: its sites"},
+      {"lattice.nfam", kPhysics, by_section(or_formula(typed("integer"))), "",
+       "a bond table: its families of bonds that share no site"},
+      {"lattice.lfam", kPhysics, by_section(typed("integer string array")), "",
+       "a bond table: the bonds in all families, or in each"},
+      {"lattice.l_bonds", kPhysics, by_section(typed("array object")), "",
+       "a bond table: pairs of sites from 1, family after family"},
+      {"lattice.amplitudes", kPhysics, by_section(typed("array object")), "1",
+       "a bond table: the hopping of each bond, in units of `model.t`"},
+      {"lattice.plaquettes", kPhysics, by_section(typed("array object")), "",
+       "a bond table: the loops of sites that have a magnetic energy"},
+
+      {"operators", kPhysics, by_section(typed("object null")), "",
+       "one-body and pair operators by name, for the model and the measurements"},
+
+      {"model.type", kPhysics, by_section("{}"), "",
+       "`hubbard`, `t_v`, `holstein`, `ssh` or `u1_gauge`"},
+      {"model.t", kPhysics, energy(&ModelOptions::t), "1", "the hopping"},
+      {"model.t2", kPhysics, energy(&ModelOptions::t2), "0", "hopping between second neighbours"},
+      {"model.t_perp", kPhysics, energy(&ModelOptions::t_perp), "`t`",
+       "hopping between the layers of `bilayer`",
+       [](const Key&, const Config& config) { return config.given.type == "bilayer"; }},
+      {"model.flavors", kPhysics,
+       with_formulas(integer(at(&Config::couplings, &ModelOptions::flavors), 1, 1000)),
+       "2, and 1 for `t_v`", "up to 1,000; even for `u1_gauge`", has_stored_flavors},
+      {"model.U", kPhysics, energy(&ModelOptions::u), "",
+       "on every orbital that has none of its own; 0 if `V`, `interactions` or a phonon is given"},
+      {"model.mu", kPhysics, energy(&ModelOptions::mu), "0", "the chemical potential",
+       [](const Key&, const Config& config) {
+         return !config.couplings.density && !config.couplings.ground_state;
+       }},
+      {"model.density", kPhysics,
+       by_section(or_formula(typed("number")),
+                  [](const Config& config) { return text(config.couplings.density.value_or(0)); }),
+       "",
+       "in place of `mu`, between 0 and the number of flavours. μ is tuned in the first 90% of a "
+       "warm-up of at least 20 sweeps, then frozen, and reported as `mu` beside the `density` "
+       "reached.",
+       is_set},
+      {"model.kinetic", kPhysics,
+       word(at(&Config::couplings, &ModelOptions::exact_kinetic), {"checkerboard", "exact"}),
+       "`checkerboard`", "or `exact`, the dense exponential"},
+      {"model.V", kPhysics, energy(&ModelOptions::v), "0",
+       "the interaction between neighbours; [models.md](models.md#terms) defines it and the next "
+       "five",
+       is_set},
+      {"model.h", kPhysics, energy(&ModelOptions::h), "0", "a Zeeman field along z", is_set},
+      {"model.potential", kPhysics, by_section(typed("array object string number")), "",
+       "an energy on each site: a list, a file, or a formula of `x`, `y` and `z`"},
+      {"model.disorder", kPhysics, by_section(typed("object")), "",
+       "`{W, seed}`: random energies between ±W/2"},
+      {"model.fields", kPhysics, by_section(typed("array object string null")), "",
+       "a list of `{operator, strength, cells}`"},
+      {"model.interactions", kPhysics, by_section(typed("array object string null")), "",
+       "a list of `{square, strength, shift}`"},
+      {"model.phonons", kPhysics, by_section(typed("array object string null")), "",
+       "a list of `{operator, shift, omega, g}`; see [phonons.md](phonons.md)"},
+      {"model.particles", kPhysics, by_section(typed("integer string array")), "half filling",
+       "of a [ground state](ground_states.md), which has no `mu` or `density`: their total, or a "
+       "list for the flavours"},
+      {"model.trial", kPhysics, by_section(typed("array object string null")), "`auto`",
+       "the one-body operator whose lowest levels are [its trial "
+       "state](ground_states.md#the-trial-state)"},
+      {"model.omega", kPhysics, by_section(or_formula(typed("number"))), "",
+       "the phonons' frequency, which must be positive"},
+      {"model.g", kPhysics, by_section(or_formula(typed("number"))), "", "their coupling"},
+      {"model.J", kPhysics, by_section(or_formula(typed("number"))), "",
+       "the electric coupling, which must be positive"},
+      {"model.K", kPhysics, by_section(or_formula(typed("number"))), "", "the magnetic coupling"},
+      {"model.compact", kPhysics, by_section(typed("boolean")), "true",
+       "whether the electric action is periodic in the angle"},
+
+      {"time.beta", kPhysics, by_section(or_formula(typed("number"))), "",
+       "the inverse temperature, a multiple of `dtau`"},
+      {"time.dtau", kPhysics, by_section(or_formula(typed("number"))), "", "the time step"},
+      {"time.ltrot", kPhysics, by_section(or_formula(typed("integer"))), "",
+       "the number of slices, in place of one of those two"},
+      {"time.theta", kPhysics, by_section(or_formula(typed("number"))), "",
+       "in place of `beta`: the length of the projection onto the ground state"},
+      {"time.window", kPhysics, by_section(or_formula(typed("number"))), "1",
+       "the length in which a ground state is measured"},
+
+      {"sampler.type", kChain,
+       by_section(or_auto(one_of({kLocal, kExactHmc, kHmc})),
+                  [](const Config& config) { return config.sampler.type; }),
+       "`auto`",
+       "`local`, `exact_hmc` or `hmc`; see [which is chosen](methods.md#choosing-a-sampler)"},
+      {"sampler.global_moves", kAdvisedUp,
+       integer(at(&Config::sampler, &SamplerOptions::global_moves), 0, 100000), "`auto`",
+       "attempts for each sweep. For `local`, `auto` is 2 if any site's \\|U\\| reaches 1.5 min(4, "
+       "w), where w is the sum of \\|t\\| at that site (so 6 on the square lattice), or [another "
+       "interaction is as strong](methods.md#local-updates), with one more for every 8 bonds that "
+       "have such a field, and otherwise 0. For a compact gauge field under `exact_hmc`, it is "
+       "[tuned in warm-up](methods.md#exact-forces). Elsewhere it is 3 up to 64 sites and 1 "
+       "beyond, and one more with phonons. Under `hmc`, a compact gauge field at large J [needs "
+       "more](methods.md#hybrid-monte-carlo)."},
+      {"sampler.decouple_U", kChain,
+       word(at(&Config::sampler, &SamplerOptions::decoupling, &DecouplingOptions::of_u),
+            {"real", "spin", "density"}),
+       "`auto`", "`local`: what the fields of U [couple to](models.md#the-decoupling)", is_set},
+      {"sampler.decouple_V", kChain,
+       word(at(&Config::sampler, &SamplerOptions::decoupling, &DecouplingOptions::of_v),
+            {"sum", "difference", "bond"}),
+       "`auto`", "`local`: the same for V", is_set},
+      {"sampler.symmetry", kChain,
+       flag(at(&Config::sampler, &SamplerOptions::decoupling, &DecouplingOptions::uses_symmetry)),
+       "true", "`local`: false computes every flavour, also where a symmetry gives it", is_set},
+      {"sampler.trajectory_length", kChain,
+       with_auto(number(at(&Config::sampler, &SamplerOptions::trajectory_length), 1e-6, 1e3)),
+       "π/2", "both kinds of HMC: in units where a free mode has the period 2π", has_trajectories},
+      {"sampler.steps", kAdvisedUp,
+       integer(at(&Config::sampler, &SamplerOptions::steps), 1, 100000), "`auto`",
+       "both kinds of HMC: integrator steps of a trajectory; `auto` tunes the step in warm-up to "
+       "an acceptance of 0.8, with at most 256 steps. It stops early where trajectories fail at "
+       "zeros of det M, since shorter steps do not help there.",
+       has_trajectories},
+      {"sampler.hasenbusch_mass", kChain,
+       number(at(&Config::sampler, &SamplerOptions::hasenbusch_mass), 0, 1e3), "`auto`",
+       "`hmc`: the energy at which the determinant is split; 0 leaves it whole. With the largest "
+       "w, `auto` is w/4 for `hubbard`, and w/8 for `u1_gauge` from ndim · ltrot = 16,384 on.",
+       has_pseudofermions},
+      {"sampler.move_weight", kChain,
+       word(at(&Config::sampler, &SamplerOptions::move_weight), {"determinant", "pseudofermion"}),
+       "`auto`",
+       "`hmc`: global moves use the `determinant`, or the `pseudofermion` action; `auto` is the "
+       "first up to 256 sites",
+       has_pseudofermions},
+      {"sampler.alpha", kChain, number(at(&Config::sampler, &SamplerOptions::alpha), 0.01, 0.99),
+       "0.8",
+       "under `hmc`, the share of U in the phase field, from 0.01 to 0.99. It affects the noise "
+       "and the cost, not the results.",
+       [](const Key& key, const Config& config) {
+         return has_pseudofermions(key, config) && config.couplings.type->takes(key.path);
+       }},
+
+      {"solver.tolerance", kAdvisedUp,
+       number(at(&Config::solver, &SolverOptions::tolerance), 1e-16, 1e-2), "1e-10",
+       "true relative residual, for the acceptance test and `dqmc solve`"},
+      {"solver.force_tolerance", kAdvisedUp,
+       number(at(&Config::solver, &SolverOptions::force_tolerance), 1e-16, 1e-2),
+       "1e-6, or `tolerance` if larger",
+       "the same for HMC forces; it affects the acceptance, not the results"},
+      {"solver.max_iterations", kFreeAndAdvisedUp,
+       integer(at(&Config::solver, &SolverOptions::max_iterations), 1, 1000000000), "10000",
+       "for each solve"},
+      {"solver.preconditioner", kChain,
+       word(at(&Config::solver, &SolverOptions::preconditioned), {"none", "auto"}), "`auto`",
+       "or `none`"},
+      {"solver.precision", kChain,
+       word(at(&Config::solver, &SolverOptions::mixed), {"double", "mixed"}), "`auto`",
+       "`double`, or `mixed`: single precision refined in double. `auto` is `mixed` for tolerances "
+       "of 1e-7 and above."},
+
+      {"stabilization.method", kChain,
+       word(at(&Config::stabilization, &StabilizationOptions::method), {"jacobi_svd", "qr"}),
+       "`auto`", "`qr`, `jacobi_svd`, or `auto`: QR wherever it holds the accuracy"},
+      {"stabilization.interval", kAdvisedDown,
+       integer(at(&Config::stabilization, &StabilizationOptions::interval), 1, kMostSlices),
+       "`auto`",
+       "slices between decompositions, and at a temperature between equal-time measurements"},
+      {"stabilization.keep_every", kFree,
+       integer(at(&Config::stabilization, &StabilizationOptions::keep_every), 1, kMostSlices),
+       "`auto`",
+       "keeps only every n-th partial product, and recomputes the others. It saves memory, costs "
+       "time and changes no result. `auto` is the smallest n that fits.",
+       is_set},
+
+      {"measure.time_displaced", kChain,
+       flag(at(&Config::measure, &MeasureOptions::time_displaced)), "true for `u1_gauge` alone",
+       "also measure in τ"},
+      {"measure.groups", kChain,
+       by_section(typed("array string"),
+                  [](const Config& config) { return list(config.measure.groups); }),
+       "all that the model and lattice have",
+       "any of `green`, `spin`, `density`, `pair`, `current`, `dimer`, `bond`, `flux`, `phonon`; "
+       "see [observables.md](observables.md)"},
+      {"measure.every", kChain, integer(at(&Config::measure, &MeasureOptions::every), 1, 1000000),
+       "1", "sweeps between measurements"},
+      {"measure.estimator", kChain,
+       word(at(&Config::measure, &MeasureOptions::estimator), {"exact", "stochastic"}), "`auto`",
+       "`exact`, or for a continuous field without local flips also `stochastic`. `auto` is "
+       "`exact` up to 1,024 sites, if that fits in memory."},
+      {"measure.noise_vectors", kChain,
+       integer(at(&Config::measure, &MeasureOptions::noise_vectors), 4, 256), "8",
+       "of a stochastic measurement, from 4 to 256"},
+      {"measure.bridge", kChain,
+       by_section(or_auto(typed("boolean")),
+                  [](const Config& config) { return text(config.measure.bridge); }),
+       "`auto`",
+       "whether to sample [a weight without zeros](methods.md#the-bridge), so that variances are "
+       "finite. `auto` is true wherever there is one: for every discrete field, and for the gauge "
+       "model under `exact_hmc`. `hmc` has none, and neither have phonons alone.",
+       [](const Key&, const Config& config) { return config.model.sampler->offers_bridge(); }},
+      {"measure.wrap_open",
+       kChain,
+       {typed("boolean"), flag(at(&Config::measure, &MeasureOptions::wrap_open)).read,
+        [](const Config& config) { return text(config.measure.wrap_open.value_or(false)); }},
+       "false",
+       "true gives a correlator in r as the sum over all pairs, with r wrapped round [an open "
+       "direction](observables.md#conventions) too, as files of formats 1 and 2 have it",
+       [](const Key&, const Config& config) {
+         return config.lattice.crystal && !config.lattice.crystal->periodic();
+       }},
+      {"measure.operators", kChain, by_section(typed("array object string null")), "",
+       "[your own operators](operators.md#what-is-measured) that are measured"},
+      {"measure.correlators", kChain, by_section(typed("array object string null")), "",
+       "pairs of them, whose correlators are wanted too"},
+      {"measure.site_resolved", kChain, by_section(typed("array object string null")), "",
+       "operators whose correlators are kept [for each two "
+       "sites](operators.md#without-translation-symmetry)"},
+      {"measure.unwrapped", kChain, by_section(typed("array object string null")), "",
+       "operators whose correlators are kept for both signs of a displacement along an open "
+       "direction"},
+      {"measure.vertex", kChain, by_section(typed("array object string null")), "",
+       "pair operators whose [bubble and vertex "
+       "part](operators.md#the-vertex-part-of-a-pair-correlator) are wanted"},
+      {"measure.regions", kChain, by_section(typed("object null")), "",
+       "named sets of sites, whose [Rényi entropies](entropies.md) are wanted"},
+      {"measure.mutual_information", kChain, by_section(typed("array object string null")), "",
+       "pairs of those"},
+      {"measure.thermodynamics", kChain,
+       flag(at(&Config::measure, &MeasureOptions::thermodynamics)), "false",
+       "whether to find [the free energy, the entropy and the specific "
+       "heat](entropies.md#free-energy-entropy-and-specific-heat)",
+       is_set},
+
+      {"run.walkers", kAdvisedUp, integer(at(&Config::run, &RunOptions::walkers), 1, kMostWalkers),
+       "`auto`",
+       "independent Markov chains, over all ranks; `auto` is one for each CPU thread, or the "
+       "fewest that fill the GPU, within the free memory. The gauge model takes fewer under "
+       "`exact_hmc`, since its warm-up is long."},
+      {"run.warmup", kAdvisedUp,
+       by_section(or_auto(range_of("integer", 0, kMostSweeps)),
+                  [](const Config& config) {
+                    return config.run.automatic_warmup ? "auto" : text(config.run.warmup);
+                  }),
+       "`auto`",
+       "sweeps of each walker before measuring. `auto` is 200, or as long as [the tuning of "
+       "μ](methods.md#target-density) or [a gauge field](methods.md#exact-forces) needs. A sweep "
+       "is the global moves and either one proposal for each field or one HMC trajectory."},
+      {"run.sweeps", kFree, integer(at(&Config::run, &RunOptions::sweeps), 0, kMostSweeps), "1000",
+       "measured sweeps of each walker; with a target, the most, and by default 1,000,000"},
+      {"run.target_error", kFree, by_section(typed("object null"), targets_text), "",
+       "scalars and their errors, such as `{spin_af: 0.5%, energy: 0.001}`. The run ends once all "
+       "are met."},
+      {"run.seed", kChain,
+       integer(at(&Config::run, &RunOptions::seed), 0, std::numeric_limits<std::int64_t>::max()),
+       "1", "of the random numbers"},
+      {"run.checkpoint_every", kFree, duration(at(&Config::run, &RunOptions::checkpoint_seconds)),
+       "`auto`",
+       "a duration: `0.5s`, `10m`, `2h`, `1d` or `[D-]HH:MM:SS`. `auto` is 10 minutes, or 100 "
+       "times what a checkpoint takes if that is longer."},
+      {"run.walltime", kFree, duration(at(&Config::run, &RunOptions::walltime_seconds)), "`auto`",
+       "a duration, for each start of the program. In a Slurm job, the job's end limits it too."},
+      {"run.start_from", kChain, file(at(&Config::run, &RunOptions::start_from)), "",
+       "a results file whose fields the walkers start from, in turn. Its bridge passes on its "
+       "tuned strength. Couplings, β and dτ may differ, but not the number of fields; each slice "
+       "takes the field at the same fraction of β.",
+       is_set},
+      {"run.bins", kAdvisedUp, integer(at(&Config::run, &RunOptions::bins), 2, 100000), "`auto`",
+       "from 2 to 100,000. A run with enough measurements keeps at least this many "
+       "[bins](methods.md#error-bars), and fewer than about twice as many.",
+       is_set},
+      {"run.save_fields", kChain,
+       integer(at(&Config::run, &RunOptions::save_fields), 0, kMostSweeps), "0",
+       "keeps every n-th field after the warm-up, for [`dqmc "
+       "measure`](operators.md#measuring-after-the-run)",
+       is_set},
+      {"run.fields_from", kChain, file(at(&Config::run, &RunOptions::fields_from)), "",
+       "the run whose fields are measured in place of sampling; `dqmc measure` sets it", is_set},
+      {"run.replica", kChain, by_section(typed("array"), replica_text), "",
+       "a run's place among those that are tempered; `tempering` sets it", is_set},
+      {"run.derived_bins", kFree, flag(at(&Config::run, &RunOptions::derived_bins)), "true",
+       "false leaves out the bins of arrays that are derived from others, which are most of a "
+       "large file. Means and errors are still stored, and every command gives the same results."},
+      {"run.parity", kFree, flag(at(&Config::run, &RunOptions::parity)), "true",
+       "whether each checkpoint writes the [parity](files.md#parity) that `dqmc repair` needs"},
+
+      {"parallel.time_ranks", kFree,
+       by_section(range_of("integer", 1, kMostSlices),
+                  [](const Config& config) { return text(config.time_ranks); }),
+       "1", "`hmc`: the MPI ranks that share each walker's slices; see [cluster.md](cluster.md)"},
+
+      {"scan", kPhysics, by_section(typed("array object null")), "",
+       "keys with lists of values; the run is repeated for each"},
+
+      {"tempering", kPhysics, by_section(typed("object null")), "",
+       "couplings with lists of values, whose runs swap their fields"},
+
+      {"output", kFree, by_section(typed("string")), "the config's name with `.h5`",
+       "the results file, or the folder of a scan"},
+  };
+}
+
+}  // namespace
+}  // namespace key_formats
+
+const std::vector<Key>& config_keys() {
+  static const std::vector<Key> kKeys = key_formats::all_keys();
+  return kKeys;
+}
+
+}  // namespace dqmc

@@ -1,0 +1,22 @@
+#pragma once
+
+#include "core/backend/kernel_table.hpp"
+#include "core/field/coupling_kernels.hpp"
+#include "core/field/discrete_kernels.hpp"
+#include "core/field/gauge_kernels.hpp"
+#include "core/field/gauge_move_kernels.hpp"
+#include "core/field/gaussian_kernels.hpp"
+#include "core/field/oscillator_kernels.hpp"
+
+namespace dqmc::field_kernels {
+
+using ElementKernels =
+    KernelList<AnglesToPhases, ColourNoise, DrawVertices, FollowMoments, GaugeGradient,
+               GaussianForce, GaussianGradient, GaussianSiteFactors, LayerGradient, MoveOscillators,
+               PhaseChainRule, PlainGradient, PlaquetteSines, ProposeGaugeMove, ProposeSiteMove,
+               RotateOscillators, SetPlainFactors>::WithBothScalars<SetFactors, SetLayerFactors>;
+using TeamKernels = KernelList<CountReversals, FlipWorldLines, GaugeSliceAction,
+                               GaussianSliceAction, OscillatorAction, VertexAction, WanderWindings,
+                               WeighWindings>::WithBothScalars<VertexPhase>;
+
+}  // namespace dqmc::field_kernels

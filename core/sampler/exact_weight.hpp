@@ -1,0 +1,69 @@
+#pragma once
+
+#include "core/field/coupling.hpp"
+#include "core/field/discrete_coupling.hpp"
+#include "core/sampler/bridge.hpp"
+#include "core/sampler/determinant.hpp"
+#include "core/sampler/update.hpp"
+#include "core/stabilize/green_functions.hpp"
+
+namespace dqmc {
+
+// The Determinant of the rank that computes it, in real or complex numbers.
+template <class Scalar>
+class ExactWeight : public Determinant {
+ public:
+  explicit ExactWeight(Walkers& walkers);
+
+  void begin(const Sweep& sweep, Stabilization method) override;
+  void finish(const Sweep& sweep, Outcomes& outcomes) override;
+  std::vector<double> action() override;
+  std::vector<double> action_with(int field, const Buffer<double>& values) override;
+  void gradient(int field, const double* values, double* out) override;
+  void measure(const Sweep& sweep, Outcomes& outcomes) override;
+  std::vector<SampleWeight> sample_weights(const Sweep& next) override;
+
+  // These two need a discrete field.
+  FieldView<Scalar> discrete_view();
+  // A pass in which each layer of each slice is changed. It measures at equal times on the way.
+  void update_slices(const Sweep& sweep, const decltype(Pass<Scalar>::at_layer)& at_layer,
+                     Outcomes& outcomes);
+
+ protected:
+  Walkers& walkers_;
+  const Fermions& fermions_;
+  FermionMatrix<Scalar> matrix_;
+  GreenFunctions<Scalar> green_;
+
+ private:
+  static constexpr int kNoField = -1;
+
+  // Brings the slices into line with the fields, or for one of them with other values.
+  void write(int field = kNoField, const double* values = nullptr);
+  std::vector<double> action_of_slices();
+  const Scalar* phases() { return discrete_ ? discrete_->phases() : nullptr; }
+  void show(const Sweep& sweep, GreenView<Scalar> view);
+  // A pass without the bridge's insertions, which finds what each field counts for.
+  std::vector<double> survey(const Sweep& sweep, Outcomes* measured);
+  void note(const std::vector<PassReport<Scalar>>& reports, Outcomes& outcomes) const;
+
+  std::optional<DiscreteCoupling<Scalar>> discrete_;
+  std::vector<std::unique_ptr<Coupling>> couplings_;
+  // The version of each field that the slices have, or 0, and their μ.
+  std::uint64_t discrete_version_ = 0;
+  std::vector<std::uint64_t> versions_;
+  double mu_ = 0;
+  Buffer<Insertion> fixed_insertions_;
+  std::optional<Bridge<Scalar>> bridge_;
+  const Scalar* phases_ = nullptr;  // at the last view that had a weight
+  bool has_measured_ = false;       // in the sweep in hand
+};
+
+// Calls bind() with the walkers' determinant as what it is, real or complex.
+template <class Bind>
+Update::Step bind_exact(Walkers& walkers, const Bind& bind) {
+  if (auto* real = dynamic_cast<ExactWeight<double>*>(&walkers.determinant())) return bind(*real);
+  return bind(dynamic_cast<ExactWeight<Complex>&>(walkers.determinant()));
+}
+
+}  // namespace dqmc
