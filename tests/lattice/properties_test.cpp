@@ -77,7 +77,7 @@ TEST_CASE("a mistyped config is refused by name, or is stored as it was read", "
       GENERATE(true, false) ? gauge_config({}) : hubbard_config({"lattice.boundary=[0.5, open]"})));
   Dice dice(1);
   int accepted = 0;
-  for (int k = 0; k < 1500; ++k)
+  for (int k = 0; k < 4000; ++k)
     accepted += survives_storage(with_typos(text, dice), "typed") ? 1 : 0;
   CHECK(accepted > 20);
   CHECK(accepted < 750);
