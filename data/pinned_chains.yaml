@@ -3,7 +3,7 @@ shared:
   time: {beta: 1, dtau: 0.125}
   stabilization: {interval: 3}
   solver: {tolerance: 1.0e-12, force_tolerance: 1.0e-12, precision: double}
-  measure: {time_displaced: true, bridge: false, wrap_open: true}
+  measure: {time_displaced: true, bridge: false, wrap_open: true, symmetrize: false}
   run: {walkers: 3, warmup: 3, sweeps: 3, seed: 12}
 chains:
   local_half_filled:
@@ -12,7 +12,7 @@ chains:
   local_equal_time:
     lattice: {type: square, size: [3, 4], boundary: [open, antiperiodic]}
     model: {type: hubbard, U: 4, mu: -0.7, t2: 0.3}
-    measure: {every: 2, bridge: false, wrap_open: true}
+    measure: {every: 2, bridge: false, wrap_open: true, symmetrize: false}
     stabilization: {}
   local_twisted:
     lattice: {type: honeycomb, size: [3, 2], boundary: [0.7, periodic]}
@@ -108,26 +108,26 @@ chains:
   entropy_swaps:
     lattice: {type: chain, size: 4, boundary: 0.7}
     model: {type: hubbard, U: 4, mu: 0.5}
-    measure: {bridge: false, thermodynamics: true, regions: {one: [1], two: [1, 3]}}
+    measure: {symmetrize: false, bridge: false, thermodynamics: true, regions: {one: [1], two: [1, 3]}}
   # These have the bridge, as a run has by default. A new bridge changes them, and no others.
   bridge_hubbard:
     lattice: {type: honeycomb, size: [3, 2], boundary: [0.7, periodic]}
     model: {type: hubbard, U: 6, mu: 0.8, t2: 0.2}
-    measure: {}
+    measure: {symmetrize: false}
     stabilization: {}
   bridge_gauge:
     lattice: {type: square, size: [4, 2]}
     model: {type: u1_gauge, J: 2.5, K: 0.5}
-    measure: {}
+    measure: {symmetrize: false}
   bridge_ground:
     lattice: {type: chain, size: 6}
     model: {type: hubbard, U: 4}
     time: *projection
-    measure: {time_displaced: true}
+    measure: {symmetrize: false, time_displaced: true}
   bridge_phonons:
     lattice: {type: chain, size: 4}
     model: {type: holstein, omega: 1.5, g: 0.8, U: 3, mu: 0.4}
-    measure: {time_displaced: true}
+    measure: {symmetrize: false, time_displaced: true}
   bridge_general:
     lattice: {type: chain, size: 4, boundary: 0.5}
     model:
@@ -137,8 +137,8 @@ chains:
       V: 0.4
       mu: 0.3
       interactions: [{square: [{offset: [1]}], strength: -0.1}]
-    measure: {time_displaced: true}
+    measure: {symmetrize: false, time_displaced: true}
   bridge_entropy:
     lattice: {type: chain, size: 5, boundary: 0.7}
     model: {type: hubbard, U: 4, mu: 0.5}
-    measure: {regions: {by_minors: [1, 3], by_swaps: [1, 2, 3, 4]}}
+    measure: {symmetrize: false, regions: {by_minors: [1, 3], by_swaps: [1, 2, 3, 4]}}

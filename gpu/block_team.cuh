@@ -1,7 +1,10 @@
 #pragma once
 
+#include <cuda_pipeline.h>
+
 #include "gpu/register_block.cuh"
 #include "gpu/runtime.hpp"
+#include "gpu/tensor_block.cuh"
 
 namespace dqmc::gpu {
 
@@ -34,6 +37,8 @@ struct BlockTeam {
   static constexpr int kPackBytes = 16;
   template <class Scalar, int kLanes, Elimination kElimination>
   using PivotBlock = RegisterBlock<Scalar, kLanes, kElimination>;
+  template <class Scalar, Elimination kElimination>
+  using ChoiceBlock = TensorBlock<Scalar, kElimination>;
 
   template <class Body>
   __device__ __forceinline__ void each(Index count, const Body& body) const {
@@ -66,6 +71,20 @@ struct BlockTeam {
 #pragma unroll 1
     for (auto a = static_cast<int>(threadIdx.x / kInner); a < outer; a += step)
       body(a, static_cast<int>(threadIdx.x % kInner));
+  }
+
+  // It needs no register, so any number can be under way. The scratch may be in global memory.
+  template <class T>
+  static __device__ __forceinline__ void fetch(T& to, const T& from) {
+    if (__isShared(&to)) {
+      __pipeline_memcpy_async(&to, &from, sizeof(T));
+    } else {
+      to = from;
+    }
+  }
+  static __device__ __forceinline__ void await_fetches() {
+    __pipeline_commit();
+    __pipeline_wait_prior(0);
   }
 
   static __device__ __forceinline__ void sync() { __syncthreads(); }

@@ -10,11 +10,14 @@
 #include "gpu/block_team.cuh"
 #include "gpu/inverse.hpp"
 #include "gpu/launch.cuh"
+#include "gpu/panel_transposer.cuh"
 
 namespace dqmc::gpu {
 namespace {
 
 constexpr int kWidestBlock = 1024;
+// Up to so many threads, the panel may be a whole strip, which then needs no product.
+constexpr int kNarrowBlock = 384;
 constexpr int kOrderThreads = 128;
 
 template <class Scalar>
@@ -27,6 +30,10 @@ struct Elimination {
   int* pivot_column;  // of each row
   int* pivot_row;     // of each column, or −1
   LogDeterminant<Scalar>* determinants;
+
+  [[nodiscard]] DQMC_HOST_DEVICE bool is_in_place() const {
+    return a.columns <= kNarrowBlock && left.columns == a.rows;
+  }
 };
 
 __device__ __forceinline__ double rough_size(double value) { return fabs(value); }
@@ -91,17 +98,21 @@ __device__ __forceinline__ void take_pivot_columns(const Elimination<Scalar>& wo
                    [&](int column, int row) { work.a(matrix, first + row, column) = {}; });
 }
 
-// A thread has kColumns columns, a block's width apart.
+// A thread has kColumns columns, a block's width apart. Each step moves their rows up by one and
+// puts the pivot's last, so that all steps have the same instructions.
 template <class Scalar, int kRows, int kColumns, int kThreads>
 struct EliminatePanel {
   static constexpr int kMostThreads = kThreads;
   static constexpr int kLeastBlocks = 0;
+  static constexpr bool kIsNarrow = kThreads <= kNarrowBlock;
 
   Elimination<Scalar> work;
   int first;
 
   static void start(const Elimination<Scalar>& work, int first) {
-    launch(EliminatePanel{work, first}, work.a.count, whole_warps(work.a.columns, kWidestBlock));
+    const int threads = whole_warps(work.a.columns, kWidestBlock);
+    launch(EliminatePanel{work, first}, work.a.count, threads,
+           kIsNarrow ? threads * Transposer<Scalar, kRows>::kBytesOfThread : 0);
   }
   __device__ __forceinline__ void operator()() const;
 };
@@ -120,24 +131,26 @@ __device__ __forceinline__ void EliminatePanel<Scalar, kRows, kColumns, kThreads
 #pragma unroll
   for (int c = 0; c < kColumns; ++c) {
     const int j = own + c * kThreads;
-#pragma unroll
-    for (int k = 0; k < kRows; ++k) {
-      columns[c][k] = j < n && k < rows ? work.a(matrix, first + k, j) : Scalar{};
-    }
     if (j < n && work.pivot_row[matrix * n + j] < 0) unused |= 1U << c;
+    if constexpr (kIsNarrow) {
+      Transposer<Scalar, kRows>(work.a, first, {first, rows}).load(columns[c]);
+    } else {
+#pragma unroll
+      for (int k = 0; k < kRows; ++k)
+        columns[c][k] = j < n && k < rows ? work.a(matrix, first + k, j) : Scalar{};
+    }
   }
   bool odd = false;  // these columns' share of the permutation's inversions
-  if (own < kRows) state.best[own] = 0;
+  if (own < rows) state.best[own] = 0;
   __syncthreads();
 
-#pragma unroll
-  for (int row = 0; row < kRows; ++row) {
-    if (row >= rows) break;
+#pragma unroll 1
+  for (int row = 0; row < rows; ++row) {
     unsigned key = 0;
 #pragma unroll
     for (int c = 0; c < kColumns; ++c) {
       if ((unused >> c & 1U) != 0)
-        key = max(key, pivot_key<kColumnBits>(rough_size(columns[c][row]), own + c * kThreads));
+        key = max(key, pivot_key<kColumnBits>(rough_size(columns[c][0]), own + c * kThreads));
     }
     key = warp_max(key);
     if (own % kWarp == 0) atomicMax(&state.best[row], key);
@@ -147,45 +160,50 @@ __device__ __forceinline__ void EliminatePanel<Scalar, kRows, kColumns, kThreads
     for (int c = 0; c < kColumns; ++c) {
       if (own + c * kThreads != winner) continue;
       unused &= ~(1U << c);
-      state.pivots[row] = columns[c][row];
+      state.pivots[row] = columns[c][0];
 #pragma unroll
       for (int k = 0; k < kRows; ++k) {
         state.column[k] = columns[c][k];
-        columns[c][k] = from_real<Scalar>(k == row ? -1 : 0);
+        columns[c][k] = from_real<Scalar>(k == 0 ? -1 : 0);
       }
     }
     __syncthreads();
     // Scaled first, so that a complex pivot's square stays in range.
-    const double scale = kIsComplex<Scalar> ? 1 / rough_size(state.column[row]) : 1;
-    const Scalar inverse = reciprocal(scale * state.column[row]);
+    const double scale = kIsComplex<Scalar> ? 1 / rough_size(state.column[0]) : 1;
+    const Scalar inverse = reciprocal(scale * state.column[0]);
 #pragma unroll
     for (int c = 0; c < kColumns; ++c) {
       odd = odd != ((unused >> c & 1U) != 0 && own + c * kThreads < winner);
-      const Scalar factor = -(scale * columns[c][row]) * inverse;
+      const Scalar factor = -(scale * columns[c][0]) * inverse;
 #pragma unroll
-      for (int k = 0; k < kRows; ++k) {
-        columns[c][k] = k == row ? factor : multiply_add(factor, state.column[k], columns[c][k]);
-      }
+      for (int k = 1; k < kRows; ++k)
+        columns[c][k - 1] = multiply_add(factor, state.column[k], columns[c][k]);
+      columns[c][kRows - 1] = factor;
     }
   }
 
-#pragma unroll
-  for (int c = 0; c < kColumns; ++c) {
-#pragma unroll
-    for (int k = 0; k < kRows; ++k) {
-      if (own + c * kThreads < n && k < rows)
-        work.right(matrix, own + c * kThreads, k) = conj(columns[c][k]);
-    }
-  }
   const bool negative = __syncthreads_count(odd ? 1 : 0) % 2 == 1;
-  take_pivot_columns(work, first, state);
+  if (kIsNarrow && work.is_in_place()) {
+    if constexpr (kIsNarrow)
+      Transposer<Scalar, kRows>(work.a, rows - kRows, {0, rows}).store(columns[0]);
+  } else {
+#pragma unroll
+    for (int c = 0; c < kColumns; ++c) {
+#pragma unroll
+      for (int k = 0; k < kRows; ++k) {
+        if (own + c * kThreads < n && k + rows >= kRows)
+          work.right(matrix, own + c * kThreads, k + rows - kRows) = conj(columns[c][k]);
+      }
+    }
+    take_pivot_columns(work, first, state);
+  }
   if (own >= kWarp) return;
 
   LogDeterminant<Scalar> part{0, from_real<Scalar>(own == 0 && negative ? -1 : 1)};
-  if (own < rows) {
-    work.pivot_column[matrix * n + work.origin + first + own] = state.winner(own);
-    work.pivot_row[matrix * n + state.winner(own)] = work.origin + first + own;
-    part.include(state.pivots[own]);
+  for (int row = own; row < rows; row += kWarp) {
+    work.pivot_column[matrix * n + work.origin + first + row] = state.winner(row);
+    work.pivot_row[matrix * n + state.winner(row)] = work.origin + first + row;
+    part.include(state.pivots[row]);
   }
   for (int distance = kWarp / 2; distance > 0; distance /= 2) {
     part.phase = part.phase * from_lane(part.phase, distance);
@@ -247,13 +265,17 @@ struct PanelKernel {
   int rows;
 };
 
-// Half of a block's registers hold the panel.
+// Most of a block's registers hold the panel.
 template <class Scalar, int kColumns = 1>
 PanelKernel<Scalar> panel_kernel_for(int n) {
   constexpr int kRows = GaussJordan<Scalar>::kLargest / (kColumns * kWidestBlock);
   if constexpr (kColumns == 1) {
-    if (n <= kWidestBlock / 2)
-      return {EliminatePanel<Scalar, 2 * kRows, 1, kWidestBlock / 2>::start, 2 * kRows};
+    constexpr int kMiddleBlock = 640;
+    if (n <= 2 * kRows) return {EliminatePanel<Scalar, 2 * kRows, 1, kWarp>::start, 2 * kRows};
+    if (n <= kNarrowBlock)
+      return {EliminatePanel<Scalar, 4 * kRows, 1, kNarrowBlock>::start, 4 * kRows};
+    if (n <= kMiddleBlock)
+      return {EliminatePanel<Scalar, 2 * kRows, 1, kMiddleBlock>::start, 2 * kRows};
   }
   if constexpr (kRows > 1) {
     if (n > kColumns * kWidestBlock) return panel_kernel_for<Scalar, 2 * kColumns>(n);
@@ -261,17 +283,15 @@ PanelKernel<Scalar> panel_kernel_for(int n) {
   return {EliminatePanel<Scalar, kRows, kColumns, kWidestBlock>::start, kRows};
 }
 
-int rows_of_strip(int n) {
-  if (n <= 128) return n;
-  return n <= 384 ? 64 : 128;
-}
+int rows_of_strip(int n) { return std::min(n, n <= kNarrowBlock ? 64 : 128); }
 
 }  // namespace
 
 template <class Scalar>
 int GaussJordan<Scalar>::factor_columns(int n) {
-  return std::max(2 * panel_kernel_for<Scalar>(n).rows,
-                  rows_of_strip(n) < n ? rows_of_strip(n) : 0);
+  const int panel = panel_kernel_for<Scalar>(n).rows;
+  const int strip = rows_of_strip(n);
+  return std::max(panel < strip ? 2 * panel : 0, strip < n ? strip : 0);
 }
 
 template <class Scalar>
@@ -296,7 +316,7 @@ void GaussJordan<Scalar>::invert(MatrixBatch batch, Scalar* a, Scalar* inverse,
       work.right =
           Matrices<Scalar>::packed(factors + height * batch.columns(), batch.count, n, rows);
       panel.start(work, first);
-      dense.multiply(work.left, work.right.adjoint(), work.a, 1, 1);
+      if (!work.is_in_place()) dense.multiply(work.left, work.right.adjoint(), work.a, 1, 1);
     }
     if (strip == n) break;
     const auto left = Matrices<Scalar>::packed(factors, batch.count, n, work.a.rows);

@@ -14,6 +14,7 @@ namespace dqmc::gpu {
 namespace {
 
 constexpr int kThreads = 256;
+constexpr int kPrefetch = 1;
 constexpr int kRowsOfWarp = 2 * kTensorWidth;
 constexpr int kRowsOfBlock = kRowsOfWarp * kThreads / kWarp;
 
@@ -169,6 +170,10 @@ class Strips {
     const Columns pivots = columns_of(step_.green, step_.first, size());
     const bool is_cleared = inverts() && first == step_.first;
     const int top = static_cast<int>(threadIdx.x / kWarp) * kRowsOfWarp;
+    if (kPrefetch == 1 || kPrefetch == 3) prefetch(strip, 0);
+    if (kPrefetch == 2)
+      for (int r = 0; r < strip.rows; r += kRowsOfBlock) prefetch(strip, r);
+    if (kPrefetch == 3) prefetch(columns_of(step_.weights, 0, size()), 0);
     gather_rows(top, strip, is_cleared);
     if (taken_.count == 0 && !inverts()) return;
     weigh_rows(top);
@@ -176,6 +181,7 @@ class Strips {
     for (int own = top; own < strip.rows; own += kRowsOfBlock) {
       Tile tile{own};
       if (!is_cleared) tile.load(strip);
+      if (kPrefetch == 1 || kPrefetch == 3) prefetch(strip, own - top + kRowsOfBlock);
       tile.add_product(pivots, taken_, square());
       if (own < kParts * (step_.first + size()) && own + kRowsOfWarp > kParts * step_.first)
         mend_rows_of_pivots(tile);
@@ -196,6 +202,15 @@ class Strips {
                                                               int first, int count) const {
     return {reinterpret_cast<double*>(&all(matrix_, 0, first)), kParts * all.rows,
             kParts * all.pitch, count};
+  }
+
+  // Memory then works while the block waits or multiplies.
+  static __device__ __forceinline__ void prefetch(Columns strip, int top) {
+    constexpr int kWarps = kThreads / kWarp;
+    const int row = top + static_cast<int>(threadIdx.x % kWarps) * kRowsOfWarp;
+    for (auto column = static_cast<int>(threadIdx.x / kWarps);
+         column < strip.count && row < strip.rows; column += kWarp)
+      asm volatile("prefetch.global.L2 [%0];" ::"l"(strip.data + (column * strip.pitch + row)));
   }
 
   // The square gets the taken rows of g, and zeros to fill up the last step of a product.

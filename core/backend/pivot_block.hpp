@@ -10,6 +10,15 @@
 //   publish(step)                     shares the step's row and column; the team must then sync
 //   pivot(step)
 //   eliminate(step, gain)             subtracts gain · column · row
+//
+// A ChoiceBlock<Scalar, kElimination> is for steps that depend on nothing but their pivots. It
+// takes choice_scratch_bytes() and kChoiceLanes, and has the first four of those. In place of the
+// rest,
+//
+//   eliminate_chosen(blocks, size, f) does the steps for which f(index, pivots, gains) is true, in
+//                                     all of the blocks, and returns a bit for each of those steps
+//
+// where f only sets the gains, since not all lanes call it.
 #pragma once
 
 #include <cstdint>
@@ -47,6 +56,16 @@ constexpr int kSharedForStep = 2 * kLargestBlock + 2;
 template <class Scalar>
 DQMC_HOST_DEVICE constexpr Index block_scratch_bytes() {
   return Index{2} * kSharedForStep * sizeof(Scalar);
+}
+
+template <class Scalar>
+constexpr int kChoiceLanes = kIsComplex<Scalar> ? 256 : 128;
+// So many steps are applied together. Their rows and weights are shared, for odd and even panels.
+constexpr int kChoicePanel = 8;
+constexpr int kSharedForPanel = kChoicePanel * (kLargestBlock + kChoicePanel) + 2;
+template <class Scalar>
+DQMC_HOST_DEVICE constexpr Index choice_scratch_bytes() {
+  return Index{2} * kSharedForPanel * sizeof(Scalar);
 }
 
 }  // namespace dqmc

@@ -51,6 +51,7 @@ struct RunOptions {
   bool derived_bins = true;
   bool parity = true;
 
+  [[nodiscard]] bool finds_its_length() const { return automatic_sweeps || !target_error.empty(); }
   void set_lengths(Index of_warmup, Index measured) {
     warmup = of_warmup;
     sweeps = measured;

@@ -291,6 +291,16 @@ std::vector<Key> all_keys() {
        [](const Key&, const Config& config) {
          return config.lattice.crystal && !config.lattice.crystal->periodic();
        }},
+      {"measure.symmetrize",
+       kChain,
+       {typed("boolean"), flag(at(&Config::measure, &MeasureOptions::symmetrize)).read,
+        [](const Config& config) { return text(config.measure.symmetrize.value_or(true)); }},
+       "true",
+       "whether values that [a symmetry](observables.md#symmetries) of the Hamiltonian relates are "
+       "averaged. Files of formats 1 and 2 have false.",
+       [](const Key&, const Config& config) {
+         return static_cast<bool>(config.model.point_group);
+       }},
       {"measure.operators", kChain, list_of_terms(), "",
        "[your own operators](operators.md#what-is-measured) that are measured"},
       {"measure.correlators", kChain, list_of_terms(), "",

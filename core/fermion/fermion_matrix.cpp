@@ -62,6 +62,14 @@ struct FermionMatrix<Scalar>::Tables {
     stages.insert(stages.end(), hopping.rbegin(), hopping.rend());
   }
 
+  [[nodiscard]] FixedGates fixed_gates() const {
+    FixedGates fixed{gates, std::vector<std::vector<Givens>>(variants)};
+    for (std::size_t k = 0; k < mixing.size(); ++k)
+      fixed.of_variant[k / gates.size()].push_back(
+          {mixing[k].c, phases[k] * Complex{mixing[k].s, 0}});
+    return fixed;
+  }
+
   std::span<const Lattice> graphs;
   double dtau;
   const Lattice& graph;
@@ -121,6 +129,7 @@ FermionMatrix<Scalar>::FermionMatrix(Backend& backend, const Tables& tables, int
                                       [](Scalar z) { return abs2(z - from_real<Scalar>(1)) > 0; }),
               tables.variants,
               layers.on_bonds && !layers.has_gauge_field()} {
+  if (!layers.on_bonds) fixed_gates_ = tables.fixed_gates();
   if (layers.exact_hopping && backend.computes())
     exponentials_.upload(hopping_exponentials<Scalar>(tables.graphs, tables.dtau));
   for (const FieldLayer& layer : layers.of_fields) {

@@ -46,6 +46,8 @@ class FermionMatrix {
 
   [[nodiscard]] const SliceStages& stages() const { return stages_; }
   [[nodiscard]] const std::vector<Stage>& stages_on_host() const { return stages_on_host_; }
+  // Empty if a field is on the bonds.
+  [[nodiscard]] const FixedGates& fixed_gates() const { return fixed_gates_; }
   // Those with a field, in the order in which they are applied.
   [[nodiscard]] const std::vector<int>& field_layers() const { return field_layers_; }
   // On the device; null if the layer keeps the modes' own order.
@@ -68,6 +70,7 @@ class FermionMatrix {
   SliceOperator<Scalar> op_;
   std::vector<Stage> stages_on_host_;
   SliceStages stages_;
+  FixedGates fixed_gates_;
   std::vector<int> field_layers_;
   std::vector<Buffer<int>> orders_;
   std::uint64_t version_ = 0;

@@ -1,7 +1,9 @@
 // A slice as the list of stages that a kernel takes a matrix through.
 #pragma once
 
-#include "core/base/scalar.hpp"
+#include <vector>
+
+#include "core/fermion/layers.hpp"
 
 namespace dqmc {
 
@@ -24,6 +26,13 @@ struct SliceStages {
   bool has_phases;      // false if all are 1
   int variants;         // matrix m has the mixings and fixed phases of variant m mod variants
   bool has_free_gates;  // whether a zep of any size makes their determinants other than 1
+};
+
+// Those gates on the host, where no field changes them. Each is x_i ← c x_i + s x_j, and
+// x_j ← c x_j ± conj(s) x_i, with the − for a rotation.
+struct FixedGates {
+  std::vector<Bond> modes;
+  std::vector<std::vector<Givens>> of_variant;
 };
 
 }  // namespace dqmc

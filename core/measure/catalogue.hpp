@@ -104,6 +104,7 @@ class Catalogue {
   // Those so far, for the caller to amend.
   std::vector<Observable>& list() { return list_; }
   [[nodiscard]] ObservableSet observables() const { return ObservableSet(list_); }
+  [[nodiscard]] const std::vector<Channel>& channels() const { return channels_; }
   // What writes them all.
   [[nodiscard]] std::vector<MeasurementPlan> plans(const Sampler& sampler) const;
 

@@ -41,6 +41,9 @@ struct MeasureOptions {
   // Whether r wraps round an open direction too. Empty is false, but for a run that began with
   // true.
   std::optional<bool> wrap_open;
+  // Whether values that a symmetry relates are averaged. Empty is true, but for a run that began
+  // with false.
+  std::optional<bool> symmetrize;
 
   // The user's operators that are measured; among them are all that the keys below name.
   std::map<std::string, OperatorDefinition> operators;

@@ -6,6 +6,9 @@
 #include <algorithm>
 #include <cmath>
 #include <numeric>
+#include <set>
+
+#include "core/base/error.hpp"
 
 namespace dqmc {
 namespace {
@@ -113,6 +116,40 @@ Decoupling choose_decoupling(const Hamiltonian& hamiltonian, const DecouplingOpt
                           state ? &*state : nullptr);
   best.symmetry.mirror.reset();
   return best;
+}
+
+std::vector<DecouplingChoice> protected_decouplings(const Hamiltonian& hamiltonian,
+                                                    const DecouplingOptions& options, TimeGrid time,
+                                                    double mu,
+                                                    std::optional<double> tuned_density) {
+  // A complex product has four times the operations, and twice the bytes.
+  constexpr double kCostOfComplex = 3;
+  std::vector<DecouplingOptions> all{options};
+  for (const ChannelOfU of_u : {ChannelOfU::kSpin, ChannelOfU::kDensity}) {
+    for (const ChannelOfV of_v : {ChannelOfV::kSum, ChannelOfV::kDifference, ChannelOfV::kBond}) {
+      DecouplingOptions& own = all.emplace_back(options);
+      if (hamiltonian.flavors > 1) own.of_u = options.of_u.value_or(of_u);
+      if (hamiltonian.v != 0) own.of_v = options.of_v.value_or(of_v);
+    }
+  }
+  std::vector<DecouplingChoice> choices;
+  std::set<std::vector<std::string>> known;
+  for (const DecouplingOptions& own : all) {
+    try {
+      const Decoupling decoupling = choose_decoupling(hamiltonian, own, time, mu, tuned_density);
+      const auto& [channels, slice, symmetry] = decoupling;
+      if (symmetry.protection == Protection::kNone && choices.empty()) break;
+      if (symmetry.protection == Protection::kNone ||
+          !known.insert(explain(decoupling, hamiltonian)).second)
+        continue;
+      choices.push_back({own, static_cast<double>(slice.layers.of_fields.size()) *
+                                  (symmetry.mirror ? 1 : slice.layout.matrices) *
+                                  (slice.field.is_complex ? kCostOfComplex : 1)});
+    } catch (const Refusal&) {
+      continue;  // the model has no such channel
+    }
+  }
+  return choices;
 }
 
 std::pair<DiscreteField, std::vector<ContinuousField>> set_up_fermions(Decoupling decoupling,

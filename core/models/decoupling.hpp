@@ -19,6 +19,11 @@ struct Decoupling {
 Decoupling choose_decoupling(const Hamiltonian& hamiltonian, const DecouplingOptions& options,
                              TimeGrid time, double mu, std::optional<double> tuned_density);
 
+// As Model::decouplings.
+std::vector<DecouplingChoice> protected_decouplings(const Hamiltonian& hamiltonian,
+                                                    const DecouplingOptions& options, TimeGrid time,
+                                                    double mu, std::optional<double> tuned_density);
+
 // The sectors, the layers and all else that follows from the slice. Returns the fields.
 std::pair<DiscreteField, std::vector<ContinuousField>> set_up_fermions(Decoupling decoupling,
                                                                        Fermions& fermions);

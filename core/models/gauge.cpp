@@ -35,7 +35,7 @@ Model make_gauge(const ModelInput& input) {
                                    options.own.at("compact") != 0};
   // Pseudofermions neither move the windings nor pass small singular values, so no size gets them
   // unasked.
-  const bool is_exact = !input.sampler.prefers_solves(0);
+  const bool is_exact = !input.sampler.wants_solves();
   Model model{fermions,
               hmc_sampler(fermions, gauge_field(*fermions, parameters, is_exact), is_exact),
               declare_gauge_observables};

@@ -85,6 +85,15 @@ std::pair<Complex, double> energy_in(const Hamiltonian& hamiltonian, const Corre
   return {energy, size};
 }
 
+Complex random_state(int m, int n) {
+  const auto [re, im] = RandomStream{1, 0}.uniform(Purpose::kSymmetryTest, m, n);
+  return {re - 0.5, im - 0.5};
+}
+
+bool are_equal(std::pair<Complex, double> energy, std::pair<Complex, double> other) {
+  return magnitude(energy.first - other.first) <= 1e-11 * (energy.second + 1);
+}
+
 // On the elements of K above its diagonal, by their places in it.
 std::vector<HoppingSlope> slopes_of(const OneBody& op, double g, const OneBody& kinetic) {
   const auto place = [](const Element& own) { return std::pair(own.row, own.column); };
@@ -244,10 +253,6 @@ bool Hamiltonian::is_polarized() const {
 bool Hamiltonian::has_spin_symmetry() const {
   if (flavors != 2 || is_plain()) return true;
   const int sites = lattice.ndim;
-  const Correlations state = [](int m, int n) {
-    const auto [re, im] = RandomStream{1, 0}.uniform(Purpose::kSymmetryTest, m, n);
-    return Complex{re - 0.5, im - 0.5};
-  };
   const Complex a = std::cos(0.7) * unit_phase(0.4);
   const Complex b = std::sin(0.7) * unit_phase(1.3);
   const SpinBlock turn{{{{a, b}, {-conj(b), conj(a)}}}};
@@ -255,12 +260,40 @@ bool Hamiltonian::has_spin_symmetry() const {
     Complex sum{};
     for (int k = 0; k < 4; ++k) {
       sum += conj(turn.at.at(m / sites).at(k / 2)) * turn.at.at(n / sites).at(k % 2) *
-             state(k / 2 * sites + m % sites, k % 2 * sites + n % sites);
+             random_state(k / 2 * sites + m % sites, k % 2 * sites + n % sites);
     }
     return sum;
   };
-  const auto [energy, size] = energy_in(*this, state);
-  return magnitude(energy - energy_in(*this, turned).first) <= 1e-11 * (size + 1);
+  return are_equal(energy_in(*this, random_state), energy_in(*this, turned));
+}
+
+std::vector<PointOperation> Hamiltonian::point_group() const {
+  if (!lattice.crystal || !is_homogeneous) return {};
+  const int sites = lattice.ndim;
+  const std::vector<int> signs = lattice.staggered_signs();
+  const auto energy_after = [&](const std::function<int(int)>& moved) {
+    const auto mode_after = [&](int mode) { return mode / sites * sites + moved(mode % sites); };
+    const auto state = [&](int m, int n) { return random_state(mode_after(m), mode_after(n)); };
+    auto [energy, size] = energy_in(*this, state);
+    for (const int b : neighbour_bonds()) {
+      const auto [i, j] = lattice.l_bonds[b];
+      energy += state(i, i) * state(j, j);
+    }
+    return std::pair(energy, size);
+  };
+  const auto unmoved = energy_after(std::identity());
+  std::vector<PointOperation> operations = point_operations(*lattice.crystal);
+  std::erase_if(operations, [&](const PointOperation& operation) {
+    const auto moved = [&](int site) { return operation.site_after(lattice.grid(), site); };
+    for (int i = 0; i < sites; ++i) {
+      if (lattice.interaction[moved(i)] != lattice.interaction[i] ||
+          std::abs(lattice.energy[moved(i)] - lattice.energy[i]) > 1e-12 ||
+          (!signs.empty() && signs[moved(i)] * signs[i] != signs[moved(0)] * signs[0]))
+        return true;
+    }
+    return !are_equal(unmoved, energy_after(moved));
+  });
+  return operations;
 }
 
 bool Hamiltonian::has_further_currents() const {

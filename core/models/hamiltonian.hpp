@@ -53,6 +53,8 @@ struct Hamiltonian {
 
   [[nodiscard]] bool mixes_flavors() const;
   [[nodiscard]] bool has_spin_symmetry() const;
+  // The operations that keep it, and its sublattices or their exchange.
+  [[nodiscard]] std::vector<PointOperation> point_group() const;
   // Whether it is a ground state with more particles in some flavours.
   [[nodiscard]] bool is_polarized() const;
   // Whether a term besides K moves particles along the first lattice vector.

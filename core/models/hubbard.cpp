@@ -31,8 +31,18 @@ bool is_particle_hole_symmetric(const Hamiltonian& hamiltonian, const ModelOptio
          });
 }
 
-void set_up_local(const Hamiltonian& hamiltonian, const ModelInput& input,
+// A ground state may be degenerate. The user's trial state then picks one, and so does the usual
+// one of free fermions.
+bool picks_its_state(const Hamiltonian& hamiltonian, const ModelOptions& options) {
+  return options.ground_state &&
+         (options.ground_state->has_trial() ||
+          (hamiltonian.squares.empty() && hamiltonian.v == 0 &&
+           std::ranges::count(hamiltonian.lattice.interaction, 0) == hamiltonian.lattice.ndim));
+}
+
+void set_up_local(const std::shared_ptr<const Hamiltonian>& shared, const ModelInput& input,
                   const std::shared_ptr<Fermions>& fermions, Model& model) {
+  const Hamiltonian& hamiltonian = *shared;
   DecouplingOptions options = input.sampler.decoupling;
   const auto choose = [&](std::optional<double> density) {
     return choose_decoupling(hamiltonian, options, input.time, fermions->mu, density);
@@ -43,6 +53,10 @@ void set_up_local(const Hamiltonian& hamiltonian, const ModelInput& input,
     model.tuned_density.reset();
   Decoupling decoupling = choose(model.tuned_density);
   model.explanation = explain(decoupling, hamiltonian);
+  model.decouplings = [shared, time = input.time, mu = fermions->mu,
+                       density = model.tuned_density](const DecouplingOptions& given) {
+    return protected_decouplings(*shared, given, time, mu, density);
+  };
   if (!hamiltonian.is_plain() && hamiltonian.flavors > 1) options.of_u = decoupling.channels.of_u;
   if (hamiltonian.v != 0) options.of_v = decoupling.channels.of_v;
 
@@ -72,7 +86,8 @@ std::vector<int> stiff_sites(const Lattice& lattice) {
 
 Model make_hubbard(const ModelInput& input) {
   const ModelOptions& options = input.options;
-  const Hamiltonian hamiltonian(input.lattice, options);
+  const auto shared = std::make_shared<const Hamiltonian>(input.lattice, options);
+  const Hamiltonian& hamiltonian = *shared;
   const Lattice& lattice = hamiltonian.lattice;
   const auto fermions = std::make_shared<Fermions>(
       Fermions{lattice,
@@ -94,7 +109,7 @@ Model make_hubbard(const ModelInput& input) {
        !solved.obstacle())) {
     solved.set_up(fermions, model);
   } else {
-    set_up_local(hamiltonian, input, fermions, model);
+    set_up_local(shared, input, fermions, model);
   }
   // Memory is planned before μ is tuned, so a typical offset stands for it.
   if (model.tuned_density) fermions->growth += 0.5 * input.time.dtau * lattice.hopping_bound();
@@ -107,6 +122,9 @@ Model make_hubbard(const ModelInput& input) {
   model.declare_observables = [options,
                                further = hamiltonian.has_further_currents()](Catalogue& catalogue) {
     declare_hubbard_observables(catalogue, options, further);
+  };
+  model.point_group = [shared, is_picked = picks_its_state(hamiltonian, options)] {
+    return is_picked ? std::vector<PointOperation>() : shared->point_group();
   };
   model.separate = [fermions, options] { return separation_of(fermions, options); };
   return model;

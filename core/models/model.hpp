@@ -4,6 +4,7 @@
 
 #include <deque>
 
+#include "core/lattice/point_group.hpp"
 #include "core/measure/companion.hpp"
 #include "core/sampler/sampler.hpp"
 
@@ -101,6 +102,11 @@ struct Separation {
   std::function<double(double mu)> free_energy;
 };
 
+struct DecouplingChoice {
+  DecouplingOptions options;
+  double cost;  // of a sweep, in any unit
+};
+
 struct Model {
   SharedFermions fermions;
   std::shared_ptr<Sampler> sampler;  // the field, and the updates of a sweep
@@ -113,6 +119,10 @@ struct Model {
   std::vector<std::string> explanation;
   std::string_view sampler_type = kLocal;  // the one asked for, or its own choice
   std::function<Separation()> separate;    // empty if it has no such parts
+  // These two are empty if it has no Hamiltonian of fermions. The decouplings are all that keep the
+  // sign and these options, the default first.
+  std::function<std::vector<PointOperation>()> point_group;
+  std::function<std::vector<DecouplingChoice>(const DecouplingOptions&)> decouplings;
   Companions companions;
   int power_of_dtau = 2;  // its Trotter error is a series in this one
 };

@@ -15,6 +15,8 @@ namespace dqmc {
 
 // A run judges itself from this many measurements on.
 constexpr Index kFirstLook = 16;
+// Of each scalar, before it trusts its errors.
+constexpr double kIndependentSamples = 256;
 
 // What a run has decided about itself, besides the walkers and the lengths in its config.
 struct Steering {
@@ -22,6 +24,16 @@ struct Steering {
   std::int64_t watched_sweeps = 0;  // the last of an automatic warm-up, which it is judged by
   std::int64_t most_walkers = 0;    // that it may grow to
   std::int64_t refinements = 0;     // how often it has begun again with finer or longer grids
+  std::int64_t averages_spins = 0;  // whether it reports their mean over rotations
+};
+
+// Where a run stands among the Model::decouplings that its config leaves open. It tries them in
+// turn.
+struct DecouplingRace {
+  std::int64_t current = 0;
+  std::int64_t best = 0;  // of those before
+  // The cost of that one's sweeps to the targets, or 0 before the race, and −1 after it.
+  double least_work = 0;
 };
 
 // All that a run carries from sweep to sweep; everything else is recomputed from it. The fields and
@@ -80,6 +92,11 @@ struct RunRecord {
   void clear_statistics();
   // To a length that is not over yet. An automatic one watches the sweeps up to it.
   void change_warmup(Index warmup);
+  void begin_automatic_warmup(Index warmup);
+  // The most sweeps that it makes for its chains to mix. Frozen ones never would.
+  [[nodiscard]] double longest_wait() const {
+    return 4096.0 * config.measure.every * std::max(16 / walkers(), 1);
+  }
   [[nodiscard]] DensityRound density_round() const {
     return {state.of<Steering>().round_start, config.run.warmup};
   }

@@ -155,11 +155,25 @@ class Judge {
     }
     const auto [shortest, slowest] = shortest_safe_block(analysis_);
     const Index block = estimates.samples / estimates.blocks;
-    if (static_cast<double>(block) >= shortest) return;
+    if (static_cast<double>(block) >= shortest) return of_wait(slowest);
     add("there are too few independent bins: {} has an autocorrelation time of at least {:.2g} "
         "measurements and a bin has {}, so "
         "errors may be too small; raise run.sweeps, or run 16 or more walkers",
         slowest, analysis_.autocorrelation_times.at(slowest), block);
+  }
+
+  // A run that finds its own length does not wait for ever for its slowest scalar.
+  void of_wait(const std::string& slowest) {
+    const RunRecord& run = merged_.runs().front();
+    const auto time = analysis_.autocorrelation_times.find(slowest);
+    if (time == analysis_.autocorrelation_times.end() ||
+        !run.sampled().front().requested.run.automatic_sweeps ||
+        static_cast<double>(run.sweeps_after_warmup()) < run.longest_wait())
+      return;
+    const double samples = static_cast<double>(analysis_.estimates.samples) / (2 * time->second);
+    if (samples >= kIndependentSamples) return;
+    add("{} has only {:.0f} independent samples, so errors may be too small; raise run.sweeps",
+        slowest, samples);
   }
 
   // The first quarter against the second half. The late error stands for both, since drift

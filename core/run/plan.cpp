@@ -54,10 +54,7 @@ RunRecord record_of_no_sweeps(const Backend& backend, const Config& requested, C
   const ObservableSet observables = config.catalogue().observables();
   RunRecord record{requested,   config,     backend.description(), 0, std::move(state),
                    observables, observables};
-  if (requested.run.automatic_warmup) {
-    record.state.of<Steering>().watched_sweeps = 1;
-    record.change_warmup(first_warmup(config));
-  }
+  if (requested.run.automatic_warmup) record.begin_automatic_warmup(first_warmup(config));
   record.clear_statistics();
   record.config.run.sweeps = sweeps_to_plan(record, 0);
   return record;
@@ -135,8 +132,7 @@ WalkerCounts wanted_walkers(const Backend& backend, const Config& config, Placem
           ? ceil_div(fewest, own) * own
           : std::max<Index>(ceil_div(own, Index{placement.ranks_on_device} * replicas), fewest));
   own = std::max(std::min(own, kMostWalkers / replicas / groups), 1);
-  if (backend.uses_host_memory() ||
-      (!config.run.automatic_sweeps && config.run.target_error.empty()))
+  if (backend.uses_host_memory() || !config.run.finds_its_length())
     return {own * groups, own * groups};
   // A sixth of what fills a GPU gets over half of its speed. They are whole groups of the bins.
   return {std::min(own, 32 * std::clamp(own / 6 / 32, 1, 4)) * groups, own * groups};

@@ -7,6 +7,7 @@
 #include "core/base/error.hpp"
 #include "core/base/log.hpp"
 #include "core/config/remarks.hpp"
+#include "core/results/spin_average.hpp"
 #include "core/run/ladder.hpp"
 #include "core/run/plan.hpp"
 #include "core/run/run_length.hpp"
@@ -232,6 +233,12 @@ bool PointRun::follow(const Course& course) {
   return is_set_aside;
 }
 
+void PointRun::average_spins() {
+  tell("{}: the direction of the moments turns slowly, so spin_zz and spin_xx are averaged over it",
+       record().config.output.string());
+  for (OpenRun& run : open_) std::ranges::for_each(run.record.sampled(), begin_to_average_spins);
+}
+
 // Any rank may ask to stop; the rest is the leader's to say.
 PointRun::Decision PointRun::conclude(double seconds) {
   for (FileRun& file : files_) file.save_field_if_due();
@@ -242,6 +249,7 @@ PointRun::Decision PointRun::conclude(double seconds) {
       step.seconds += seconds / static_cast<double>(members());
   }
   const bool leads = working_.leads();
+  if (leads && has_slow_spins(records)) average_spins();
   const bool must_write = follow(leads ? steer(records) : Course{});
   const auto vote = [](bool yes) { return yes ? Index{1} : 0; };
   const std::vector<Index> votes = working_.sum<Index>(

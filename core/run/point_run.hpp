@@ -53,6 +53,7 @@ class PointRun {
   void begin();
   void put_on_device();
   bool follow(const Course& course);
+  void average_spins();
   bool replace_records(Turn turn);
   void plan_sweeps(Index sweeps);
 

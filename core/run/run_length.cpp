@@ -68,7 +68,6 @@ TypicalBins typical_bins(const RunRecord& step) {
 
 // Slow chains that are skewed make long excursions, and an error bar covers only after many.
 double samples_to_trust(TypicalBins bins) {
-  constexpr double kIndependentSamples = 256;
   constexpr double kSlow = 2.5;
   constexpr double kSkewByChance = 0.35;
   const double time = bins.autocorrelation_time;
@@ -78,7 +77,6 @@ double samples_to_trust(TypicalBins bins) {
 
 // Frozen chains would never get there, so the wait has an end.
 double sweeps_to_mix(const RunRecord& scalars, const Analysis& analysis) {
-  constexpr double kLongestWait = 4096;
   constexpr double kSignificant = 2;
   const Estimates& estimates = analysis.estimates;
   double factor = shortest_safe_block(analysis).first * static_cast<double>(estimates.blocks) /
@@ -92,9 +90,8 @@ double sweeps_to_mix(const RunRecord& scalars, const Analysis& analysis) {
     if (unsettled_observable(step.catalogue.summary(), step.state.watched, {longest, kSignificant}))
       factor = std::max(factor, 1.5);
   }
-  return std::min(
-      factor * static_cast<double>(scalars.sweeps_after_warmup()),
-      kLongestWait * scalars.config.measure.every * std::max(16 / scalars.walkers(), 1));
+  return std::min(factor * static_cast<double>(scalars.sweeps_after_warmup()),
+                  scalars.longest_wait());
 }
 
 // Single bins are many, so their scatter keeps a run from ending on an error of its few blocks that
@@ -129,7 +126,7 @@ bool is_time_to_look(const RunRecord& step) {
 Index sweeps_to_plan(const RunRecord& record, double needed) {
   const RunRecord& step = record.sampled().front();
   const Index most = most_sweeps(step);
-  if (!step.requested.run.automatic_sweeps && step.config.run.target_error.empty()) return most;
+  if (!step.requested.run.finds_its_length()) return most;
   const int every = step.config.measure.every;
   const double sweeps = std::fmin(std::max(needed, least_sweeps(step)), static_cast<double>(most));
   return std::min(most, every * first_look_from(static_cast<Index>(std::ceil(sweeps / every))));

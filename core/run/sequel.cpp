@@ -18,8 +18,8 @@ int advised_direction(const std::string& path) {
   return change == Change::kAdvisedUp || change == Change::kFreeAndAdvisedUp ? 1 : 0;
 }
 
-// A run keeps the sampler, the reweighting and the displacements that it began with, whatever a new
-// one would get.
+// A run keeps the sampler, the reweighting, the displacements and the averages that it began with,
+// whatever a new one would get.
 Settings settings_to_resume(const Config& stored, Config config) {
   if (config.sampler.leaves_open(stored.sampler, config.time_ranks)) {
     config.sampler.type = stored.sampler.type;
@@ -27,6 +27,7 @@ Settings settings_to_resume(const Config& stored, Config config) {
   }
   if (!config.measure.reweighting_is_named) config.measure.reweights = stored.measure.reweights;
   if (!config.measure.wrap_open) config.measure.wrap_open = stored.measure.wrap_open;
+  if (!config.measure.symmetrize) config.measure.symmetrize = stored.measure.symmetrize;
   return settings_of(config);
 }
 

@@ -3,6 +3,7 @@
 #include <utility>
 
 #include "core/measure/row_kernels.hpp"
+#include "core/results/spin_average.hpp"
 #include "core/stats/mixing.hpp"
 
 namespace dqmc {
@@ -30,9 +31,11 @@ Simulation::Simulation(Backend& backend, RunRecord& record, const Ranks& ranks)
       scalars_(main_.observables().scalars()),
       scalar_offsets_(main_.observables().offsets_of_scalars()),
       kept_(main_.observables().offsets_of(record.observables)),
-      kept_scalars_(scalars_.offsets_of(record.observables.scalars())),
+      scalars_of_record_(record.observables.scalars()),
+      kept_scalars_(scalars_.offsets_of(scalars_of_record_)),
       keeps_all_(picks_all(main_.observables().measured_length(), kept_)),
-      watched_(record.observables.offsets_of(record.catalogue.summary())) {
+      summary_(record.catalogue.summary()),
+      watched_(record.observables.offsets_of(summary_)) {
   const RandomStream random = sweep_number(0).random;
   for (std::size_t k = 0; k < chains_.size(); ++k)
     chains_[k].start(record.state.fields[k], random_of_chains(random, k));
@@ -190,8 +193,11 @@ void Simulation::keep_measurement(const Sweep& sweep, const Outcomes& outcomes, 
     Bins& watched = record_.state.watched;
     if (!sweep.is_warming() && record_.measurements() == 0)
       watched = bins_for_mixing(record_.walkers(), watched.length());
-    if (watches(sweep.random.sweep))
-      watched.add(picked(sums, record_.observables.measured_length(), watched_));
+    if (watches(sweep.random.sweep)) {
+      std::vector<double> rows = picked(sums, record_.observables.measured_length(), watched_);
+      if (averages_spins()) average_spins(summary_, rows);
+      watched.add(rows);
+    }
     sweep.is_warming() ? probe_density(sums) : add_to_bins(samples, sums);
   });
 }
@@ -242,11 +248,27 @@ void Simulation::probe_density(std::span<const double> sums) {
   std::ranges::transform(total, sums, total.begin(), std::plus());
 }
 
+void Simulation::apply_symmetries(std::span<double> sums, std::span<double> scalars) {
+  if (!model_.point_group || !record_.config.measure.symmetrize.value_or(true)) return;
+  if (point_averages_.empty()) {
+    const Catalogue catalogue = record_.config.catalogue();
+    const std::vector<PointOperation> operations = model_.point_group();
+    point_averages_ = {{catalogue, record_.observables, operations},
+                       {catalogue, scalars_of_record_, operations}};
+  }
+  point_averages_.front().apply(sums);
+  point_averages_.back().apply(scalars);
+  if (!averages_spins()) return;
+  average_spins(record_.observables, sums);
+  average_spins(scalars_of_record_, scalars);
+}
+
 void Simulation::add_to_bins(const std::vector<double>& samples, std::span<double> sums) {
   if (!shift_) shift_.emplace(record_);
   std::vector<double> scalars = picked(samples, scalars_.measured_length(), kept_scalars_);
   shift_->apply_to_groups(sums);
   shift_->apply_to_scalars(scalars);
+  apply_symmetries(sums, scalars);
   for (std::size_t first = 0; first < scalars.size(); first += kept_scalars_.size())
     record_.state.moments.add(std::span(scalars).subspan(first, kept_scalars_.size()));
   record_.state.bins.add(sums, scalars_.find(kMeanWeight) != nullptr);

@@ -1,5 +1,6 @@
 #pragma once
 
+#include "core/measure/point_average.hpp"
 #include "core/results/density_shift.hpp"
 #include "core/run/chains.hpp"
 
@@ -62,6 +63,10 @@ class Simulation {
   // Of the record's observables, in each group of walkers; empty but on the leading rank.
   std::span<double> group_sums(const std::vector<double>& samples);
   void probe_density(std::span<const double> sums);
+  [[nodiscard]] bool averages_spins() const {
+    return record_.state.of<Steering>().averages_spins != 0;
+  }
+  void apply_symmetries(std::span<double> sums, std::span<double> scalars);
   void add_to_bins(const std::vector<double>& samples, std::span<double> sums);
 
   Backend& backend_;
@@ -79,11 +84,14 @@ class Simulation {
   std::vector<Index> scalar_offsets_;
   // Where the record's observables lie among those measured, which a later program has more of.
   std::vector<Index> kept_;
+  ObservableSet scalars_of_record_;
   std::vector<Index> kept_scalars_;
   bool keeps_all_;
   std::vector<double> kept_sums_;
-  std::vector<Index> watched_;         // among the record's observables
-  std::optional<DensityShift> shift_;  // made when the warm-up is over
+  ObservableSet summary_;
+  std::vector<Index> watched_;                // among the record's observables
+  std::optional<DensityShift> shift_;         // made when the warm-up is over
+  std::vector<PointAverage> point_averages_;  // then too: of the sums, and of the scalars
 };
 
 }  // namespace dqmc

@@ -4,6 +4,8 @@
 
 #include "core/results/density_shift.hpp"
 #include "core/results/limits.hpp"
+#include "core/results/spin_average.hpp"
+#include "core/run/decoupling_race.hpp"
 #include "core/run/run_length.hpp"
 #include "core/stats/mixing.hpp"
 
@@ -34,13 +36,20 @@ MixingTolerance tolerance_of(const RunRecord& step) {
                                  : MixingTolerance{longest, 2.5, 4.5};
 }
 
+std::optional<std::string> unsettled_in(const RunRecord& step) {
+  return unsettled_observable(step.catalogue.summary(), step.state.watched, tolerance_of(step));
+}
+
+bool is_time_to_steer(const RunRecord& step) {
+  return step.config.run.fields_from.empty() &&
+         (step.state.sweeps_done == step.config.run.warmup || is_time_to_look(step));
+}
+
 // Why the warm-up is too short.
 std::optional<std::string> lack_of_warmup(const RunRecord& step) {
   const Config& config = step.config;
   const bool is_measuring = step.sweeps_after_warmup() > 0;
-  if (const auto slow =
-          unsettled_observable(step.catalogue.summary(), step.state.watched, tolerance_of(step)))
-    return *slow + " has not settled";
+  if (const auto slow = unsettled_in(step)) return *slow + " has not settled";
   if (is_measuring && config.tunes_density() && missed_density(step, 0.5))
     return "a run so long needs a more precise mu";
   for (const ChainPart* part : config.model.sampler->parts()) {
@@ -130,19 +139,26 @@ int walkers_for(const RunRecord& step, Index sweeps) {
 
 }  // namespace
 
+bool has_slow_spins(const std::vector<const RunRecord*>& runs) {
+  return std::ranges::any_of(runs, [](const RunRecord* run) {
+    return std::ranges::any_of(run->sampled(), [](const RunRecord& step) {
+      return is_time_to_steer(step) && should_average_spins(step, unsettled_in(step));
+    });
+  });
+}
+
 Course steer(const std::vector<const RunRecord*>& runs) {
   const RunRecord& first = runs.front()->sampled().front();
   const bool ends_warmup = first.state.sweeps_done == first.config.run.warmup;
-  if (!first.config.run.fields_from.empty() || !(ends_warmup || is_time_to_look(first))) return {};
+  if (!is_time_to_steer(first)) return {};
   for (const RunRecord* run : runs) {
     for (const RunRecord& step : run->sampled()) {
-      if (std::optional<Course> course = course_of_warmup(step)) return *course;
+      if (std::optional<Course> course = course_of_warmup(step))
+        return end_of_slow_trial(first, course->turn.warmup).value_or(*course);
     }
   }
-  const bool has_aims =
-      first.requested.run.automatic_sweeps || !first.config.run.target_error.empty();
-  if (ends_warmup ||
-      !(has_aims || !runs.front()->steps.empty() || first.config.measure.thermodynamics))
+  if (ends_warmup || !(first.requested.run.finds_its_length() || !runs.front()->steps.empty() ||
+                       first.config.measure.thermodynamics))
     return {};
   Course course;
   for (const RunRecord* run : runs) {
@@ -152,6 +168,7 @@ Course steer(const std::vector<const RunRecord*>& runs) {
     if (Outlook outlook = outlook_of(scalars, analysis); outlook.sweeps > course.sweeps)
       course = {.sweeps = outlook.sweeps, .status = std::move(outlook.status)};
   }
+  if (std::optional<Course> other = course_of_race(first, course.sweeps.value_or(0))) return *other;
   course.turn.walkers = walkers_for(first, course.sweeps.value_or(0));
   if (course.turn.walkers > 0)
     course.reason = fmt::format("the run goes on with {} walkers", course.turn.walkers);

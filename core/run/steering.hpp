@@ -5,7 +5,7 @@
 
 namespace dqmc {
 
-enum class Refinement : std::uint8_t { kNone, kSteps, kTheta, kCouplings };
+enum class Refinement : std::uint8_t { kNone, kSteps, kTheta, kCouplings, kDecoupling };
 
 // A change that drops what has been measured, and that every rank must follow. It has at most one
 // of these.
@@ -13,6 +13,7 @@ struct Turn {
   Index warmup = 0;
   int walkers = 0;
   Refinement refinement = Refinement::kNone;
+  DecouplingRace race;  // after a change of the decoupling
 
   [[nodiscard]] bool is_made() const { return warmup > 0 || needs_new_walkers(); }
   [[nodiscard]] bool needs_new_walkers() const {
@@ -28,7 +29,9 @@ struct Course {
   std::string doubt;            // a warning that stays with the runs
 };
 
-// For a run, or for all replicas of a ladder, on the leading rank.
+// These two are for a run, or for all replicas of a ladder, on the leading rank. The first comes
+// first, and says whether the runs should begin_to_average_spins().
+bool has_slow_spins(const std::vector<const RunRecord*>& runs);
 Course steer(const std::vector<const RunRecord*>& runs);
 
 }  // namespace dqmc

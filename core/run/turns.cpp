@@ -2,6 +2,7 @@
 
 #include <limits>
 
+#include "core/run/decoupling_race.hpp"
 #include "core/run/plan.hpp"
 #include "core/run/trial_projections.hpp"
 
@@ -21,11 +22,15 @@ RunRecord with_more_walkers(Backend& backend, Placement placement, RunRecord rec
   return record;
 }
 
-Config refined(const RunRecord& record, Refinement refinement) {
+Config refined(const RunRecord& record, Turn turn) {
+  const Refinement refinement = turn.refinement;
   const RunRecord& first = record.sampled().front();
   Config config = first.requested;
   config.limits = record.config.limits;
   config.measure.couplings = first.config.measure.couplings;
+  config.sampler.decoupling = refinement == Refinement::kDecoupling
+                                  ? decoupling_options(first, turn.race.current)
+                                  : first.config.sampler.decoupling;
   config.run.start_from.clear();
   config.source = first.config.source;
   TimeGrid& time = config.time;
@@ -42,15 +47,22 @@ Config refined(const RunRecord& record, Refinement refinement) {
 
 // Its walkers start afresh, since no field of the old grid is in equilibrium on the new one.
 RunRecord begun_with_refinement(Backend& backend, Placement placement, const RunRecord& old,
-                                Refinement refinement) {
+                                Turn turn) {
+  const bool is_racing = turn.refinement == Refinement::kDecoupling;
   const RunRecord& first = old.sampled().front();
-  RunRecord record = plan_run(backend, refined(old, refinement), placement, first.walkers());
+  RunRecord record = plan_run(backend, refined(old, turn), placement, first.walkers());
   for (std::size_t k = 0; RunRecord& step : record.sampled()) {
     step.requested.measure.couplings = first.requested.measure.couplings;
     step.requested.run.start_from = first.requested.run.start_from;
+    step.requested.sampler.decoupling = first.requested.sampler.decoupling;
     step.seconds = old.sampled()[k++].seconds;
     step.state.of<Steering>().most_walkers = first.state.of<Steering>().most_walkers;
-    step.state.of<Steering>().refinements = first.state.of<Steering>().refinements + 1;
+    step.state.of<Steering>().refinements =
+        first.state.of<Steering>().refinements + (is_racing ? 0 : 1);
+    DecouplingRace& race = step.state.of<DecouplingRace>();
+    race = is_racing ? turn.race : first.state.of<DecouplingRace>();
+    // Work on other grids cannot be compared.
+    if (!is_racing && race.least_work > 0) race.least_work = -1;
   }
   // Only a diagonalization has found something that depends on θ.
   if (first.state.of<ProjectionRemainder>().energy > 0) {
@@ -65,7 +77,7 @@ RunRecord begun_with_refinement(Backend& backend, Placement placement, const Run
 
 RunRecord after_turn(Backend& backend, Placement placement, const RunRecord& record, Turn turn) {
   return turn.walkers > 0 ? with_more_walkers(backend, placement, record, turn.walkers)
-                          : begun_with_refinement(backend, placement, record, turn.refinement);
+                          : begun_with_refinement(backend, placement, record, turn);
 }
 
 void forgo_turn(RunRecord& record, Turn turn) {
@@ -73,6 +85,8 @@ void forgo_turn(RunRecord& record, Turn turn) {
     Steering& steering = step.state.of<Steering>();
     if (turn.walkers > 0) {
       steering.most_walkers = 0;
+    } else if (turn.refinement == Refinement::kDecoupling) {
+      step.state.of<DecouplingRace>().least_work = -1;
     } else {
       steering.refinements = std::numeric_limits<int>::max();
     }

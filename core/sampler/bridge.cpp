@@ -78,8 +78,8 @@ Candidates<Scalar> Bridge<Scalar>::sum_candidates(const GreenView<Scalar>& view,
                                       view.l + fermions_.time.projection,
                                       shear,
                                       double_shear};
-  backend_.for_elements(of_modes_.size(),
-                        SumCandidates<Scalar>{candidates, held, of_modes_.data()});
+  const ColumnSums sums{candidates.modes, of_modes_.data()};
+  backend_.for_teams(sums.launch(held_.size()), SumCandidates<Scalar>{candidates, held, sums});
   return candidates;
 }
 
@@ -88,7 +88,7 @@ void Bridge<Scalar>::redraw(const Sweep& sweep, Direction direction, GreenMatric
                             GreenView<Scalar> view, const Scalar* phases, bool measures) {
   const int l = view.l + fermions_.time.projection;
   const auto change = [&](bool removes) {
-    backend_.for_teams({green.batch.count, green.batch.area()},
+    backend_.for_teams({green.batch.count, green.batch.area() / 16},
                        ChangeInsertion<Scalar>{held_.data(), keeps_.data(), fermions_.matrices(), l,
                                                direction == Direction::kUp, removes,
                                                green.batch.at(green.equal_time.data()),

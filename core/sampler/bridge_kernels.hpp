@@ -69,25 +69,26 @@ DQMC_HOST_DEVICE bool is_free_at(const Insertion& held, int l) {
   return held.l == Insertion::kNowhere || (held.l == l && held.worm == Worm::kNone);
 }
 
-// Of all candidates with the same second mode. One element for each walker and mode.
+// Of all candidates with the same second mode, in a table for each walker.
 template <class Scalar>
 struct SumCandidates {
   Candidates<Scalar> candidates;
   const Insertion* held;  // null if all walkers take part
-  double* of_modes;
+  ColumnSums of_modes;
 
-  DQMC_KERNEL void operator()(Index k) const {
+  template <class Team>
+  DQMC_KERNEL void operator()(const Team& team, Index item, void* scratch) const {
     const int modes = candidates.modes;
-    if (held != nullptr && !is_free_at(held[k / modes], candidates.l)) return;
-    const int j = static_cast<int>(k % modes);
-    double sum = 0;
-    for (int i = 0; i < modes; ++i) {
-      if (i == j) continue;
-      double factors[kInsertionKinds];
-      candidates.find_factors(k / modes, i, j, factors);
-      for (const double factor : factors) sum += factor;
-    }
-    of_modes[k] = sum / modes / (kInsertionKinds * (modes - 1));
+    const int walker = of_modes.table_of(item);
+    if (held != nullptr && !is_free_at(held[walker], candidates.l)) return;
+    of_modes.find(team, item, scratch, 1.0 * modes * kInsertionKinds * (modes - 1),
+                  [&](int i, int j) {
+                    double factors[kInsertionKinds];
+                    candidates.find_factors(walker, i, j, factors);
+                    double sum = 0;
+                    for (const double factor : factors) sum += factor;
+                    return i != j ? sum : 0;
+                  });
   }
 };
 
@@ -167,6 +168,9 @@ struct DrawInsertion {
 // each matrix.
 template <class Scalar>
 struct ChangeInsertion {
+  // Few matrices have an insertion here.
+  static constexpr int kMostLanes = 1024;
+
   const Insertion* held;
   const std::uint8_t* keeps;
   int matrices;  // of a walker

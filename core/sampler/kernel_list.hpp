@@ -18,10 +18,10 @@ template <class Scalar> using DecideSeveralOfTwo = DecideVertices<Scalar, 2, Piv
 
 using ElementKernels =
     KernelList<SwapChosen>::WithBothScalars<DrawInsertion, NoteParities, OfferInsertions,
-                                            OfferWorms, SetSpareFactors, SumCandidates, SumWorms>;
+                                            OfferWorms, SetSpareFactors>;
 using TeamKernels =
     KernelList<>::WithBothScalars<ChangeInsertion, DecideSeveralOfOne, DecideSeveralOfTwo,
                                   DecideSingleOfOne, DecideSingleOfTwo, DecideWholeOfOne,
-                                  DecideWholeOfTwo>;
+                                  DecideWholeOfTwo, SumCandidates, SumWorms>;
 
 }  // namespace dqmc::sampler_kernels

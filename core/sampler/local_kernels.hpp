@@ -10,6 +10,8 @@
 // corner.
 #pragma once
 
+#include <bit>
+
 #include "core/backend/backend.hpp"
 #include "core/backend/pivot_block.hpp"
 #include "core/field/discrete_kernels.hpp"
@@ -38,9 +40,10 @@ template <class Scalar, int kBlocks, Pivots kPivots>
 struct DecideVertices {
   static constexpr bool kWhole = kPivots == Pivots::kWhole;
   static constexpr bool kSeveral = kPivots == Pivots::kSeveral;
-  // Holding more than one real matrix needs many lanes, and so does picking out a vertex.
-  static constexpr int kMostLanes =
-      !kSeveral && kBlocks == 1 && !kIsComplex<Scalar> ? kFewBlockLanes : kManyBlockLanes;
+  static constexpr int kMostLanes = kSeveral ? kManyBlockLanes : kChoiceLanes<Scalar>;
+  static constexpr int kMostRegisters = kSeveral ? 255 : kBlocks == 1 ? 100 : 168;
+  static constexpr Index kBlockBytes =
+      kSeveral ? block_scratch_bytes<Scalar>() : choice_scratch_bytes<Scalar>();
 
   FieldView<Scalar> field;
   RandomStream random;
@@ -67,19 +70,37 @@ struct DecideVertices {
   [[nodiscard]] TeamLaunch launch() const {
     const Index trials = kSeveral ? Index{2} * kBlocks * most_steps * most_steps : 0;
     return {green.count / field.matrices, kMostLanes,
-            kLargestBlock * Index{sizeof(Proposal)} + 2 * block_scratch_bytes<Scalar>() +
+            kLargestBlock * Index{sizeof(Proposal)} + kBlocks * kBlockBytes +
                 trials * Index{sizeof(Scalar)}};
   }
 
   template <class Team>
   DQMC_KERNEL void operator()(const Team& team, Index walker, void* scratch) const {
-    using PivotBlock =
-        typename Team::template PivotBlock<Scalar, kMostLanes,
-                                           kWhole ? Elimination::kRankOne : Elimination::kInverse>;
+    constexpr Elimination kKind = kWhole ? Elimination::kRankOne : Elimination::kInverse;
+    using Block =
+        std::conditional_t<kSeveral,
+                           typename Team::template PivotBlock<Scalar, kManyBlockLanes, kKind>,
+                           typename Team::template ChoiceBlock<Scalar, kKind>>;
     auto* proposals = static_cast<Proposal*>(scratch);
     auto* shared = reinterpret_cast<char*>(proposals + kLargestBlock);
-    auto* trials = reinterpret_cast<Scalar*>(shared + 2 * block_scratch_bytes<Scalar>());
-    PivotBlock blocks[2] = {PivotBlock(shared), PivotBlock(shared + block_scratch_bytes<Scalar>())};
+    if constexpr (kBlocks == 1) {
+      Block blocks[] = {Block(shared)};
+      decide(team, walker, proposals, blocks, shared + kBlockBytes);
+    } else {
+      Block blocks[] = {Block(shared), Block(shared + kBlockBytes)};
+      decide(team, walker, proposals, blocks, shared + 2 * kBlockBytes);
+    }
+  }
+
+ private:
+  struct Decisions {
+    std::uint64_t steps = 0;  // a bit for each that is taken
+    int vertices = 0;
+  };
+
+  template <class Team, class Block>
+  DQMC_KERNEL void decide(const Team& team, Index walker, Proposal* proposals,
+                          Block (&blocks)[kBlocks], void* trials) const {
     const int steps = size * sharers();
     const auto matrix_of = [&](int block, int step) {
       return walker * field.matrices + own_matrix(block, step);
@@ -95,43 +116,15 @@ struct DecideVertices {
     // Only now, so that a GPU waits for all those reads together.
     DQMC_UNROLL
     for (int block = 0; block < kBlocks; ++block) blocks[block].take_from_one();
-    if (kSeveral) team.sync();
+    team.sync();
+    Decisions accepted;
+    if constexpr (kSeveral) {
+      accepted = decide_several(team, proposals, blocks, static_cast<Scalar*>(trials));
+    } else {
+      accepted = decide_single(proposals, blocks);
+    }
 
-    std::uint64_t accepted = 0;
-    int count = 0;
-    int tried = 0;
-    bool takes = false;
-    PivotBlock::each_step(steps, [&](auto step) {
-      if constexpr (kSeveral) {
-        if (const Proposal* own = proposals + step.index; own->steps > 0) {
-          // Two places take turns, since a declined vertex ends with no barrier.
-          Scalar* trial = trials + (tried++ & 1) * kBlocks * most_steps * most_steps;
-          takes = squared_ratio(team, blocks, step.index, own, trial) > own->threshold;
-          count += takes ? 1 : 0;
-        }
-        if (!takes) return;
-      }
-      for (int block = 0; block < kBlocks; ++block) blocks[block].publish(step);
-      team.sync();
-      const Proposal& proposal = proposals[step.index];
-      Scalar ratios[kBlocks];
-      double product = 1;
-      DQMC_UNROLL
-      for (int block = 0; block < kBlocks; ++block) {
-        ratios[block] = from_real<Scalar>(1) + proposal.change[block] * blocks[block].pivot(step);
-        product *= abs2(ratios[block]);
-      }
-      if constexpr (!kSeveral) {
-        if (!(product > proposal.threshold)) return;
-        ++count;
-      }
-      accepted |= std::uint64_t{1} << step.index;
-      DQMC_UNROLL
-      for (int block = 0; block < kBlocks; ++block)
-        blocks[block].eliminate(step, proposal.change[block] * reciprocal(ratios[block]));
-    });
-
-    const auto taken = [&](int step) { return (accepted >> step & 1U) != 0; };
+    const auto taken = [&](int step) { return (accepted.steps >> step & 1U) != 0; };
     DQMC_UNROLL
     for (int block = 0; block < kBlocks; ++block) {
       blocks[block].drain(0, steps, [&](int i, int j, Scalar value) {
@@ -150,10 +143,58 @@ struct DecideVertices {
         taken_pivots(matrix_of(own, own), pivot, 0) = flipped ? 1 : 0;
       if (flipped) field.set(walker, l, first_slot + pivot, proposals[k * sharers()].value);
     });
-    if (team.leads()) flips[walker] += count;
+    if (team.leads()) flips[walker] += accepted.vertices;
   }
 
- private:
+  static DQMC_KERNEL Scalar ratio_of(Scalar change, Scalar pivot) {
+    return from_real<Scalar>(1) + change * pivot;
+  }
+
+  template <class Block>
+  DQMC_KERNEL Decisions decide_single(const Proposal* proposals, Block (&blocks)[kBlocks]) const {
+    const auto choose = [&](int step, const Scalar(&pivots)[kBlocks], Scalar(&gains)[kBlocks]) {
+      const Proposal proposal = proposals[step];
+      double product = 1;
+      DQMC_UNROLL
+      for (int block = 0; block < kBlocks; ++block) {
+        const Scalar ratio = ratio_of(proposal.change[block], pivots[block]);
+        product *= abs2(ratio);
+        gains[block] = proposal.change[block] * reciprocal(ratio);
+      }
+      return product > proposal.threshold;
+    };
+    const std::uint64_t steps = Block::eliminate_chosen(blocks, size, choose);
+    return {steps, DQMC_GPU_OR_CPU(__popcll(steps), std::popcount(steps))};
+  }
+
+  template <class Team, class Block>
+  DQMC_KERNEL Decisions decide_several(const Team& team, const Proposal* proposals,
+                                       Block (&blocks)[kBlocks], Scalar* trials) const {
+    Decisions accepted;
+    int tried = 0;
+    bool takes = false;
+    Block::each_step(size * sharers(), [&](auto step) {
+      const Proposal* own = proposals + step.index;
+      if (own->steps > 0) {
+        // Two places take turns, since a declined vertex ends with no barrier.
+        Scalar* trial = trials + (tried++ & 1) * kBlocks * most_steps * most_steps;
+        takes = squared_ratio(team, blocks, step.index, own, trial) > own->threshold;
+        accepted.vertices += takes ? 1 : 0;
+      }
+      if (!takes) return;
+      for (int block = 0; block < kBlocks; ++block) blocks[block].publish(step);
+      team.sync();
+      accepted.steps |= std::uint64_t{1} << step.index;
+      DQMC_UNROLL
+      for (int block = 0; block < kBlocks; ++block) {
+        const Scalar change = own->change[block];
+        blocks[block].eliminate(step,
+                                change * reciprocal(ratio_of(change, blocks[block].pivot(step))));
+      }
+    });
+    return accepted;
+  }
+
   static DQMC_KERNEL Scalar identity(int i, int j) { return from_real<Scalar>(i == j ? 1 : 0); }
 
   // How many matrices share a block.
@@ -202,14 +243,14 @@ struct DecideVertices {
 
   // |det(1 + Δ H)|² over one vertex's steps, by elimination in a copy of its corner of each block.
   template <class Team, class PivotBlock>
-  DQMC_KERNEL double squared_ratio(const Team& team, const PivotBlock (&blocks)[2], int begin,
+  DQMC_KERNEL double squared_ratio(const Team& team, const PivotBlock (&blocks)[kBlocks], int begin,
                                    const Proposal* own, Scalar* trial) const {
     const int steps = own->steps;
     const auto at = [&](int block, int i, int j) -> Scalar& {
       return trial[(block * steps + j) * steps + i];
     };
     const auto ratio = [&](int block, int k) {
-      return from_real<Scalar>(1) + own[k].change[block] * at(block, k, k);
+      return ratio_of(own[k].change[block], at(block, k, k));
     };
     DQMC_UNROLL
     for (int block = 0; block < kBlocks; ++block)

@@ -45,10 +45,11 @@ struct SamplerOptions {
   [[nodiscard]] bool moves_by_determinant() const {
     return has_exact_forces() || move_weight == MoveWeight::kDeterminant;
   }
+  [[nodiscard]] bool wants_solves() const { return type.empty() ? asks_for_solves : type == kHmc; }
   // Where both kinds of HMC are valid. Beyond this size, solves cost less than exact forces.
   [[nodiscard]] bool prefers_solves(int sites) const {
     constexpr int kLargestForExactForces = 1024;
-    return type.empty() ? asks_for_solves || sites > kLargestForExactForces : type == kHmc;
+    return wants_solves() || (type.empty() && sites > kLargestForExactForces);
   }
   // Whether a run may keep the kind of HMC that it began with, though a new one would get the
   // other. That one would take hmc to split τ, but a resume may change those ranks.

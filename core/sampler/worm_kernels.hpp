@@ -9,6 +9,7 @@
 
 #include "core/backend/backend.hpp"
 #include "core/base/random.hpp"
+#include "core/sampler/column_sums.hpp"
 #include "core/stabilize/insertion.hpp"
 
 namespace dqmc {
@@ -63,19 +64,18 @@ struct NoteParities {
   }
 };
 
-// The part of the mean factor that has one first mode. One element for each walker, kind and mode.
+// The part of the mean factor that has one first mode, in a table for each walker and kind.
 template <class Scalar>
 struct SumWorms {
   WormCandidates<Scalar> candidates;
-  double* of_modes;
+  ColumnSums of_modes;
 
-  DQMC_KERNEL void operator()(Index k) const {
-    const int modes = candidates.modes;
-    const int kind = static_cast<int>(k / modes % candidates.kinds);
-    double sum = 0;
-    for (int i = 0; i < modes; ++i)
-      sum += candidates.factor(k / modes / candidates.kinds, kind, i, static_cast<int>(k % modes));
-    of_modes[k] = sum / modes / modes;
+  template <class Team>
+  DQMC_KERNEL void operator()(const Team& team, Index item, void* scratch) const {
+    const int walker = of_modes.table_of(item) / candidates.kinds;
+    const int kind = of_modes.table_of(item) % candidates.kinds;
+    of_modes.find(team, item, scratch, abs2(candidates.modes),
+                  [&](int i, int j) { return candidates.factor(walker, kind, i, j); });
   }
 };
 

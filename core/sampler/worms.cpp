@@ -83,7 +83,9 @@ void Worms<Scalar>::offer(const Sweep& sweep, const GreenView<Scalar>& view, dou
     offer.candidates.worms[kind] = kinds_[kind];
     offer.odds[kind] = odds(kind, view.l);
   }
-  backend_.for_elements(of_modes_.size(), SumWorms<Scalar>{offer.candidates, of_modes_.data()});
+  const ColumnSums of_modes{offer.candidates.modes, of_modes_.data()};
+  backend_.for_teams(of_modes.launch(Index{walkers_} * offer.candidates.kinds),
+                     SumWorms<Scalar>{offer.candidates, of_modes});
   backend_.for_elements(walkers_, offer);
 }
 

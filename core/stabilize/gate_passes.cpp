@@ -26,8 +26,8 @@ bool absorb(GatePass& pass, const GatePass& next, SliceShape shape) {
 
 }  // namespace
 
-std::vector<GatePass> gate_passes(const std::vector<Stage>& stages, SliceShape shape, int start,
-                                  int length, bool dual) {
+std::vector<GatePass> single_passes(const std::vector<Stage>& stages, SliceShape shape, int start,
+                                    int length, bool dual) {
   const Index count = std::ssize(stages);
   const bool undoes = length < 0;
   std::vector<GatePass> passes;
@@ -38,14 +38,21 @@ std::vector<GatePass> gate_passes(const std::vector<Stage>& stages, SliceShape s
     if (layer >= 0 ? !shape.has_diagonals : begin == end) continue;
     // Hopping is Hermitian and a rotation is unitary, so the dual inverts only the first.
     const int sign = undoes != (turn != 0 ? turn < 0 : dual) ? -1 : 1;
-    const GatePass next{.begin = begin,
-                        .count = end - begin,
-                        .slice = static_cast<int>((number - within) / count),
-                        .layer = static_cast<std::int16_t>(layer),
-                        .before = layer >= 0 ? 0 : sign,
-                        .after = 0,
-                        .rotates = turn != 0,
-                        .inverts_diagonal = undoes != dual};
+    passes.push_back({.begin = begin,
+                      .count = end - begin,
+                      .slice = static_cast<int>((number - within) / count),
+                      .layer = static_cast<std::int16_t>(layer),
+                      .before = layer >= 0 ? 0 : sign,
+                      .after = 0,
+                      .rotates = turn != 0,
+                      .inverts_diagonal = undoes != dual});
+  }
+  return passes;
+}
+
+std::vector<GatePass> merged_passes(const std::vector<GatePass>& singles, SliceShape shape) {
+  std::vector<GatePass> passes;
+  for (const GatePass& next : singles) {
     if (passes.empty() || !absorb(passes.back(), next, shape)) passes.push_back(next);
   }
   return passes;

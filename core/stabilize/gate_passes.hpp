@@ -29,8 +29,10 @@ struct SliceShape {
 };
 
 // For |length| stages, none of them dense, from the place before stage `start` of a slice. A
-// negative length undoes those before it, and `dual` takes the inverse adjoint of each.
-std::vector<GatePass> gate_passes(const std::vector<Stage>& stages, SliceShape shape, int start,
-                                  int length, bool dual);
+// negative length undoes those before it, and `dual` takes the inverse adjoint of each. Each is a
+// diagonal, or gates `before`.
+std::vector<GatePass> single_passes(const std::vector<Stage>& stages, SliceShape shape, int start,
+                                    int length, bool dual);
+std::vector<GatePass> merged_passes(const std::vector<GatePass>& singles, SliceShape shape);
 
 }  // namespace dqmc

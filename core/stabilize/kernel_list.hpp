@@ -1,6 +1,7 @@
 #pragma once
 
 #include "core/backend/kernel_table.hpp"
+#include "core/stabilize/cluster_kernels.hpp"
 #include "core/stabilize/derivative_kernels.hpp"
 #include "core/stabilize/insertion_kernels.hpp"
 #include "core/stabilize/product_kernels.hpp"
@@ -15,7 +16,8 @@ using ElementKernels =
                                                 ScaleAfterSvd>;
 using TeamKernels =
     KernelList<>::WithBothScalars<ApplyToDoubleTile, ApplyToHalfTile, ApplyToThinTile,
-                                  ApplyToWideTile, ColumnNorms, FollowFewColumns, FollowManyColumns,
-                                  InvertCholesky, ScaleAfterQr, SortColumns>;
+                                  ApplyToWideTile, ClustersOfDoubleTile, ClustersOfHalfTile,
+                                  ClustersOfWideTile, ColumnNorms, FollowFewColumns,
+                                  FollowManyColumns, InvertCholesky, ScaleAfterQr, SortColumns>;
 
 }  // namespace dqmc::stabilize_kernels

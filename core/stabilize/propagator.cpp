@@ -5,31 +5,9 @@
 #include <utility>
 
 #include "core/backend/matrix_kernels.hpp"
-#include "core/stabilize/propagator_kernels.hpp"
+#include "core/stabilize/insertion_kernels.hpp"
 
 namespace dqmc {
-namespace {
-
-// If none fits, the wide one makes the best use of the slow scratch.
-template <class Scalar, class... Members>
-void launch_widest(Backend& backend, const Members&... members) {
-  const auto launch = [&](const auto& kernel, bool anyway) {
-    if (!anyway && kernel.launch().scratch_bytes > backend.fast_scratch_bytes()) return false;
-    backend.for_teams(kernel.launch(), kernel);
-    return true;
-  };
-  // It reads each gate half as often, which pays while a GPU holds three such teams at once.
-  const ApplyToDoubleTile<Scalar> doubled{members...};
-  const bool doubles = !backend.uses_host_memory() &&
-                       3 * doubled.launch().scratch_bytes <= backend.fast_scratch_bytes();
-  std::ignore = (doubles && launch(doubled, false)) ||
-                launch(ApplyToWideTile<Scalar>{members...}, false) ||
-                launch(ApplyToHalfTile<Scalar>{members...}, false) ||
-                launch(ApplyToThinTile<Scalar>{members...}, false) ||
-                launch(ApplyToWideTile<Scalar>{members...}, true);
-}
-
-}  // namespace
 
 template <class Scalar>
 Propagator<Scalar>::Propagator(Backend& backend, Profile& profile, FermionMatrix<Scalar>& matrix)
@@ -182,13 +160,10 @@ void Propagator<Scalar>::apply_chain(const Route& route, bool wraps, Matrices<Sc
 }
 
 template <class Scalar>
-const Buffer<GatePass>& Propagator<Scalar>::passes_for(const Route& route) {
+const SparseProduct<Scalar>& Propagator<Scalar>::sparse_product(const Route& route, Side side) {
   const Key key = key_of(route);
   const auto [start, length, dual] = key;
-  if (const auto known = passes_.find(key); known != passes_.end()) return known->second;
-  const SliceShape shape{op_.ndim, op_.diagonal != nullptr, op_.zep_stride == 0};
-  return passes_
-      .try_emplace(key, backend_, gate_passes(matrix_.stages_on_host(), shape, start, length, dual))
+  return sparse_products_.try_emplace({key, side}, backend_, matrix_, side, start, length, dual)
       .first->second;
 }
 
@@ -209,10 +184,8 @@ void Propagator<Scalar>::apply(const Route& route, Side side, Matrices<Scalar> i
     while (end != last && !meets_dense(end)) end += step;
     const int* new_order = end == last ? route.order_out : nullptr;
     if (end != position || order != nullptr || new_order != nullptr) {
-      const int count = matrix_.stages().count;
-      const Buffer<GatePass>& passes = passes_for({position, end, dual});
-      launch_widest<Scalar>(backend_, op_, matrix_.stages(), position / count, passes.data(),
-                            static_cast<int>(passes.size()), dual, side, in, out, order, new_order);
+      sparse_product({position, end, dual}, side)
+          .apply(position / matrix_.stages().count, {side, in, out, order, new_order});
       in = out;
     }
     if (end == last) break;

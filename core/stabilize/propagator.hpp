@@ -6,8 +6,7 @@
 
 #include "core/backend/profile.hpp"
 #include "core/fermion/fermion_matrix.hpp"
-#include "core/stabilize/gate_passes.hpp"
-#include "core/stabilize/insertion.hpp"
+#include "core/stabilize/sparse_product.hpp"
 
 namespace dqmc {
 
@@ -70,7 +69,7 @@ class Propagator {
 
   void apply_diagonal(bool divides, Matrices<Scalar> in, Matrices<Scalar> out);
   void apply(const Route& route, Side side, Matrices<Scalar> in, Matrices<Scalar> out);
-  const Buffer<GatePass>& passes_for(const Route& route);
+  const SparseProduct<Scalar>& sparse_product(const Route& route, Side side);
   void multiply_by_hopping(int power, Side side, Matrices<Scalar> in, Matrices<Scalar> out);
 
   Backend& backend_;
@@ -82,7 +81,7 @@ class Propagator {
   bool uses_chains_;
   Insertions insertions_;
   HeldInsertions held_;
-  std::map<Key, Buffer<GatePass>> passes_;
+  std::map<std::pair<Key, Side>, SparseProduct<Scalar>> sparse_products_;
   std::map<Key, std::shared_ptr<const void>> fixed_products_;
   std::map<std::pair<Key, bool>, Buffer<ChainLink<Scalar>>> chains_;
 };

@@ -10,6 +10,7 @@ ONE_SWEEP = (
     f"stabilization.interval={MEASURED_AT[1]}",
     "measure.time_displaced=true",
     "measure.wrap_open=true",  # test_open_edges.py goes from there to the default
+    "measure.symmetrize=false",
     "run={walkers: 1, warmup: 2, sweeps: 1}",
 )
 

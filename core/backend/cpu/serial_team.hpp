@@ -65,6 +65,21 @@ class StackBlock {
     }
   }
 
+  template <int kBlocks, class Choose>
+  static std::uint64_t eliminate_chosen(StackBlock (&blocks)[kBlocks], int size,
+                                        const Choose& choose) {
+    std::uint64_t chosen = 0;
+    each_step(size, [&](Step step) {
+      Scalar pivots[kBlocks];
+      Scalar gains[kBlocks];
+      for (int block = 0; block < kBlocks; ++block) pivots[block] = blocks[block].pivot(step);
+      if (!choose(step.index, pivots, gains)) return;
+      chosen |= std::uint64_t{1} << step.index;
+      for (int block = 0; block < kBlocks; ++block) blocks[block].eliminate(step, gains[block]);
+    });
+    return chosen;
+  }
+
  private:
   static constexpr int kSize = kStackBlockSize;
   using Column = std::array<Scalar, kSize>;
@@ -79,6 +94,8 @@ struct SerialTeam {
   static constexpr int kPackBytes = 128;
   template <class Scalar, int kLanes, Elimination kElimination>
   using PivotBlock = StackBlock<Scalar, kElimination>;
+  template <class Scalar, Elimination kElimination>
+  using ChoiceBlock = StackBlock<Scalar, kElimination>;
 
   template <class Body>
   void each(Index count, const Body& body) const {
@@ -95,6 +112,12 @@ struct SerialTeam {
   void each(int outer, const Body& body) const {
     each(outer, kInner, body);
   }
+  // A copy into the scratch, which is complete only after await_fetches().
+  template <class T>
+  static void fetch(T& to, const T& from) {
+    to = from;
+  }
+  static void await_fetches() {}
   static void sync() {}
   static bool leads() { return true; }
   static double sum(double value) { return value; }

@@ -8,6 +8,7 @@ namespace dqmc::format2 {
 
 void migrate_config(Config& config) {
   config.measure.wrap_open = true;
+  config.measure.symmetrize = false;
   config.measure.reweights = config.measure.reweights && config.measure.reweighting_is_named;
 }
 
@@ -29,8 +30,7 @@ void migrate_plan(RunRecord& record) {
     requested.automatic_warmup = false;
     requested.warmup = record.config.run.warmup;
   } else if (requested.automatic_warmup) {
-    record.state.of<Steering>().watched_sweeps = 1;
-    record.change_warmup(record.config.run.warmup);
+    record.begin_automatic_warmup(record.config.run.warmup);
   }
   if (requested.target_error.empty() || record.measurements() < kFirstLook) return;
   const Estimates estimates = estimate(record.observables, {{record.state.bins}});

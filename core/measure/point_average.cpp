@@ -1,0 +1,258 @@
+#include "core/measure/point_average.hpp"
+
+#include <algorithm>
+#include <numeric>
+#include <utility>
+
+namespace dqmc {
+namespace {
+
+constexpr double kRelativeRounding = 1e-10;
+
+// Each ladder as whether it creates, its flavour and its site.
+using Monomials = std::map<std::vector<std::array<int, 3>>, Complex>;
+
+// Empty for an operator that holds a field.
+Monomials monomials_at(const Operator& op, int anchor, const std::function<int(int)>& moved) {
+  Monomials sum;
+  for (const Term& term : op.terms) {
+    Monomials product{{{}, term.coefficient}};
+    for (const Multiplier& factor : term.multipliers) {
+      if (factor.is_link) return {};
+      const Complex amplitude = factor.stencil->tap(0, anchor).amplitude;
+      Complex& value = product.begin()->second;
+      value = (factor.conjugated ? conj(amplitude) : amplitude) * value;
+    }
+    for (const Ladder& ladder : term.ladders) {
+      for (const auto& [ladders, value] : std::exchange(product, {})) {
+        for (int k = 0; k < ladder.stencil->width; ++k) {
+          const auto [site, amplitude] = ladder.stencil->tap(k, anchor);
+          auto longer = ladders;
+          longer.push_back({ladder.creates ? 1 : 0, ladder.flavor, moved(site)});
+          product[longer] += (ladder.creates ? conj(amplitude) : amplitude) * value;
+        }
+      }
+    }
+    for (const auto& [ladders, value] : product) sum[ladders] += value;
+  }
+  std::erase_if(sum, [](const auto& term) { return abs2(term.second) == 0; });
+  return sum;
+}
+
+// The phase by which the first is a multiple of the second.
+std::optional<Complex> phase_between(const Monomials& first, const Monomials& second) {
+  if (first.size() != second.size()) return std::nullopt;
+  const Complex phase = first.begin()->second * reciprocal(second.begin()->second);
+  const auto agree = [&](const auto& a, const auto& b) {
+    return a.first == b.first &&
+           magnitude(a.second - phase * b.second) <= kRelativeRounding * magnitude(a.second);
+  };
+  if (std::abs(abs2(phase) - 1) > kRelativeRounding || !std::ranges::equal(first, second, agree))
+    return std::nullopt;
+  return phase;
+}
+
+// Sets of places whose values are equal but for their signs.
+class Orbits {
+ public:
+  explicit Orbits(Index length) : parents_(length), signs_(length, 1), vanishes_(length) {
+    std::iota(parents_.begin(), parents_.end(), 0);
+  }
+
+  void join(Index first, Index second, int sign) {
+    const auto [one, of_one] = root(first);
+    const auto [other, of_other] = root(second);
+    vanishes_[std::min(one, other)] =
+        vanishes_[one] || vanishes_[other] || (one == other && of_one * of_other != sign);
+    if (one == other) return;
+    parents_[std::max(one, other)] = std::min(one, other);
+    signs_[std::max(one, other)] = of_one * of_other * sign;
+  }
+  // With the sign between the two.
+  [[nodiscard]] std::pair<Index, int> root(Index place) const {
+    int sign = 1;
+    for (; parents_[place] != place; place = parents_[place]) sign *= signs_[place];
+    return {place, sign};
+  }
+  [[nodiscard]] bool vanishes(Index root) const { return vanishes_[root]; }
+
+ private:
+  std::vector<Index> parents_;
+  std::vector<int> signs_;
+  std::vector<bool> vanishes_;
+};
+
+// What one operation says of the values of a row.
+class Relations {
+ public:
+  Relations(const Catalogue& catalogue, const ObservableSet& observables,
+            const PointOperation& operation, Orbits& orbits)
+      : catalogue_(catalogue),
+        observables_(observables),
+        operation_(operation),
+        orbits_(orbits),
+        grid_(catalogue.crystal()->grid) {}
+
+  void relate(const Channel& from, const Channel& to) {
+    if (from.displaced != to.displaced || !from.earlier != !to.earlier) return;
+    const Images& later = images(from.later, to.later);
+    if (later.empty()) return;
+    if (!from.earlier) return relate_means(from, to, later);
+    const Images& earlier = images(from.earlier, to.earlier);
+    if (earlier.empty() || from.span != grid_ || to.span != grid_) return;
+    for (const char* part : {"", "_imag"})
+      relate_correlators(from.correlator + part, to.correlator + part, later, earlier);
+    if (later.size() > 1 || from.scale != to.scale) return;
+    const Complex phase = conj(later[0].phase) * earlier[0].phase;
+    link(from.uniform, to.uniform, phase, std::identity());
+    if (from.staggered.empty()) return;
+    const std::vector<int> signs = catalogue_.lattice().staggered_signs();
+    link(from.staggered, to.staggered, 1.0 * signs[later[0].cell] * signs[earlier[0].cell] * phase,
+         std::identity());
+  }
+
+ private:
+  // Of one kind of anchor in the first cell.
+  struct Image {
+    int kind;
+    int cell;
+    Complex phase;
+  };
+  // Empty unless every kind has one.
+  using Images = std::vector<Image>;
+
+  [[nodiscard]] int kinds_of(const Operator& op) const { return op.anchors / grid_.cells(); }
+
+  // The first ladder of the target must lie on one of the image's sites.
+  [[nodiscard]] std::optional<Image> find(const Monomials& image, const Operator& target) const {
+    const int orbitals = catalogue_.crystal()->orbitals();
+    for (int kind = 0; kind < kinds_of(target); ++kind) {
+      const Monomials first = monomials_at(target, kind, std::identity());
+      if (first.size() != image.size() || first.rbegin()->first.empty()) continue;
+      const Offset start = grid_.coordinates(first.rbegin()->first[0][2] / orbitals);
+      for (const auto& [ladders, value] : image) {
+        if (ladders.empty()) continue;
+        const int cell =
+            grid_.shift(ladders[0][2] / orbitals, cell_at({-start[0], -start[1], -start[2]}));
+        if (const auto phase = phase_between(
+                image, monomials_at(target, cell * kinds_of(target) + kind, std::identity())))
+          return Image{kind, cell, *phase};
+      }
+    }
+    return std::nullopt;
+  }
+  [[nodiscard]] int cell_at(Offset offset) const { return operation_.cell_after(grid_, 0, offset); }
+
+  const Images& images(const SharedOperator& from, const SharedOperator& to) {
+    const auto [known, is_new] = images_.try_emplace({from.get(), to.get()});
+    Images& all = known->second;
+    if (!is_new || from->anchors != to->anchors || from->anchors % grid_.cells() != 0) return all;
+    for (int kind = 0; kind < kinds_of(*from); ++kind) {
+      const Monomials moved =
+          monomials_at(*from, kind, [&](int site) { return operation_.site_after(grid_, site); });
+      const std::optional<Image> image = moved.empty() ? std::nullopt : find(moved, *to);
+      if (!image) return all = {};
+      all.push_back(*image);
+    }
+    return all;
+  }
+
+  // value[k] = phase · value[place_of(k)], for `count` elements from `first`, at each time. Only
+  // real parts are related, so the phase must be a sign.
+  void link(const std::string& from, const std::string& to, Complex phase,
+            const std::function<Index(Index)>& place_of, Index first = 0, Index count = 1,
+            Index length = 1) {
+    const Observable* one = observables_.find(from);
+    const Observable* other = observables_.find(to);
+    if (one == nullptr || other == nullptr || std::abs(phase.im) > kRelativeRounding) return;
+    for (Index k = first; k < first + count; ++k) {
+      const Index place = place_of(k);
+      for (Index time = 0; time < one->size(); time += length)
+        orbits_.join(one->offset + time + k, other->offset + time + place, phase.re > 0 ? 1 : -1);
+    }
+  }
+
+  void relate_means(const Channel& from, const Channel& to, const Images& images) {
+    const Index kinds = std::ssize(images);
+    for (Index kind = 0; kind < kinds; ++kind) {
+      const Image& image = images[kind];
+      for (int cell = 0; cell < grid_.cells() && !from.each.empty(); ++cell) {
+        const Index place = operation_.cell_after(grid_, cell, grid_.coordinates(image.cell));
+        link(
+            from.each, to.each, image.phase, [&](Index) { return place * kinds + image.kind; },
+            cell * kinds + kind, 1, from.anchors());
+      }
+    }
+    const auto is_whole = [&](const Channel& part) {
+      return std::ranges::count(catalogue_.channels(), part.local, &Channel::local) == 1;
+    };
+    if (kinds == 1 && from.scale == to.scale && is_whole(from) && is_whole(to))
+      link(from.local, to.local, images[0].phase, std::identity());
+  }
+
+  void relate_correlators(const std::string& from, const std::string& to, const Images& later,
+                          const Images& earlier) {
+    const Index cells = grid_.cells();
+    const Index kinds = std::ssize(later);
+    for (Index pair = 0; pair < kinds * kinds; ++pair) {
+      const Image& a = later[pair / kinds];
+      const Image& b = earlier[pair % kinds];
+      Offset shift = grid_.coordinates(a.cell);
+      std::ranges::transform(shift, grid_.coordinates(b.cell), shift.begin(), std::minus());
+      const auto place_of = [&](Index k) {
+        return (a.kind * kinds + b.kind) * cells +
+               operation_.cell_after(grid_, static_cast<int>(k % cells), shift);
+      };
+      link(from, to, conj(a.phase) * b.phase, place_of, pair * cells, cells, kinds * kinds * cells);
+    }
+  }
+
+  const Catalogue& catalogue_;
+  const ObservableSet& observables_;
+  const PointOperation& operation_;
+  Orbits& orbits_;
+  Grid grid_;
+  std::map<std::pair<const Operator*, const Operator*>, Images> images_;
+};
+
+}  // namespace
+
+PointAverage::PointAverage(const Catalogue& catalogue, const ObservableSet& observables,
+                           const std::vector<PointOperation>& operations)
+    : length_(observables.measured_length()) {
+  if (operations.empty()) return;
+  Orbits orbits(length_);
+  for (const PointOperation& operation : operations) {
+    Relations relations(catalogue, observables, operation, orbits);
+    for (const Channel& from : catalogue.channels()) {
+      for (const Channel& to : catalogue.channels()) relations.relate(from, to);
+    }
+  }
+  std::vector<std::pair<Index, Member>> by_root;
+  for (Index place = 0; place < length_; ++place) {
+    const auto [root, sign] = orbits.root(place);
+    by_root.push_back({root, {place, orbits.vanishes(root) ? 0.0 : sign}});
+  }
+  std::ranges::stable_sort(by_root, {}, [](const auto& entry) { return entry.first; });
+  for (Index first = 0, end = 0; first < length_; first = end) {
+    while (end < length_ && by_root[end].first == by_root[first].first) ++end;
+    if (end == first + 1 && by_root[first].second.sign != 0) continue;
+    for (Index k = first; k < end; ++k) members_.push_back(by_root[k].second);
+    ends_.push_back(std::ssize(members_));
+  }
+}
+
+void PointAverage::apply(std::span<double> rows) const {
+  for (Index row = 0; row < std::ssize(rows); row += length_) {
+    for (Index first = 0; const Index end : ends_) {
+      const auto orbit = std::span(members_).subspan(first, end - first);
+      double sum = 0;
+      for (const auto [place, sign] : orbit) sum += sign * rows[row + place];
+      const double mean = sum / static_cast<double>(orbit.size());
+      for (const auto [place, sign] : orbit) rows[row + place] = sign * mean;
+      first = end;
+    }
+  }
+}
+
+}  // namespace dqmc
