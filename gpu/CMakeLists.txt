@@ -5,7 +5,8 @@ if(DQMC_HAS_CUDA)
   set(CMAKE_CUDA20_STANDARD_COMPILE_OPTION -std=c++20) # Debian 12's CMake 3.25.1 lacks it
   find_package(CUDAToolkit 12 REQUIRED)
   add_library(dqmc_gpu STATIC baselines.cu chain.cu cr_resident.cu cr_streaming.cu dense.cpp devices.cpp
-                              gpu_backend.cpp inverse.cu jacobi.cu pivot_step.cu portable_kernels.cu
+                              gpu_backend.cpp inverse.cu jacobi.cu pivot_step.cu pivot_stream.cu
+                              portable_kernels.cu
                               products.cu queue.cu slice_tables.cpp)
   dqmc_kernel_sources(gpu gpu/launchers.cuh cu gpu_kernel_sources)
   add_library(dqmc_gpu_kernels OBJECT ${gpu_kernel_sources})

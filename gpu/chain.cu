@@ -49,14 +49,13 @@ struct Vectors {
     const double2* own = settled(reinterpret_cast<const double2*>(matrix) + threadIdx.x % kWarp);
     double2 sums[kTiles][2]{};
 #pragma unroll
-    for (int step = 0; step < kSteps; ++step) {  // NOLINT(*-loop-convert): it must unroll
+    for (int step = 0; step < kSteps; step += kInPair<Scalar>) {
+      const double2 pair = pairs[step];
+      const double2 other = kIsComplex<Scalar> ? double2{-pair.y, pair.x} : pairs[step | 1];
 #pragma unroll
-      for (int tile = 0; tile < kTiles; tile += kInPair<Scalar>, own += kWarp) {
+      for (int tile = 0; tile < kTiles; ++tile, own += kWarp) {
         const double2 factors = __ldg(own);
-        const double2 pair = pairs[step];
-        add_tensor_product(pair, factors.x, sums[tile]);
-        add_tensor_product(kIsComplex<Scalar> ? double2{-pair.y, pair.x} : pair, factors.y,
-                           sums[tile + kInPair<Scalar> - 1]);
+        add_tensor_products(pair, factors.x, other, factors.y, sums[tile]);
       }
     }
 #pragma unroll
@@ -163,12 +162,12 @@ std::shared_ptr<const void> arranged_links(Backend& backend, const Scalar* fixed
   std::vector<Scalar> plain(count * kArea);
   backend.copy(plain.data(), fixed, plain.size() * sizeof(Scalar));
   std::vector<Scalar> arranged;
-  for (int step = 0; step < count * kSteps; ++step) {
-    for (int k = 0; k < kTiles * kWarp; ++k) {
+  for (int first = 0; first < count * kSteps; first += kInPair<Scalar>) {
+    for (int k = 0; k < kTiles * kWarp * kInPair<Scalar>; ++k) {
+      const int step = first + k % kInPair<Scalar>;
       const int lane = k / kInPair<Scalar> % kWarp;
-      const int tile = k / kInPair<Scalar> / kWarp * kInPair<Scalar> + k % kInPair<Scalar>;
       const int g = lane / 4;
-      const int row = tile * kTensorWidth + g % 2 * kTensorDepth + g / 2;
+      const int row = k / kInPair<Scalar> / kWarp * kTensorWidth + g % 2 * kTensorDepth + g / 2;
       arranged.push_back(plain[(step * kTensorDepth + lane % 4) * kSquareSide + row]);
     }
   }

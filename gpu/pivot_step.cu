@@ -8,13 +8,13 @@
 #include "gpu/block_team.cuh"
 #include "gpu/fused.hpp"
 #include "gpu/launch.cuh"
+#include "gpu/taken_pivots.cuh"
 #include "gpu/tensor_product.cuh"
 
 namespace dqmc::gpu {
 namespace {
 
 constexpr int kThreads = 256;
-constexpr int kPrefetch = 1;
 constexpr int kRowsOfWarp = 2 * kTensorWidth;
 constexpr int kRowsOfBlock = kRowsOfWarp * kThreads / kWarp;
 
@@ -24,31 +24,6 @@ struct Columns {
   int rows;
   int pitch;
   int count;
-};
-
-struct TakenPivots {
-  int list[kSquareSide];    // filled up with the first pivot
-  int places[kSquareSide];  // in the list, or −1
-  int count;
-
-  // By the first warp.
-  __device__ __forceinline__ void find(const std::uint8_t* taken, int size) {
-    const int lane = static_cast<int>(threadIdx.x);
-    const bool own[2] = {lane < size && taken[lane] != 0,
-                         kWarp + lane < size && taken[kWarp + lane] != 0};
-    list[lane] = list[kWarp + lane] = 0;
-    __syncwarp();
-    int before = 0;
-#pragma unroll
-    for (int half = 0; half < 2; ++half) {
-      const unsigned all = __ballot_sync(kWholeWarp, own[half] ? 1 : 0);
-      const int place = before + __popc(all & ((1U << lane) - 1));
-      places[half * kWarp + lane] = own[half] ? place : -1;
-      if (own[half]) list[place] = half * kWarp + lane;
-      before += __popc(all);
-    }
-    if (lane == 0) count = before;
-  }
 };
 
 // A warp's 16 rows of a strip. The square has one plane for each of the kParts of a number, with a
@@ -170,10 +145,6 @@ class Strips {
     const Columns pivots = columns_of(step_.green, step_.first, size());
     const bool is_cleared = inverts() && first == step_.first;
     const int top = static_cast<int>(threadIdx.x / kWarp) * kRowsOfWarp;
-    if (kPrefetch == 1 || kPrefetch == 3) prefetch(strip, 0);
-    if (kPrefetch == 2)
-      for (int r = 0; r < strip.rows; r += kRowsOfBlock) prefetch(strip, r);
-    if (kPrefetch == 3) prefetch(columns_of(step_.weights, 0, size()), 0);
     gather_rows(top, strip, is_cleared);
     if (taken_.count == 0 && !inverts()) return;
     weigh_rows(top);
@@ -181,7 +152,6 @@ class Strips {
     for (int own = top; own < strip.rows; own += kRowsOfBlock) {
       Tile tile{own};
       if (!is_cleared) tile.load(strip);
-      if (kPrefetch == 1 || kPrefetch == 3) prefetch(strip, own - top + kRowsOfBlock);
       tile.add_product(pivots, taken_, square());
       if (own < kParts * (step_.first + size()) && own + kRowsOfWarp > kParts * step_.first)
         mend_rows_of_pivots(tile);
@@ -202,15 +172,6 @@ class Strips {
                                                               int first, int count) const {
     return {reinterpret_cast<double*>(&all(matrix_, 0, first)), kParts * all.rows,
             kParts * all.pitch, count};
-  }
-
-  // Memory then works while the block waits or multiplies.
-  static __device__ __forceinline__ void prefetch(Columns strip, int top) {
-    constexpr int kWarps = kThreads / kWarp;
-    const int row = top + static_cast<int>(threadIdx.x % kWarps) * kRowsOfWarp;
-    for (auto column = static_cast<int>(threadIdx.x / kWarps);
-         column < strip.count && row < strip.rows; column += kWarp)
-      asm volatile("prefetch.global.L2 [%0];" ::"l"(strip.data + (column * strip.pitch + row)));
   }
 
   // The square gets the taken rows of g, and zeros to fill up the last step of a product.
@@ -313,6 +274,9 @@ bool is_aligned(const Matrices<Scalar>& matrices, int first) {
 
 template <class Scalar>
 void fused_pivot_step(const PivotStep<Scalar>& step, unsigned* finished) {
+  if constexpr (!kIsComplex<Scalar>) {
+    if (is_aligned(step.green, 0) && stream_pivot_step(step)) return;
+  }
   const int size = step.weights.rows;
   const auto strips_in = [](int columns) {
     return static_cast<int>(ceil_div(columns, kSquareSide));

@@ -1,6 +1,7 @@
 // A ChoiceBlock in the sums of the tensor cores. A warp holds 16 real or 8 complex rows, in tiles
 // of 8 columns. The warp that has a panel's corner does its steps there alone, which leaves the V
-// of the chosen pivots. After one barrier, all warps subtract columns · V · rows.
+// of the chosen pivots. After one barrier, all warps subtract columns · V · rows. That moves the
+// tiles on by one, so that the panel's is always the first.
 #pragma once
 
 #include "core/backend/pivot_block.hpp"
@@ -34,19 +35,32 @@ class TensorBlock {
   template <int kBlocks, class Choose>
   static __device__ __forceinline__ std::uint64_t eliminate_chosen(TensorBlock (&blocks)[kBlocks],
                                                                    int size, const Choose& choose) {
+    const int own = warp();
     std::uint64_t all = 0;
-#pragma unroll
-    for (int panel = 0; panel < kTiles; ++panel) {
-      if (panel * kTensorWidth >= size) break;
-      if (warp() == panel / kHalves) lead(blocks, panel, size, choose);
+#pragma unroll 1
+    for (int panel = 0; panel * kTensorWidth < size; ++panel) {
+      if (own == panel / kHalves) lead(blocks, panel, size, choose);
       __syncthreads();
       const unsigned chosen = blocks[0].chosen_in(panel);
       all |= std::uint64_t{chosen} << (panel * kTensorWidth);
-      if (chosen == 0 || warp() * kHalves * kTensorWidth >= size) continue;
 #pragma unroll
-      for (TensorBlock& block : blocks) block.follow(panel, chosen, size);
+      for (TensorBlock& block : blocks) {
+        if (own * kHalves * kTensorWidth < size) block.follow(own, panel, chosen);
+        block.first_tile_ = panel + 1;
+      }
     }
     return all;
+  }
+
+  // Good to the last bit or so, and with no branch for extreme values, which would lengthen each
+  // step.
+  static __device__ __forceinline__ Scalar reciprocal_of(Scalar value) {
+    const double divisor = kIsComplex<Scalar> ? abs2(value) : real(value);
+    double inverse = 0;
+    asm("rcp.approx.ftz.f64 %0, %1;" : "=d"(inverse) : "d"(divisor));
+    const double miss = fma(-divisor, inverse, 1.0);
+    inverse = fma(inverse, fma(miss, miss, miss), inverse);
+    return kIsComplex<Scalar> ? inverse * conj(value) : from_real<Scalar>(inverse);
   }
 
  private:
@@ -60,7 +74,10 @@ class TensorBlock {
   };
   using Tile = Pair[kHalves];
 
-  static __device__ __forceinline__ int warp() { return static_cast<int>(threadIdx.x / kWarp); }
+  // The shuffle tells the compiler that no branch on it divides a warp.
+  static __device__ __forceinline__ int warp() {
+    return __shfl_sync(kWholeWarp, static_cast<int>(threadIdx.x / kWarp), 0);
+  }
   static __device__ __forceinline__ int column(int k) { return 2 * lane_t() + k; }
   static __device__ __forceinline__ Scalar identity(int i, int j) {
     return from_real<Scalar>(i == j ? 1 : 0);
@@ -76,12 +93,14 @@ class TensorBlock {
   }
   template <class Body>
   __device__ __forceinline__ void each_element(const Body& body) {
+    const int top = warp() * kHalves * kTensorWidth + lane_g();
 #pragma unroll
     for (int n = 0; n < 2 * kTiles * kHalves; ++n) {
       const int tile = n / kHalves / 2;
       const int k = n / kHalves % 2;
-      body((warp() * kHalves + n % kHalves) * kTensorWidth + lane_g(),
-           tile * kTensorWidth + column(k), tiles_[tile][n % kHalves].at[k]);
+      body(top + n % kHalves * kTensorWidth,
+           (first_tile_ + tile) % kTiles * kTensorWidth + column(k),
+           tiles_[tile][n % kHalves].at[k]);
     }
   }
 
@@ -93,48 +112,51 @@ class TensorBlock {
     return *reinterpret_cast<unsigned*>(shared_tile(panel, kTiles + 1));
   }
 
-  // One step of the kind kInverse, at the pivot 2 t + k.
-  static __device__ __forceinline__ void eliminate(Pair& corner, int t, int k, Scalar gain) {
-    const int pivot = 2 * t + k;
-    const Scalar in_column = of_lane(corner.at[k], lane_g(), t);
-    const Scalar factor = lane_g() == pivot ? gain : -gain * in_column;
-#pragma unroll
-    for (int n = 0; n < 2; ++n) {
-      const Scalar in_row = of_lane(corner.at[n], pivot, lane_t());
-      const bool is_pivot = n == k && lane_t() == t;
-      corner.at[n] = multiply_add(factor, is_pivot ? from_real<Scalar>(1) : in_row,
-                                  is_pivot || lane_g() == pivot ? Scalar{} : corner.at[n]);
-    }
-  }
-
+  // Steps of the kind kInverse. They have no branch, so all that one waits for is its pivot.
   template <int kBlocks, class Choose>
   static __device__ __forceinline__ void lead(TensorBlock (&blocks)[kBlocks], int panel, int size,
                                               const Choose& choose) {
     Pair corners[kBlocks];
 #pragma unroll
     for (int block = 0; block < kBlocks; ++block)
-      corners[block] = blocks[block].tiles_[panel][panel % kHalves];
+      corners[block] = blocks[block].row_of_panel(panel, 0);
     unsigned chosen = 0;
-#pragma unroll 1
-    for (int t = 0; t < kTensorWidth / 2; ++t) {
 #pragma unroll
-      for (int k = 0; k < 2; ++k) {
-        const int index = panel * kTensorWidth + 2 * t + k;
-        Scalar pivots[kBlocks];
-        Scalar gains[kBlocks];
+    for (int step = 0; step < kTensorWidth; ++step) {
+      Scalar pivots[kBlocks];
+      Scalar gains[kBlocks];
 #pragma unroll
-        for (int block = 0; block < kBlocks; ++block)
-          pivots[block] = of_lane(corners[block].at[k], 2 * t + k, t);
-        if (index >= size || !choose(index, pivots, gains)) continue;
-        chosen |= 1U << (2 * t + k);
+      for (int block = 0; block < kBlocks; ++block)
+        pivots[block] = of_lane(corners[block].at[step % 2], step, step / 2);
+      const int index = panel * kTensorWidth + step;
+      const bool is_chosen = choose(min(index, size - 1), pivots, gains) & (index < size);
+      chosen |= is_chosen ? 1U << step : 0;
 #pragma unroll
-        for (int block = 0; block < kBlocks; ++block) eliminate(corners[block], t, k, gains[block]);
+      for (int block = 0; block < kBlocks; ++block) {
+        Pair& corner = corners[block];
+        const Scalar in_column = of_lane(corner.at[step % 2], lane_g(), step / 2);
+#pragma unroll
+        for (int k = 0; k < 2; ++k) {
+          const Scalar in_row = of_lane(corner.at[k], step, lane_t());
+          const Scalar product = (lane_g() == step ? from_real<Scalar>(1) : -in_column) *
+                                 (column(k) == step ? from_real<Scalar>(1) : in_row);
+          const Scalar kept = lane_g() == step || column(k) == step ? Scalar{} : corner.at[k];
+          corner.at[k] = is_chosen ? multiply_add(gains[block], product, kept) : corner.at[k];
+        }
       }
     }
 #pragma unroll
     for (int block = 0; block < kBlocks; ++block)
       blocks[block].publish(panel, chosen, corners[block]);
     if (threadIdx.x % kWarp == 0) blocks[0].chosen_in(panel) = chosen;
+  }
+
+  // In the warp that leads it.
+  [[nodiscard]] __device__ __forceinline__ Pair row_of_panel(int panel, int tile) const {
+    const Pair upper = tiles_[tile][0];
+    const Pair lower = tiles_[tile][kHalves - 1];
+    const bool is_upper = panel % kHalves == 0;
+    return {{is_upper ? upper.at[0] : lower.at[0], is_upper ? upper.at[1] : lower.at[1]}};
   }
 
   __device__ __forceinline__ void publish(int panel, unsigned chosen, const Pair& corner) const {
@@ -144,8 +166,8 @@ class TensorBlock {
       const Scalar one = identity(lane_g(), column(k));
 #pragma unroll
       for (int tile = 0; tile < kTiles; ++tile) {
-        Scalar value = tiles_[tile][panel % kHalves].at[k];
-        if (tile == panel && has(chosen, column(k))) value = kInverts ? one : value - one;
+        Scalar value = row_of_panel(panel, tile).at[k];
+        if (tile == 0 && has(chosen, column(k))) value = kInverts ? one : value - one;
         shared_tile(panel, tile)[place] = value;
       }
       shared_tile(panel, kTiles)[place] =
@@ -162,44 +184,47 @@ class TensorBlock {
 #pragma unroll
       for (int k = 0; k < 2; ++k) {
         const Complex own = left[0].at[k];
-        add_tensor_product({own.re, own.im}, right.at[k].re, sums);
-        add_tensor_product({-own.im, own.re}, right.at[k].im, sums);
+        add_tensor_products({own.re, own.im}, right.at[k].re, {-own.im, own.re}, right.at[k].im,
+                            sums);
       }
       to[0] = {{{sums[0].x, sums[1].x}, {sums[0].y, sums[1].y}}};
     } else {
       double2 sums[2] = {{to[0].at[0], to[0].at[1]}, {to[1].at[0], to[1].at[1]}};
-#pragma unroll
-      for (int k = 0; k < 2; ++k)
-        add_tensor_product({left[0].at[k], left[1].at[k]}, right.at[k], sums);
+      add_tensor_products({left[0].at[0], left[1].at[0]}, right.at[0],
+                          {left[0].at[1], left[1].at[1]}, right.at[1], sums);
 #pragma unroll
       for (int half = 0; half < 2; ++half) to[half] = {{sums[half].x, sums[half].y}};
     }
   }
 
-  __device__ __forceinline__ void follow(int panel, unsigned chosen, int size) {
-    const int half = panel % kHalves;
-    const bool clears_row = kInverts && warp() == panel / kHalves && has(chosen, lane_g());
-#pragma unroll
-    for (int n = 0; n < 2 * kTiles && clears_row; ++n) tiles_[n / 2][half].at[n % 2] = {};
+  __device__ __forceinline__ void follow(int warp, int panel, unsigned chosen) {
     Tile columns;
+    Tile first;
 #pragma unroll
-    for (int n = 0; n < 2 * kHalves; ++n) {
-      Scalar& own = tiles_[panel][n / 2].at[n % 2];
-      columns[n / 2].at[n % 2] =
-          clears_row && n / 2 == half ? -identity(lane_g(), column(n % 2)) : own;
-      if (kInverts && has(chosen, column(n % 2))) own = {};
+    for (int half = 0; half < kHalves; ++half) {
+      columns[half] = tiles_[0][half];
+      if (kInverts && warp * kHalves + half == panel && has(chosen, lane_g())) {
+        columns[half] = {{-identity(lane_g(), column(0)), -identity(lane_g(), column(1))}};
+#pragma unroll
+        for (Tile& tile : tiles_) tile[half] = {};
+      }
+#pragma unroll
+      for (int k = 0; k < 2; ++k)
+        first[half].at[k] = kInverts && has(chosen, column(k)) ? Scalar{} : tiles_[0][half].at[k];
     }
     Tile weighted{};
     add_product(columns, panel, kTiles, weighted);
-    // The next panel's corner comes first.
 #pragma unroll
-    for (int n = 1; n <= kTiles; ++n) {
-      const int tile = (panel + n) % kTiles;
-      if (tile * kTensorWidth < size) add_product(weighted, panel, tile, tiles_[tile]);
+    for (int tile = 0; tile < kTiles; ++tile) {
+#pragma unroll
+      for (int half = 0; half < kHalves; ++half)
+        tiles_[tile][half] = tile + 1 < kTiles ? tiles_[(tile + 1) % kTiles][half] : first[half];
+      add_product(weighted, panel, (tile + 1) % kTiles, tiles_[tile]);
     }
   }
 
   Scalar* shared_;
+  unsigned first_tile_ = 0;
   Tile tiles_[kTiles];
 };
 

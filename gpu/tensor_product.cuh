@@ -39,4 +39,18 @@ __device__ __forceinline__ void add_tensor_product(double2 a, double b, double2 
 #endif
 }
 
+// Two of those in one instruction, which a warp can issue as often.
+__device__ __forceinline__ void add_tensor_products(double2 a, double b, double2 next_a,
+                                                    double next_b, double2 (&sum)[2]) {
+#if __CUDA_ARCH__ >= 900
+  asm("mma.sync.aligned.m16n8k8.row.col.f64.f64.f64.f64"
+      " {%0,%1,%2,%3}, {%4,%5,%6,%7}, {%8,%9}, {%0,%1,%2,%3};"
+      : "+d"(sum[0].x), "+d"(sum[0].y), "+d"(sum[1].x), "+d"(sum[1].y)
+      : "d"(a.x), "d"(a.y), "d"(next_a.x), "d"(next_a.y), "d"(b), "d"(next_b));
+#else
+  add_tensor_product(a, b, sum);
+  add_tensor_product(next_a, next_b, sum);
+#endif
+}
+
 }  // namespace dqmc::gpu

@@ -32,6 +32,7 @@ struct Candidates {
 
   DQMC_KERNEL void find_factors(Index walker, int i, int j,
                                 double (&factors)[kInsertionKinds]) const {
+    DQMC_UNROLL
     for (double& factor : factors) factor = 1;
     for (int m = 0; m < matrices; ++m) {
       const TwoModes<Scalar> modes(green, walker * matrices + m, i, j);
@@ -40,7 +41,12 @@ struct Candidates {
         factors[kind] *= abs2(modes.ratio(insertion(i, j, kind)));
     }
     if (copies == 2) return;
-    for (double& factor : factors) factor = copies == 1 ? sqrt(factor) : pow(factor, copies / 2.0);
+    DQMC_UNROLL
+    for (double& factor : factors) {
+      double power = copies % 2 == 1 ? sqrt(factor) : 1;
+      for (int k = 1; k < copies; k += 2) power *= factor;
+      factor = power;
+    }
   }
 
   // Where the running sum of F, by second modes, passes `rest`.
@@ -86,6 +92,7 @@ struct SumCandidates {
                     double factors[kInsertionKinds];
                     candidates.find_factors(walker, i, j, factors);
                     double sum = 0;
+                    DQMC_UNROLL
                     for (const double factor : factors) sum += factor;
                     return i != j ? sum : 0;
                   });

@@ -41,7 +41,7 @@ struct DecideVertices {
   static constexpr bool kWhole = kPivots == Pivots::kWhole;
   static constexpr bool kSeveral = kPivots == Pivots::kSeveral;
   static constexpr int kMostLanes = kSeveral ? kManyBlockLanes : kChoiceLanes<Scalar>;
-  static constexpr int kMostRegisters = kSeveral ? 255 : kBlocks == 1 ? 100 : 168;
+  static constexpr int kMostRegisters = kSeveral ? 255 : kBlocks == 1 ? 128 : 255;
   static constexpr Index kBlockBytes =
       kSeveral ? block_scratch_bytes<Scalar>() : choice_scratch_bytes<Scalar>();
 
@@ -105,11 +105,17 @@ struct DecideVertices {
     const auto matrix_of = [&](int block, int step) {
       return walker * field.matrices + own_matrix(block, step);
     };
+    const auto corner_of = [&](const Matrices<Scalar>& all, int block, int origin) {
+      Scalar* corner = settled(&all(matrix_of(block, 0), origin, origin));
+      return [&, corner, pitch = all.pitch](int i, int j) -> Scalar& {
+        return corner[i % sharers() * active.step * all.stride +
+                      (j / sharers() * pitch + i / sharers())];
+      };
+    };
     DQMC_UNROLL
     for (int block = 0; block < kBlocks; ++block) {
-      blocks[block].fill(steps, [&](int i, int j) {
-        if (i % sharers() != j % sharers()) return Scalar{};
-        return green(matrix_of(block, i), first + i / sharers(), first + j / sharers());
+      blocks[block].fill(steps, [&, at = corner_of(green, block, first)](int i, int j) {
+        return i % sharers() == j % sharers() ? at(i, j) : Scalar{};
       });
     }
     team.each(steps, [&](Index k) { proposals[k] = propose(walker, static_cast<int>(k)); });
@@ -127,12 +133,12 @@ struct DecideVertices {
     const auto taken = [&](int step) { return (accepted.steps >> step & 1U) != 0; };
     DQMC_UNROLL
     for (int block = 0; block < kBlocks; ++block) {
+      const auto at = corner_of(kWhole ? green : weights, block, 0);
       blocks[block].drain(0, steps, [&](int i, int j, Scalar value) {
         if (kWhole) {
-          green(matrix_of(block, i), i, j) = identity(i, j) - value;
+          at(i, j) = identity(i, j) - value;
         } else if (i % sharers() == j % sharers()) {
-          weights(matrix_of(block, i), i / sharers(), j / sharers()) =
-              taken(i) && taken(j) ? -value : Scalar{};
+          at(i, j) = taken(i) && taken(j) ? -value : Scalar{};
         }
       });
     }
@@ -159,7 +165,7 @@ struct DecideVertices {
       for (int block = 0; block < kBlocks; ++block) {
         const Scalar ratio = ratio_of(proposal.change[block], pivots[block]);
         product *= abs2(ratio);
-        gains[block] = proposal.change[block] * reciprocal(ratio);
+        gains[block] = proposal.change[block] * Block::reciprocal_of(ratio);
       }
       return product > proposal.threshold;
     };

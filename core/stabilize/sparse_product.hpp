@@ -1,12 +1,12 @@
 #pragma once
 
 #include "core/fermion/fermion_matrix.hpp"
-#include "core/stabilize/cluster_passes.hpp"
+#include "core/stabilize/ring_passes.hpp"
 #include "core/stabilize/vector_tile.hpp"
 
 namespace dqmc {
 
-// Some stages in a row, none of them dense, as one kernel. It takes them by clusters if that makes
+// Some stages in a row, none of them dense, as one kernel. It takes them round rings if that makes
 // fewer passes over the matrices.
 template <class Scalar>
 class SparseProduct {
@@ -23,9 +23,10 @@ class SparseProduct {
   const FermionMatrix<Scalar>& matrix_;
   bool dual_;
   Buffer<GatePass> gate_passes_;
-  Buffer<ClusterPass> cluster_passes_;
-  Buffer<Cluster> clusters_;
-  Buffer<ClusterMatrix<Scalar>> cluster_matrices_;
+  Buffer<RingPass> ring_passes_;
+  Buffer<RingPlan::Word> ring_tables_;
+  int bytes_before_rings_ = 0;
+  int bytes_before_steps_ = 0;
 };
 
 }  // namespace dqmc

@@ -70,41 +70,51 @@ class VectorTile {
 
   // The team must await its fetches and sync. Past the edge, the last vector stands in.
   DQMC_KERNEL void fetch(const Team& team) const {
-    each_element<true>(team, all_.in, all_.order_in,
-                       [&](Scalar& own, const Scalar& in_matrix) { team.fetch(own, in_matrix); });
+    each_part<true>(team, all_.in, all_.order_in,
+                    [&](auto& own, const auto& in_matrix) { team.fetch(own, in_matrix); });
   }
   DQMC_KERNEL void store(const Team& team) const {
-    each_element<false>(team, all_.out, all_.order_out,
-                        [](const Scalar& own, Scalar& in_matrix) { in_matrix = own; });
+    each_part<false>(team, all_.out, all_.order_out,
+                     [](const auto& own, auto& in_matrix) { in_matrix = own; });
   }
 
  private:
-  // Neighbouring lanes take neighbouring elements, both here and in the matrix.
+  // Calls body(here, in the matrix) with numbers or whole packs. Neighbouring lanes take neighbours
+  // in both.
   template <bool kFillsUp, class Body>
-  DQMC_KERNEL void each_element(const Team& team, const Matrices<Scalar>& matrices,
-                                const int* order, const Body& body) const {
+  DQMC_KERNEL void each_part(const Team& team, const Matrices<Scalar>& matrices, const int* order,
+                             const Body& body) const {
+    const bool takes_rows = all_.side == Side::kRight;
     const int last = all_.vectors() - first_ - 1;
-    const auto row_of = [&](int place) {
-      return reinterpret_cast<Scalar*>(&at(order != nullptr ? order[place] : place, 0));
-    };
-    const auto visit = [&](Scalar* row, Scalar* first, int stride, int vector) {
-      if (kFillsUp || vector <= last)
-        body(row[vector], first[(kFillsUp && vector > last ? last : vector) * stride]);
-    };
-    if (all_.side == Side::kRight) {
-      Scalar* corner = settled(&matrices(matrix_, first_, 0));
-      team.template each<Shape::kVectors>(all_.modes(), [&](int place, int vector) {
-        visit(row_of(place), corner + Index{place} * matrices.pitch, 1, vector);
+    const int pitch = matrices.pitch;
+    Scalar* corner = settled(&matrices(matrix_, takes_rows ? first_ : 0, takes_rows ? 0 : first_));
+    const auto mode_at = [&](int place) { return order != nullptr ? order[place] : place; };
+    const bool is_full = last + 1 >= Shape::kVectors;
+    if (takes_rows && is_full && pitch * sizeof(Scalar) % alignof(Pack) == 0 &&
+        reinterpret_cast<std::uintptr_t>(corner) % alignof(Pack) == 0) {
+      team.template each<kPacks>(all_.modes(), [&](int place, int pack) {
+        body(at(mode_at(place), pack),
+             reinterpret_cast<Pack*>(corner + Index{place} * pitch)[pack]);
       });
-      return;
+    } else if (takes_rows || !is_full) {
+      const auto visit = [&](int place, int vector) {
+        const Index own = vector > last ? last : vector;
+        if (kFillsUp || vector <= last)
+          body(at(mode_at(place), vector / kWidth).values[vector % kWidth],
+               corner[takes_rows ? Index{place} * pitch + own : own * pitch + place]);
+      };
+      if (takes_rows) return team.template each<Shape::kVectors>(all_.modes(), visit);
+      team.each(Shape::kVectors, all_.modes(),
+                [&](int vector, int place) { visit(place, vector); });
+    } else {
+      team.template each<kWidth>(all_.modes(), [&](int place, int within) {
+        Pack* row = &at(mode_at(place), 0);
+        Scalar* column = settled(corner + (within * pitch + place));
+        DQMC_UNROLL
+        for (int pack = 0; pack < kPacks; ++pack, column += Index{kWidth} * pitch)
+          body(row[pack].values[within], *column);
+      });
     }
-    Scalar* corner = settled(&matrices(matrix_, 0, first_));
-    team.template each<kWidth>(all_.modes(), [&](int place, int within) {
-      Scalar* row = row_of(place);
-      DQMC_UNROLL
-      for (int pack = 0; pack < kPacks; ++pack)
-        visit(row, corner + place, matrices.pitch, pack * kWidth + within);
-    });
   }
 
   const TiledMatrices<Scalar>& all_;

@@ -1,6 +1,6 @@
 #include "core/fermion/fermion_matrix.hpp"
-#include "core/stabilize/cluster_kernels.hpp"
 #include "core/stabilize/propagator_kernels.hpp"
+#include "core/stabilize/ring_kernels.hpp"
 #include "tests/support.hpp"
 
 namespace dqmc::test {
@@ -72,36 +72,37 @@ TEMPLATE_TEST_CASE("tiles of every width apply a slice", "[green]", double, Comp
   check.template operator()<ApplyToThinTile<TestType>>();
 }
 
-TEMPLATE_TEST_CASE("clusters of modes apply the same slice in fewer passes", "[green]", double,
-                   Complex) {
+TEMPLATE_TEST_CASE("rings apply the same slice in fewer passes", "[green]", double, Complex) {
   const Side side = GENERATE(Side::kLeft, Side::kRight);
-  const auto [text, most_passes] = GENERATE(table<std::string, std::size_t>(
-      {{"{type: square, size: [6, 4]}", 3},
-       {"{type: square, size: [5, 3], boundary: [periodic, open]}", 7},
-       {"{type: honeycomb, size: [4, 3]}", 5},
-       {"{type: kagome, size: 2}", 7},
-       {"{type: cubic, size: 4}", 7}}));
+  const auto [text, expected_passes] = GENERATE(
+      table<std::string, std::size_t>({{"{type: square, size: [6, 4]}", 4},
+                                       {"{type: square, size: [6, 5], boundary: [open, open]}", 4},
+                                       {"{type: square, size: 2}", 4},
+                                       {"{type: chain, size: 2, boundary: [open]}", 2},
+                                       {"{type: honeycomb, size: [4, 3]}", 4},
+                                       {"{type: cubic, size: 4}", 6}}));
   CAPTURE(text);
   SliceOnVectors<TestType> slice(hubbard_config({"lattice=" + text}).lattice, false);
   const bool conjugates = side == Side::kRight;
   const auto plan =
-      cluster_plan<TestType>(slice.singles(), slice.matrix.fixed_gates(), slice.n, conjugates);
-  CHECK(plan.passes.size() <= most_passes);
-  const Buffer<ClusterPass> passes(device(), plan.passes);
-  const Buffer<Cluster> clusters(device(), plan.clusters);
-  const Buffer<ClusterMatrix<TestType>> matrices(device(), plan.matrices);
-  const ClusterRoute<TestType> route{passes.data(),
-                                     static_cast<int>(passes.size()),
-                                     clusters.data(),
-                                     matrices.data(),
-                                     1,
-                                     slice.matrix.op().diagonal,
-                                     0,
-                                     1,
-                                     conjugates};
-  slice.template check<ClustersOfDoubleTile<TestType>>(side, route);
-  slice.template check<ClustersOfWideTile<TestType>>(side, route);
-  slice.template check<ClustersOfHalfTile<TestType>>(side, route);
+      ring_plan<TestType>(slice.singles(), slice.matrix.fixed_gates(), slice.n, conjugates);
+  CHECK(plan.passes.size() == expected_passes);
+  const Buffer<RingPass> passes(device(), plan.passes);
+  const Buffer<RingPlan::Word> tables(device(), plan.tables);
+  const RingRoute<TestType> route{.passes = passes.data(),
+                                  .count = static_cast<int>(passes.size()),
+                                  .tables = tables.data(),
+                                  .words = static_cast<int>(tables.size()),
+                                  .bytes_before_rings = plan.bytes_before_rings,
+                                  .bytes_before_steps = plan.bytes_before_steps,
+                                  .variants = 1,
+                                  .diagonals = slice.matrix.op().diagonal,
+                                  .diagonal_stride = 0,
+                                  .layers = 1,
+                                  .conjugates_diagonals = conjugates};
+  slice.template check<RingsOfDoubleTile<TestType>>(side, route);
+  slice.template check<RingsOfWideTile<TestType>>(side, route);
+  slice.template check<RingsOfHalfTile<TestType>>(side, route);
 }
 
 }  // namespace dqmc::test

@@ -65,6 +65,7 @@ class StackBlock {
     }
   }
 
+  static Scalar reciprocal_of(Scalar value) { return reciprocal(value); }
   template <int kBlocks, class Choose>
   static std::uint64_t eliminate_chosen(StackBlock (&blocks)[kBlocks], int size,
                                         const Choose& choose) {
