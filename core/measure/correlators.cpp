@@ -9,11 +9,13 @@
 namespace dqmc {
 
 void fourier_transform(Grid grid, Vector shift, std::span<Complex> values) {
-  const FourierTables tables(grid);
+  // A jackknife transforms each correlator once for each bin.
+  thread_local std::map<Offset, FourierTables> known;
+  const FourierTables& tables = known.try_emplace(grid.sides(), grid).first->second;
   const Fourier fourier{grid.cells(), static_cast<int>(tables.passes.size()), tables.passes.data(),
                         tables.sources.data(), tables.roots.data()};
-  std::vector<Complex> twists(grid.cells());
-  for (int r = 0; r < grid.cells(); ++r) {
+  std::vector<Complex> twists(grid.cells(), {1, 0});
+  for (int r = 0; r < grid.cells() && shift != Vector{}; ++r) {
     const Offset at = grid.coordinates(r);
     twists[r] = unit_phase(-(shift[0] * at[0] + shift[1] * at[1] + shift[2] * at[2]));
   }
@@ -93,17 +95,22 @@ double correlation_ratio(const Crystal& crystal, const std::vector<int>& signs,
   angles.at(longest) = 2 * kPi / sides.at(longest);
   const Vector step = crystal.momentum(angles);
   const int orbitals = crystal.orbitals();
+  const std::vector<Complex> roots = roots_of_unity(sides.at(longest));
   double peak = 0;
   double beside = 0;
-  for (int k = 0; k < std::ssize(equal_time); ++k) {
-    const int r = k % grid.cells();
-    const int a = k / grid.cells() / orbitals;
-    const int b = k / grid.cells() % orbitals;
-    const Complex value = static_cast<double>(signs[r * orbitals + a] * signs[b]) * equal_time[k];
-    const double angle =
-        dot(step, crystal.position(grid.coordinates(r), a)) - dot(step, crystal.position({}, b));
-    peak += value.re;
-    beside += (unit_phase(-angle) * value).re;
+  for (int pair = 0; pair < orbitals * orbitals; ++pair) {
+    const int a = pair / orbitals;
+    const int b = pair % orbitals;
+    Complex sum{};
+    for (int r = 0; r < grid.cells(); ++r) {
+      const Complex value = static_cast<double>(signs[r * orbitals + a] * signs[b]) *
+                            equal_time[Index{pair} * grid.cells() + r];
+      peak += value.re;
+      sum += roots[grid.coordinates(r).at(longest)] * value;
+    }
+    beside +=
+        (unit_phase(dot(step, crystal.position({}, b)) - dot(step, crystal.position({}, a))) * sum)
+            .re;
   }
   return 1 - beside / peak;
 }

@@ -39,6 +39,11 @@ double least_sweeps(const RunRecord& step) {
       step.config.measure.every * std::max<double>(kFirstLook, kSamples / walkers));
 }
 
+// Those that are derived from arrays are slow to find for each bin, so only these are.
+std::vector<double> deviations_of(const RunRecord& run, const ObservableSet& some) {
+  return deviations_of_bins(some, {run.state.bins.part(run.observables.offsets_of(some))});
+}
+
 // The largest among the scalars. Both are from quantiles of the bins: a run that went on only if it
 // had met a rare excursion would dilute those, and be biased.
 struct TypicalBins {
@@ -46,21 +51,22 @@ struct TypicalBins {
   double skew = 0;  // from 0 to 1
 };
 
-TypicalBins typical_bins(const RunRecord& step) {
+TypicalBins typical_bins(const RunRecord& step, const Analysis& analysis) {
   constexpr double kQuartilesOfNormal = 1.349;
-  const Analysis analysis = analyze(step);
-  const std::vector<double> deviations = deviations_of_bins(step.observables, {step.state.bins});
+  const ObservableSet scalars = step.observables.scalars();
+  const std::vector<double> deviations = deviations_of(step, scalars);
   TypicalBins worst;
   for (const auto& [name, time] : analysis.autocorrelation_times) {
-    const Observable* own = step.observables.find(name);
-    if (!own->sign_weighted) continue;
-    std::vector<double> bins = picked(deviations, step.observables.length(), {own->offset});
+    const Observable* own = scalars.find(name);
+    if (own == nullptr || !own->sign_weighted) continue;
+    std::vector<double> bins = picked(deviations, scalars.length(), {own->offset});
     std::ranges::sort(bins);
     const auto at = [&](std::size_t percent) { return bins[percent * bins.size() / 100]; };
     const double variance =
         abs2((at(75) - at(25)) / kQuartilesOfNormal) / static_cast<double>(bins.size());
     worst = {std::fmax(worst.autocorrelation_time,
-                       time * variance / abs2(analysis.estimates.error[own->offset])),
+                       time * variance /
+                           abs2(Means(analysis.observables, analysis.estimates.error)[name][0])),
              std::fmax(worst.skew, std::abs(at(95) + at(5) - 2 * at(50)) / (at(95) - at(5)))};
   }
   return worst;
@@ -84,8 +90,9 @@ double sweeps_to_mix(const RunRecord& scalars, const Analysis& analysis) {
   const double longest =
       static_cast<double>(scalars.measurements()) * std::clamp(scalars.walkers(), 16, 64) / 128;
   for (const RunRecord& step : scalars.main_steps()) {
-    factor = std::max(
-        factor, samples_to_trust(typical_bins(step)) / static_cast<double>(estimates.samples));
+    const TypicalBins bins =
+        scalars.steps.empty() ? typical_bins(step, analysis) : typical_bins(step, analyze(step));
+    factor = std::max(factor, samples_to_trust(bins) / static_cast<double>(estimates.samples));
     // The further chains have no autocorrelation times, but they are watched.
     if (unsettled_observable(step.catalogue.summary(), step.state.watched, {longest, kSignificant}))
       factor = std::max(factor, 1.5);
@@ -98,14 +105,17 @@ double sweeps_to_mix(const RunRecord& scalars, const Analysis& analysis) {
 // is small by chance.
 Estimates with_cautious_errors(const RunRecord& scalars, Estimates estimates) {
   const Bins& bins = scalars.state.bins;
-  const std::vector<double> deviations = deviations_of_bins(scalars.observables, {bins});
-  const Index length = scalars.observables.length();
-  for (Index k = 0; k < length; ++k) {
+  const auto& targets = scalars.config.run.target_error;
+  const ObservableSet wanted = scalars.observables.needed_for(
+      [&](const Observable& own) { return targets.contains(own.name); });
+  const std::vector<double> deviations = deviations_of(scalars, wanted);
+  for (const auto& [name, target] : targets) {
+    const Index k = scalars.observables.find(name)->offset;
     double variance = abs2(estimates.remainder[k]);
-    for (Index bin = 0; bin < bins.count(); ++bin) {
-      variance += abs2(deviations[bin * length + k] * static_cast<double>(bins.samples(bin)) /
+    for (Index bin = 0;
+         const double deviation : picked(deviations, wanted.length(), {wanted.find(name)->offset}))
+      variance += abs2(deviation * static_cast<double>(bins.samples(bin++)) /
                        static_cast<double>(estimates.samples));
-    }
     estimates.error[k] = std::max(estimates.error[k], std::sqrt(variance));
   }
   return estimates;

@@ -127,14 +127,26 @@ std::optional<Course> course_of_grids(const RunRecord& scalars, const Analysis& 
   return std::nullopt;
 }
 
-// A fuller device is faster, which pays if the run has only just begun. Walker w is in group
-// w mod 32, so copies stay in the block of their original.
+// A fuller device is faster: a sweep takes as long as if it had a sixth of a full one more. That
+// pays if it makes up for the measurements that are dropped. Walker w is in group w mod 32, so
+// copies stay in the block of their original.
 int walkers_for(const RunRecord& step, Index sweeps) {
   constexpr Index kGroups = 32;
-  const Index share = sweeps / (4 * step.state.sweeps_done);
-  const Index walkers = std::min(step.state.of<Steering>().most_walkers, share * step.walkers());
-  if (step.walkers() % kGroups != 0 || walkers < Index{2} * step.walkers()) return 0;
-  return static_cast<int>(walkers);
+  constexpr double kClearGain = 0.7;
+  const Index most = step.state.of<Steering>().most_walkers;
+  // Copies need a while to part.
+  const Index shortest =
+      std::max(step.config.run.warmup, 2 * kFirstLook * step.config.measure.every);
+  const Index walkers = std::min(most, sweeps / shortest * step.walkers());
+  if (step.walkers() % kGroups != 0 || walkers <= step.walkers()) return 0;
+  const auto time = [&](Index samples, Index count) {
+    return static_cast<double>(samples) *
+           (1 + static_cast<double>(most) / 6 / static_cast<double>(count));
+  };
+  const Index left = (sweeps - step.sweeps_after_warmup()) * step.walkers();
+  return time(sweeps * step.walkers(), walkers) < kClearGain * time(left, step.walkers())
+             ? static_cast<int>(walkers)
+             : 0;
 }
 
 }  // namespace
