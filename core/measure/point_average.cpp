@@ -52,6 +52,50 @@ std::optional<Complex> phase_between(const Monomials& first, const Monomials& se
   return phase;
 }
 
+// Whether each cell has the operator of the first, moved there.
+bool repeats_in_cells(const Operator& op, const Crystal& crystal) {
+  const Grid grid = crystal.grid;
+  const int kinds = op.anchors / grid.cells();
+  const int orbitals = crystal.orbitals();
+  for (int anchor = kinds; anchor < op.anchors; ++anchor) {
+    const Monomials own = monomials_at(op, anchor, std::identity());
+    const Monomials moved = monomials_at(op, anchor % kinds, [&](int site) {
+      return grid.shift(site / orbitals, anchor / kinds) * orbitals + site % orbitals;
+    });
+    if (own.empty() || magnitude(phase_between(own, moved).value_or(Complex{}) - Complex{1, 0}) >
+                           kRelativeRounding)
+      return false;
+  }
+  return true;
+}
+
+// The channels that write some of the observables, and whose operators repeat.
+std::vector<const Channel*> repeating_channels(const Catalogue& catalogue,
+                                               const ObservableSet& observables) {
+  const Crystal& crystal = *catalogue.crystal();
+  std::map<const Operator*, bool> known{{nullptr, true}};
+  const auto repeats = [&](const SharedOperator& op) {
+    const auto [place, is_new] = known.try_emplace(op.get());
+    if (is_new)
+      place->second = op->anchors % crystal.grid.cells() == 0 && repeats_in_cells(*op, crystal);
+    return place->second;
+  };
+  std::vector<const Channel*> channels;
+  for (const Channel& own : catalogue.channels()) {
+    const auto is_wanted = [&](const std::string& name) {
+      return observables.find(name) != nullptr;
+    };
+    // Only a sum of one anchor to a cell can be another's.
+    const bool has_sums =
+        own.anchors() == crystal.grid.cells() &&
+        std::ranges::any_of(std::array{own.uniform, own.staggered, own.local}, is_wanted);
+    if ((has_sums || is_wanted(own.correlator) || is_wanted(own.each)) && repeats(own.later) &&
+        repeats(own.earlier))
+      channels.push_back(&own);
+  }
+  return channels;
+}
+
 // Sets of places whose values are equal but for their signs.
 class Orbits {
  public:
@@ -146,7 +190,7 @@ class Relations {
   const Images& images(const SharedOperator& from, const SharedOperator& to) {
     const auto [known, is_new] = images_.try_emplace({from.get(), to.get()});
     Images& all = known->second;
-    if (!is_new || from->anchors != to->anchors || from->anchors % grid_.cells() != 0) return all;
+    if (!is_new || from->anchors != to->anchors) return all;
     for (int kind = 0; kind < kinds_of(*from); ++kind) {
       const Monomials moved =
           monomials_at(*from, kind, [&](int site) { return operation_.site_after(grid_, site); });
@@ -222,10 +266,11 @@ PointAverage::PointAverage(const Catalogue& catalogue, const ObservableSet& obse
     : length_(observables.measured_length()) {
   if (operations.empty()) return;
   Orbits orbits(length_);
+  const std::vector<const Channel*> channels = repeating_channels(catalogue, observables);
   for (const PointOperation& operation : operations) {
     Relations relations(catalogue, observables, operation, orbits);
-    for (const Channel& from : catalogue.channels()) {
-      for (const Channel& to : catalogue.channels()) relations.relate(from, to);
+    for (const Channel* from : channels) {
+      for (const Channel* to : channels) relations.relate(*from, *to);
     }
   }
   std::vector<std::pair<Index, Member>> by_root;

@@ -177,6 +177,34 @@ def test_a_long_run_adds_copies_of_its_walkers_within_their_blocks(dqmc, ranks):
     assert "is finished" in run(dqmc, QUICK, aims).stderr
 
 
+RING = {
+    "lattice": {"type": "chain", "size": 4},
+    "model": {"type": "hubbard", "U": 6},
+    "time": {"beta": 4, "dtau": 0.25},
+    "measure": {"groups": ["spin"]},
+}
+
+
+@pytest.mark.parametrize(
+    ("name", "target", "channel"),
+    [("spin_uniform", 0.0008, "density"), ("double_occupancy", 0.00014, None)],
+)
+def test_a_far_target_gets_the_decoupling_with_the_least_noise(dqmc, name, target, channel):
+    aims = f"run={{walkers: 16, target_error: {{{name}: {target}}}}}"
+    assert "another decoupling" in run(dqmc, RING, aims, output="straight.h5").stderr
+    with h5py.File("straight.h5") as file:
+        assert yaml.safe_load(file["config"][()])["sampler"].get("decouple_U") == channel
+    found = dqmc.analyze("straight.h5")["observables"][name]
+    assert found["error"] <= target
+    assert_agrees(found, exact_values(RING)[name](), 0.04)
+    for _ in range(6):
+        run(dqmc, RING, aims, "run.walltime=0.05s", status=None)
+    run(dqmc, RING, aims)
+    assert_same_bits("straight.h5", "out.h5")
+    kept = run(dqmc, RING, aims, "sampler.decouple_U=spin", "run.walltime=1s", output="kept.h5", status=None)
+    assert "decoupling" not in kept.stderr
+
+
 def test_results_are_those_at_the_density_and_merge(dqmc):
     config = DOPED | {"measure": {"time_displaced": True, "thermodynamics": True}}
     for seed in (1, 2):
