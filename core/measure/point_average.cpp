@@ -287,6 +287,23 @@ PointAverage::PointAverage(const Catalogue& catalogue, const ObservableSet& obse
   }
 }
 
+PointAverage PointAverage::part(const std::vector<Index>& places) const {
+  PointAverage some = *this;
+  some.length_ = std::ssize(places);
+  some.members_.clear();
+  some.ends_.clear();
+  for (Index first = 0; const Index end : ends_) {
+    for (; first < end; ++first) {
+      const auto found = std::ranges::find(places, members_[first].place);
+      if (found != places.end())
+        some.members_.push_back({found - places.begin(), members_[first].sign});
+    }
+    if (std::ssize(some.members_) > (some.ends_.empty() ? 0 : some.ends_.back()))
+      some.ends_.push_back(std::ssize(some.members_));
+  }
+  return some;
+}
+
 void PointAverage::apply(std::span<double> rows) const {
   for (Index row = 0; row < std::ssize(rows); row += length_) {
     for (Index first = 0; const Index end : ends_) {

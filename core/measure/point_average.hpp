@@ -14,6 +14,8 @@ class PointAverage {
   PointAverage(const Catalogue& catalogue, const ObservableSet& observables,
                const std::vector<PointOperation>& operations);
 
+  // For rows that hold only the values at these places, which must include whole orbits.
+  [[nodiscard]] PointAverage part(const std::vector<Index>& places) const;
   // Replaces each value by the mean of those that are related to it.
   void apply(std::span<double> rows) const;
 

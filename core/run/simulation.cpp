@@ -251,10 +251,8 @@ void Simulation::probe_density(std::span<const double> sums) {
 void Simulation::apply_symmetries(std::span<double> sums, std::span<double> scalars) {
   if (!model_.point_group || !record_.config.measure.symmetrize.value_or(true)) return;
   if (point_averages_.empty()) {
-    const Catalogue catalogue = record_.config.catalogue();
-    const std::vector<PointOperation> operations = model_.point_group();
-    point_averages_ = {{catalogue, record_.observables, operations},
-                       {catalogue, scalars_of_record_, operations}};
+    const PointAverage all(record_.config.catalogue(), record_.observables, model_.point_group());
+    point_averages_ = {all, all.part(record_.observables.offsets_of(scalars_of_record_))};
   }
   point_averages_.front().apply(sums);
   point_averages_.back().apply(scalars);
