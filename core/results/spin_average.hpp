@@ -10,6 +10,9 @@ namespace dqmc {
 
 // In rows of the measured observables, replaces those of both components by (zz + 2 xx)/3.
 void average_spins(const ObservableSet& observables, std::span<double> rows);
+// The staggered ones alone, for the rows that a run is judged by. A slow uniform S^z means walkers
+// that are caught at another total spin, and that would bias the mean over rotations too.
+void average_staggered_spins(const ObservableSet& observables, std::span<double> rows);
 
 // Whether a run that has just been watched for a while should report those means in place of a
 // longer warm-up.

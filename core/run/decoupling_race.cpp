@@ -1,6 +1,6 @@
 #include "core/run/decoupling_race.hpp"
 
-#include <fmt/format.h>
+#include <cmath>
 
 namespace dqmc {
 namespace {
@@ -31,23 +31,23 @@ Course to_next(DecouplingRace race, Index choices) {
 }  // namespace
 
 // Noise makes one of several estimates too small, so a later decoupling must win clearly.
-std::optional<Course> course_of_race(const RunRecord& step, Index sweeps) {
+std::optional<Course> course_of_race(const RunRecord& step, double sweeps) {
   constexpr double kClearly = 2;
   DecouplingRace race = step.state.of<DecouplingRace>();
   const auto done = static_cast<double>(step.state.sweeps_done);
   if (race.least_work < 0 ||
-      (race.least_work == 0 && kShareOfTrials * static_cast<double>(sweeps) < done))
+      (race.least_work == 0 && !(kShareOfTrials * sweeps >= done && std::isfinite(sweeps))))
     return std::nullopt;
   const std::vector<DecouplingChoice> choices = choices_of(step);
   if (race.current >= std::ssize(choices) || choices.size() < 2) return std::nullopt;
   const double cost = step.walkers() * choices[race.current].cost;
-  const double work = cost * static_cast<double>(sweeps);
+  const double work = cost * sweeps;
   if (race.least_work == 0) {
     double trials = 0;
     for (const DecouplingChoice& choice : choices) trials += step.walkers() * choice.cost * done;
     if (trials > kShareOfTrials * work) return std::nullopt;
-  } else if (kClearly * (work - cost * static_cast<double>(step.sweeps_after_warmup())) >
-             race.least_work) {
+  } else if (!(kClearly * (work - cost * static_cast<double>(step.sweeps_after_warmup())) <
+               race.least_work)) {
     return to_next(race, std::ssize(choices));
   } else if (race.current + 1 == std::ssize(choices) || cost * done > kShareOfTrials * work) {
     return std::nullopt;

@@ -7,7 +7,7 @@
 namespace dqmc {
 
 // At a time to look, for a run that would need so many sweeps.
-std::optional<Course> course_of_race(const RunRecord& step, Index sweeps);
+std::optional<Course> course_of_race(const RunRecord& step, double sweeps);
 // For one whose warm-up is to grow: back to the best, if this one is not worth the wait.
 std::optional<Course> end_of_slow_trial(const RunRecord& step, Index warmup);
 

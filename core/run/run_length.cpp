@@ -164,7 +164,7 @@ Outlook outlook_of(const RunRecord& scalars, const Analysis& analysis) {
   const bool gives_up = step.requested.run.automatic_sweeps &&
                         (!has_sign || std::ranges::any_of(targets, is_out_of_reach));
   return {sweeps_to_plan(scalars, gives_up ? for_trust : needed),
-          fmt::format("{} has {}", furthest.name, furthest.text())};
+          fmt::format("{} has {}", furthest.name, furthest.text()), has_sign ? needed : HUGE_VAL};
 }
 
 Index sweeps_to_plan(const RunRecord& record) {

@@ -16,6 +16,7 @@ bool is_time_to_look(const RunRecord& step);
 struct Outlook {
   Index sweeps;        // to plan for; no more than those made if the run may end
   std::string status;  // of the furthest target, in words
+  double needed = 0;   // for its targets, whatever its limit
 };
 
 // At a time to look, from scalars_of() a run.

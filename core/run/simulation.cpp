@@ -195,7 +195,7 @@ void Simulation::keep_measurement(const Sweep& sweep, const Outcomes& outcomes, 
       watched = bins_for_mixing(record_.walkers(), watched.length());
     if (watches(sweep.random.sweep)) {
       std::vector<double> rows = picked(sums, record_.observables.measured_length(), watched_);
-      if (averages_spins()) average_spins(summary_, rows);
+      if (averages_spins()) average_staggered_spins(summary_, rows);
       watched.add(rows);
     }
     sweep.is_warming() ? probe_density(sums) : add_to_bins(samples, sums);

@@ -63,7 +63,10 @@ std::optional<std::string> lack_of_warmup(const RunRecord& step) {
 std::optional<Course> course_of_warmup(const RunRecord& step) {
   const Index warmup = step.config.run.warmup;
   const Index measured = step.sweeps_after_warmup();
-  const bool may_grow = warmup < std::max(kLongestWarmup, measured);
+  // Walkers that the longest one has not settled would only drop each further stretch too.
+  const bool may_grow =
+      warmup < kLongestWarmup ||
+      (warmup < measured && step.state.of<Steering>().refinements != kNoMoreRefinements);
   if (!step.requested.run.automatic_warmup || (!may_grow && measured > 0)) return std::nullopt;
   const std::optional<std::string> cause = lack_of_warmup(step);
   if (!cause) return std::nullopt;
@@ -177,10 +180,11 @@ Course steer(const std::vector<const RunRecord*>& runs) {
     const RunRecord scalars = scalars_of(*run);
     const Analysis analysis = analyze(scalars);
     if (std::optional<Course> finer = course_of_grids(scalars, analysis)) return *finer;
-    if (Outlook outlook = outlook_of(scalars, analysis); outlook.sweeps > course.sweeps)
+    Outlook outlook = outlook_of(scalars, analysis);
+    if (std::optional<Course> other = course_of_race(first, outlook.needed)) return *other;
+    if (outlook.sweeps > course.sweeps)
       course = {.sweeps = outlook.sweeps, .status = std::move(outlook.status)};
   }
-  if (std::optional<Course> other = course_of_race(first, course.sweeps.value_or(0))) return *other;
   course.turn.walkers = walkers_for(first, course.sweeps.value_or(0));
   if (course.turn.walkers > 0)
     course.reason = fmt::format("the run goes on with {} walkers", course.turn.walkers);

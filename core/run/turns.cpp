@@ -1,7 +1,5 @@
 #include "core/run/turns.hpp"
 
-#include <limits>
-
 #include "core/run/decoupling_race.hpp"
 #include "core/run/plan.hpp"
 #include "core/run/trial_projections.hpp"
@@ -88,7 +86,7 @@ void forgo_turn(RunRecord& record, Turn turn) {
     } else if (turn.refinement == Refinement::kDecoupling) {
       step.state.of<DecouplingRace>().least_work = -1;
     } else {
-      steering.refinements = std::numeric_limits<int>::max();
+      steering.refinements = kNoMoreRefinements;
     }
   }
 }

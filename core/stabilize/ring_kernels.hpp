@@ -49,9 +49,7 @@ struct ApplyRings {
       if (pass.layer >= 0 && next.layer >= 0) team.sync();
       pass = next;
       next = route.passes[k < route.count ? k : 0];
-      if (pass.layer >= 0) {
-        find_factors(team, tile, pass);
-      }
+      if (pass.layer >= 0) find_factors(team, tile, pass);
       team.await_fetches();
       team.sync();
       team.template each<kRowBytes / sizeof(Values)>(pass.count, [&](int ring, int lane) {

@@ -145,7 +145,8 @@ def test_given_sublattices_make_spin_af_the_same_however_the_model_is_written(dq
 @pytest.mark.parametrize("sampler", ["sampler.type=local", "sampler.type=hmc"])
 def test_the_pattern_of_spin_af_leaves_the_particle_hole_symmetry_alone(dqmc, sampler):
     stripes = frustrated_square("t2", ", sublattice: -1", "alternating: [true, false], ")
-    settings = "model.t2=0", sampler
+    # The stripes single out an axis, so fewer rotations would be averaged over.
+    settings = "model.t2=0", "measure.symmetrize=false", sampler
     if "hmc" in sampler:
         settings += ("measure.estimator=stochastic",)
     dqmc.hubbard(*stripes, *settings)

@@ -165,10 +165,8 @@ def test_a_long_run_adds_copies_of_its_walkers_within_their_blocks(dqmc, ranks):
     """Only a GPU has room for more, so the file is told that there is."""
     aims = "run={walkers: 32, target_error: {kinetic_energy: 0.0009}}"
     run(dqmc, QUICK, aims, "run.walltime=0s", status=75)
-    add_to("out.h5", "state/steering/most_walkers", 100)
-    assert re.search(
-        r"goes on with (64|96|100) walkers", run(dqmc, QUICK, aims, ranks=ranks).stderr
-    )
+    add_to("out.h5", "state/steering/most_walkers", 200)
+    assert "goes on with 200 walkers" in run(dqmc, QUICK, aims, ranks=ranks).stderr
     report = dqmc.analyze("out.h5")
     assert report["walkers"] > 32
     assert report["warnings"] == []
@@ -185,24 +183,30 @@ RING = {
 }
 
 
-@pytest.mark.parametrize(
-    ("name", "target", "channel"),
-    [("spin_uniform", 0.0008, "density"), ("double_occupancy", 0.00014, None)],
-)
-def test_a_far_target_gets_the_decoupling_with_the_least_noise(dqmc, name, target, channel):
-    aims = f"run={{walkers: 16, target_error: {{{name}: {target}}}}}"
+def decoupling_of(path):
+    with h5py.File(path) as file:
+        return yaml.safe_load(file["config"][()])["sampler"].get("decouple_U")
+
+
+def test_a_far_target_gets_the_decoupling_with_the_least_noise(dqmc):
+    aims = "run={walkers: 16, target_error: {spin_xx_uniform: 0.0008}}"
     assert "another decoupling" in run(dqmc, RING, aims, output="straight.h5").stderr
-    with h5py.File("straight.h5") as file:
-        assert yaml.safe_load(file["config"][()])["sampler"].get("decouple_U") == channel
-    found = dqmc.analyze("straight.h5")["observables"][name]
-    assert found["error"] <= target
-    assert_agrees(found, exact_values(RING)[name](), 0.04)
+    assert decoupling_of("straight.h5") == "density"
+    found = dqmc.analyze("straight.h5")["observables"]["spin_xx_uniform"]
+    assert_agrees(found, exact_values(RING)["spin_xx_uniform"](), 0.04)
     for _ in range(6):
         run(dqmc, RING, aims, "run.walltime=0.05s", status=None)
     run(dqmc, RING, aims)
     assert_same_bits("straight.h5", "out.h5")
-    kept = run(dqmc, RING, aims, "sampler.decouple_U=spin", "run.walltime=1s", output="kept.h5", status=None)
-    assert "decoupling" not in kept.stderr
+    kept = "sampler.decouple_U=spin", "run.walltime=1s"
+    assert "decoupling" not in run(dqmc, RING, aims, *kept, output="kept.h5", status=None).stderr
+
+
+def test_a_decoupling_that_would_give_up_does_not_win(dqmc):
+    aims = "run={walkers: 16, target_error: {double_occupancy: 2.5e-5}, walltime: 1s}"
+    pieces = (run(dqmc, RING, aims, status=75).stderr for _ in range(60))
+    assert any("an earlier decoupling" in printed for printed in pieces)
+    assert decoupling_of("out.h5") is None
 
 
 def test_results_are_those_at_the_density_and_merge(dqmc):

@@ -6,8 +6,7 @@ import pathlib
 import numpy as np
 import pytest
 from references import assert_agrees
-from stored import assert_same_bits
-from test_steering import exact_values, run
+from test_steering import RING, add_to, exact_values, plan_of, run
 
 BONDS = {
     name: [{"from": "A", "to": "B", "offset": offset}]
@@ -42,8 +41,14 @@ FREE = {
         {"type": "square", "size": 4},
         {
             "fields": [
-                {"operator": [{"offset": [1, 0], "phase": np.pi / 2, "spin": "y"}], "strength": 0.3},
-                {"operator": [{"offset": [0, 1], "phase": np.pi / 2, "spin": "x"}], "strength": 0.3},
+                {
+                    "operator": [{"offset": [1, 0], "phase": np.pi / 2, "spin": "y"}],
+                    "strength": 0.3,
+                },
+                {
+                    "operator": [{"offset": [0, 1], "phase": np.pi / 2, "spin": "x"}],
+                    "strength": 0.3,
+                },
             ]
         },
         ON_SQUARES,
@@ -109,42 +114,59 @@ def test_the_average_lowers_the_errors_of_correlators(dqmc):
     errors = [np.array(own["pair_d_r"]["error"]) for own in (averaged, plain)]
     np.testing.assert_allclose(errors[0], errors[0].T, 1e-9)
     assert errors[0][1, 2] < 0.85 * errors[1][1, 2]
-    assert "measure.symmetrize" in dqmc.hubbard(*settings, lengths, "measure.symmetrize=false", status=2).stderr
+    assert (
+        "measure.symmetrize"
+        in dqmc.hubbard(*settings, lengths, "measure.symmetrize=false", status=2).stderr
+    )
 
 
 ORDERED = {
-    "lattice": {"type": "chain", "size": 4},
-    "model": {"type": "hubbard", "U": 7},
-    "time": {"beta": 6, "dtau": 0.125},
-    "sampler": {"global_moves": 0},
+    "lattice": {"type": "square", "size": 4},
+    "model": {"type": "hubbard", "U": 4},
+    "time": {"beta": 12, "dtau": 0.125},
     "measure": {"groups": ["spin"]},
-    "run": {"walkers": 32, "target_error": {"spin_af": "2%"}},
+    "run": {"walkers": 64},
 }
 
 
-def test_a_slow_direction_of_the_moments_is_averaged_over(dqmc):
-    assert "spin_zz and spin_xx are averaged" in run(dqmc, ORDERED, output="straight.h5").stderr
-    found = dqmc.analyze("straight.h5")["observables"]
-    exact = exact_values(ORDERED)["spin_zz_af"]()
-    assert_agrees(found["spin_zz_af"], exact, 0.1)
-    for name in ("af", "uniform", "r"):
-        np.testing.assert_allclose(found[f"spin_zz_{name}"]["mean"], found[f"spin_{name}"]["mean"], 1e-9)
-    for _ in range(3):
-        run(dqmc, ORDERED, "run.walltime=0.3s", status=None)
-    run(dqmc, ORDERED)
-    assert_same_bits("straight.h5", "out.h5")
+def printed_until(dqmc, text, count, *settings):
+    printed = ""
+    while printed.count(text) < count:
+        printed += run(dqmc, ORDERED, *settings, "run.walltime=1s", status=75).stderr
+    return printed
 
 
 @pytest.mark.parametrize(
     "settings",
     [
-        ["measure.symmetrize=false"],
+        [],
         ["model.h=0.01"],
         ["operators.sz=[{spin: z}]", "measure.operators=[sz]"],
+        ["run.save_fields=8"],
     ],
-    ids=["off", "field", "operator"],
+    ids=["default", "field", "operator", "saved"],
 )
-def test_components_that_matter_get_a_longer_warmup_instead(dqmc, settings):
-    printed = run(dqmc, ORDERED, *settings, "run={walkers: 32, sweeps: 32, walltime: 2s}", status=None).stderr
-    assert "are averaged" not in printed
-    assert "so the warm-up goes on" in printed
+def test_the_direction_of_the_moments_is_averaged_over_unless_it_matters(dqmc, settings):
+    printed = printed_until(dqmc, "so the warm-up goes on", 1, *settings)
+    assert ("spin_zz and spin_xx are averaged" in printed) == (not settings)
+
+
+def test_the_mean_over_rotations_is_that_of_each_component(dqmc):
+    settings = "measure.time_displaced=true", "run={walkers: 16, warmup: 40, sweeps: 400}"
+    run(dqmc, RING, *settings, "run.walltime=0s", status=75)
+    add_to("out.h5", "state/steering/averages_spins", 1)
+    run(dqmc, RING, *settings)
+    found = dqmc.analyze("out.h5")["observables"]
+    assert_agrees(found["spin_zz_af"], exact_values(RING)["spin_zz_af"](), 0.1)
+    for name in ("spin_zz_af", "spin_zz_r", "spin_zz_q_tau", "chi_spin_zz_uniform"):
+        for other in (name.replace("zz", "xx"), name.replace("zz_", "")):
+            np.testing.assert_allclose(found[name]["mean"], found[other]["mean"], 1e-9, 1e-12)
+
+
+def test_walkers_that_are_caught_at_another_total_spin_still_count_as_unsettled(dqmc):
+    """On a ring of four the triplet lies low, and walkers seldom leave it."""
+    ring = "lattice={type: chain, size: 4}", "time.beta=16"
+    run(dqmc, ORDERED, *ring, "run.walltime=0s", status=75)
+    add_to("out.h5", "state/steering/averages_spins", 1)
+    printed_until(dqmc, "spin_zz_uniform has not settled", 3, *ring)
+    assert plan_of("out.h5")["warmup"] > 150
