@@ -31,6 +31,36 @@ struct ListAddresses {
   }
 };
 
+// A thread for each element of c. For matrices so small, cuBLAS chooses the order of its sums by
+// the size of the batch.
+template <class Scalar>
+struct MultiplySmall {
+  static constexpr int kMostThreads = 128;
+  static constexpr int kLeastBlocks = 0;
+  static constexpr Index kMostTerms = 8192;
+
+  Matrices<Scalar> a, b, c;
+  int depth;
+  double alpha, beta;
+
+  __device__ __forceinline__ void operator()() const {
+    const Index element = Index{blockIdx.x} * kMostThreads + threadIdx.x;
+    const int area = c.rows * c.columns;
+    const Index matrix = element / area;
+    if (matrix >= c.count) return;
+    const int within = static_cast<int>(element - matrix * area);
+    const int i = within % c.rows;
+    const int j = within / c.rows;
+    const auto at = [matrix](const Matrices<Scalar>& factor, int row, int column) {
+      return factor.form == Form::kAdjoint ? conj(factor(matrix, column, row))
+                                           : factor(matrix, row, column);
+    };
+    Scalar sum{};
+    for (int k = 0; k < depth; ++k) sum = multiply_add(at(a, i, k), at(b, k, j), sum);
+    c(matrix, i, j) = beta == 0 ? alpha * sum : alpha * sum + beta * c(matrix, i, j);
+  }
+};
+
 cublasOperation_t operation(Form form) {
   return form == Form::kAdjoint ? CUBLAS_OP_C : CUBLAS_OP_N;
 }
@@ -90,6 +120,12 @@ void issue_products(std::span<const Call* const> calls, int lane) {
 template <class Scalar>
 void multiply_batches(Blas& blas, Matrices<Scalar> a, Matrices<Scalar> b, Matrices<Scalar> c,
                       double alpha, double beta) {
+  using Small = MultiplySmall<Scalar>;
+  const Index area = Index{c.rows} * c.columns;
+  if (area == 0 || c.count == 0) return;
+  if (area * a.depth() <= Small::kMostTerms)
+    return launch(Small{a, b, c, a.depth(), alpha, beta},
+                  ceil_div(area * c.count, Small::kMostThreads), Small::kMostThreads);
   queue().submit(
       {issue_products<Scalar>,
        {a.form == Form::kAdjoint ? 1.0 : 0, b.form == Form::kAdjoint ? 1.0 : 0, 1.0 * c.rows,

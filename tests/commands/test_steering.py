@@ -212,7 +212,7 @@ def test_a_decoupling_that_would_give_up_does_not_win(dqmc):
 def test_results_are_those_at_the_density_and_merge(dqmc):
     config = DOPED | {"measure": {"time_displaced": True, "thermodynamics": True}}
     for seed in (1, 2):
-        run(dqmc, config, f"run={{walkers: 16, sweeps: 200, seed: {seed}}}", output=f"{seed}.h5")
+        run(dqmc, config, f"run={{walkers: 16, sweeps: 320, seed: {seed}}}", output=f"{seed}.h5")
     report, exact = dqmc.analyze("1.h5", "2.h5"), exact_values(config)
     assert report["warnings"] == []
     found = report["observables"]
@@ -251,7 +251,7 @@ def test_a_level_crossing_gets_more_nodes_or_a_larger_error(dqmc):
     hamiltonian = Hamiltonian(atom)
     levels = np.linalg.eigvalsh(hamiltonian.internal_energy() + hamiltonian.chemical)
     exact = -np.log(np.exp(-2 * levels).sum()) / 4
-    lengths = "run={walkers: 16, warmup: 60, sweeps: 400}"
+    lengths = "run={walkers: 16, warmup: 60, sweeps: 800}"
     assert "twice the nodes" in run(dqmc, atom, lengths, output="more.h5").stderr
     assert_agrees(dqmc.analyze("more.h5")["observables"]["free_energy"], exact, 0.01)
     run(dqmc, atom, "measure.couplings=4", lengths)

@@ -152,7 +152,7 @@ def test_the_direction_of_the_moments_is_averaged_over_unless_it_matters(dqmc, s
 
 
 def test_the_mean_over_rotations_is_that_of_each_component(dqmc):
-    settings = "measure.time_displaced=true", "run={walkers: 16, warmup: 40, sweeps: 400}"
+    settings = "measure.time_displaced=true", "run={walkers: 16, warmup: 40, sweeps: 600}"
     run(dqmc, RING, *settings, "run.walltime=0s", status=75)
     add_to("out.h5", "state/steering/averages_spins", 1)
     run(dqmc, RING, *settings)
