@@ -153,6 +153,7 @@ class RingPlanner {
 
   void add_steps(const std::vector<std::vector<int>>& rings, std::array<FamilyRun, 3> runs) {
     std::vector<std::array<GateRows, 3>> products;
+    products.reserve(gates_.of_variant.size());
     for (const std::vector<Givens>& gates : gates_.of_variant) {
       products.push_back({product_of(runs[0], gates, rings, false),
                           product_of(runs[1], gates, rings, true),
