@@ -31,8 +31,7 @@ void launch_gates(Backend& backend, const Members&... members) {
 // Two teams of the double tile are faster than four of the wide one.
 template <class Scalar, class... Members>
 void launch_rings(Backend& backend, const Members&... members) {
-  std::ignore = (!backend.uses_host_memory() &&
-                 launch_if_it_fits(backend, RingsOfDoubleTile<Scalar>{members...}, 2)) ||
+  std::ignore = launch_if_it_fits(backend, RingsOfDoubleTile<Scalar>{members...}, 2) ||
                 launch_if_it_fits(backend, RingsOfWideTile<Scalar>{members...}, 1) ||
                 launch_if_it_fits(backend, RingsOfHalfTile<Scalar>{members...}, 0);
 }
@@ -65,7 +64,9 @@ SparseProduct<Scalar>::SparseProduct(Backend& backend, const FermionMatrix<Scala
   const SliceShape shape{op.ndim, op.diagonal != nullptr, op.zep_stride == 0};
   const auto singles = single_passes(matrix.stages_on_host(), shape, start, length, dual);
   const std::vector<GatePass> merged = merged_passes(singles, shape);
-  if (!matrix.fixed_gates().modes.empty() && op.ndim % 2 == 0 && op.ndim <= RingStep::kMostModes) {
+  // A CPU's cache serves a pass as fast as it computes it, so rings gain nothing there.
+  if (!backend.uses_host_memory() && !matrix.fixed_gates().modes.empty() && op.ndim % 2 == 0 &&
+      op.ndim <= RingStep::kMostModes) {
     const RingPlan plan =
         ring_plan<Scalar>(singles, matrix.fixed_gates(), op.ndim, side == Side::kRight);
     if (rings_pay<Scalar>(backend, plan, merged, op.ndim)) {
