@@ -122,7 +122,7 @@ def test_against_the_transfer_matrix(dqmc, name):
         ("t_v", 800, 0.06),
         ("kondo", 250, 0.05),
         ("trap", 300, 0.03),
-        ("su3", 300, 0.03),
+        ("su3", 3000, 0.03),
         *((name, 4000, 0.02) for name in ("extended", "hund", "spin_orbit", "pairing")),
     ],
 )

@@ -19,7 +19,7 @@ from stored import assert_same_bits, datasets
         ("hubbard_prism_doped", 1500, "sampler.global_moves=0"),
         ("hubbard_ring4", 1000, "sampler.global_moves=0"),
         pytest.param(
-            "hubbard_ring5_twisted", 300, "sampler.global_moves=1", marks=pytest.mark.long
+            "hubbard_ring5_twisted", 1300, "sampler.global_moves=1", marks=pytest.mark.long
         ),
         ("hubbard_ring6_attractive", 400, "sampler.global_moves=2"),
         ("hubbard_ring6_cold", 200, "sampler.global_moves=auto"),
