@@ -1,4 +1,4 @@
-"""The type of all numbers in the package."""
+"""The types of all numbers in the package."""
 
 from typing import Any
 
@@ -6,3 +6,4 @@ import numpy as np
 from numpy.typing import NDArray
 
 Array = NDArray[np.floating[Any]]
+Numbers = NDArray[Any]  # real or complex

@@ -8,20 +8,20 @@ from dataclasses import dataclass, replace
 
 import numpy as np
 
-from .arrays import Array
+from .arrays import Array, Numbers
 
 
 @dataclass(frozen=True)
 class Jackknife:
     """A value, and what it is without each part of the samples."""
 
-    mean: Array
-    without: Array  # [part, …]
+    mean: Numbers
+    without: Numbers  # [part, …]
     weights: Array  # of each part's squared change, in the variance of the mean of all pools
     share: float = 1  # of this pool in that mean
     weight_of_scatter: float = 0  # of its squared distance from that mean
 
-    def map(self, function: Callable[[Array], Array]) -> "Jackknife":
+    def map(self, function: Callable[[Numbers], Numbers]) -> "Jackknife":
         without = np.array([function(values) for values in self.without])
         return replace(self, mean=function(self.mean), without=without)
 
@@ -34,12 +34,22 @@ class Pool:
     bins: Jackknife
 
 
-def deviations(pools: Sequence[Jackknife]) -> Array:
+def deviations(pools: Sequence[Jackknife]) -> Numbers:
     """Their products, summed over the parts, are the covariance of the mean of all pools."""
     return np.concatenate([(np.sqrt(own.weights) * (own.mean - own.without).T).T for own in pools])
 
 
-def mean_and_error(pools: Sequence[Jackknife]) -> tuple[Array, Array]:
+def joined(real: Array, imaginary: Array) -> Numbers:
+    return np.asarray(real + 1j * imaginary)
+
+
+def mean_and_error(pools: Sequence[Jackknife]) -> tuple[Numbers, Numbers]:
+    """The error of a complex number has those of its two parts as its own."""
+    if any(np.iscomplexobj(pool.without) for pool in pools):
+        real, imaginary = (
+            mean_and_error([pool.map(part) for pool in pools]) for part in (np.real, np.imag)
+        )
+        return joined(real[0], imaginary[0]), joined(real[1], imaginary[1])
     mean = np.asarray(sum(pool.share * pool.mean for pool in pools))
     within = (
         (deviations(pools) ** 2).sum(0) if all(len(own.weights) > 1 for own in pools) else np.nan

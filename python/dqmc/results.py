@@ -15,9 +15,10 @@ import xarray as xr
 from . import program
 from .arrays import Array
 from .errors import BadInput, UnknownName, unknown, warn
+from .function_errors import Estimate, estimates, require_alike, shaped_like
 from .point import Point
 from .replicas import by_block, with_blocks
-from .resampling import Pool, deviations, mean_and_error
+from .resampling import Pool, deviations
 from .results_file import ResultsFile
 from .scan_axes import ScanAxes, text_of
 
@@ -156,41 +157,49 @@ class Run:
             blocks[point] = by_block(point.labelled(name, pools[0].mean), deviations(pools))
         return with_blocks(error, self._axes.stack(blocks))
 
-    def jackknife(
-        self, function: Callable[[Mapping[str, xr.DataArray]], Any]
-    ) -> tuple[xr.DataArray, xr.DataArray]:
-        """The mean and error of a function of the observables, which may return an array.
+    def jackknife(self, function: Callable[[Mapping[str, xr.DataArray]], Any]) -> tuple[Any, Any]:
+        """The mean and error of a function of the observables.
 
-        In a scan it is called for each point, and can ask for the scanned keys too.
+        It may return real or complex numbers and arrays, and tuples and dicts of them. In a scan it
+        is called for each point, and can ask for the scanned keys too.
         """
-        found, lacking = {}, []
+        outlines, found, lacking = [], {}, []
         for point in self.points_with("sign"):
             try:
-                found[point] = _jackknife_at(point, function)
+                outline, found[point] = _jackknife_at(point, function)
+                outlines.append(outline)
             except UnknownName as problem:
                 lacking.append(problem)
         if not found:
             raise lacking[0]
-        mean = {point: parts[0] for point, parts in found.items()}
-        error = {point: parts[1] for point, parts in found.items()}
-        means, errors = self._axes.stack(mean), self._axes.stack(error)
-        if self._is_tempered:
-            blocks = {point: by_block(mean[point], found[point][2]) for point in found}
+        require_alike(outlines)
+        both = [
+            self._stacked_estimates(dict(zip(found, leaf, strict=True)))
+            for leaf in zip(*found.values(), strict=True)
+        ]
+        means, errors = (shaped_like(outlines[0], (own[k] for own in both)) for k in (0, 1))
+        return means, errors
+
+    def _stacked_estimates(self, found: dict[Point, Estimate]) -> tuple[xr.DataArray, xr.DataArray]:
+        means = self._axes.stack({point: own.mean for point, own in found.items()})
+        errors = self._axes.stack({point: own.error for point, own in found.items()})
+        # The fits that read the blocks take real numbers.
+        if self._is_tempered and errors.dtype.kind != "c":
+            blocks = {point: by_block(own.mean, own.deviations) for point, own in found.items()}
             errors = with_blocks(errors, self._axes.stack(blocks))
         return means, errors
 
 
 def _jackknife_at(
     point: Point, function: Callable[[Mapping[str, xr.DataArray]], Any]
-) -> tuple[xr.DataArray, xr.DataArray, Array]:
-    """The mean, its error, and the blocks' deviations."""
+) -> tuple[Any, list[Estimate]]:
     # One call of the program serves all scalars, but merged files may not share them all.
     loaded: dict[str, list[Pool]] = point.pools(
         *(point.scalars() if len(point.files) == 1 else ["sign"])
     )
     patterns: dict[str, xr.DataArray] = {}
 
-    def evaluate(pool: int, block: int | None) -> xr.DataArray:
+    def evaluate(pool: int, block: int | None) -> Any:
         def load(name: str) -> xr.DataArray:
             if name in point.parameters:
                 return xr.DataArray(point.parameters[name])
@@ -202,23 +211,9 @@ def _jackknife_at(
             values = own.mean if block is None else own.without[block]
             return patterns[name].copy(deep=False, data=np.array(values))
 
-        return xr.DataArray(function(Observables([point], load)))
+        return function(Observables([point], load))
 
-    pools = []
-    for pool, sign in enumerate(loaded["sign"]):
-        pattern = evaluate(pool, None)
-        if pattern.dtype.kind not in "biuf":
-            raise BadInput(f"jackknife: the function must return real numbers, not {pattern.dtype}")
-        without = [evaluate(pool, block).values for block in range(len(sign.blocks.weights))]
-        pools.append(
-            replace(
-                sign.blocks, mean=pattern.values.astype(float), without=np.array(without, float)
-            )
-        )
-    mean, error = (
-        xr.DataArray(values, pattern.coords, pattern.dims) for values in mean_and_error(pools)
-    )
-    return mean, error, deviations(pools)
+    return estimates([pool.blocks for pool in loaded["sign"]], evaluate)
 
 
 def _skipped(skip: float | str) -> str:

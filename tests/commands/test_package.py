@@ -81,6 +81,25 @@ def test_the_jackknife_of_a_function_is_that_of_the_program(dqmc, package, walke
         run.jackknife(lambda o: None)
 
 
+def test_the_jackknife_takes_complex_values_tuples_and_dicts(package):
+    run = package.run(CHAIN | {"scan": {"model.U": [2, 4]}}, progress=False)
+    mean, error = run.jackknife(
+        lambda o: {"z": o["energy"] + 1j * o["spin_af"], "both": (o["spin_q"], o["model.U"] > 3)}
+    )
+    for found, stored in ((mean, run.mean), (error, run.error)):
+        np.testing.assert_allclose(found["z"], stored["energy"] + 1j * stored["spin_af"], 1e-7)
+        assert found["both"][0].dims == ("model.U", "qx")
+        np.testing.assert_allclose(found["both"][0], stored["spin_q"], 1e-7)
+    assert mean["both"][1].values.tolist() == [0, 1]
+    for function, cause in (
+        (lambda o: {float(o["energy"]): 1}, "same keys"),
+        (lambda o: (1,) * int(o["model.U"]), "same keys"),
+        (lambda o: {"a": "text"}, "real numbers"),
+    ):
+        with pytest.raises(package.BadInput, match=cause):
+            run.jackknife(function)
+
+
 @pytest.mark.parametrize("filling", ["mu: 0.3", "density: 0.8"])
 def test_merged_files(dqmc, package, filling):
     for seed in (1, 2):
