@@ -2,4 +2,3 @@
 lattice: {type: square, size: [16, 16]}
 model: {type: hubbard, U: 4, mu: 0}
 time: {beta: 8, dtau: 0.1}
-stabilization: {interval: 10}

@@ -35,6 +35,8 @@ enum class Purpose : std::uint8_t {
   kInsertion = 22,
   kSwapTest = 23,
   kWorm = 24,
+  kPatchShift = 25,
+  kRedrawnLine = 26,
 };
 
 struct RandomBits {

@@ -30,6 +30,7 @@ struct Moment {
   bool hops;          // whether its operator moves particles between those
   bool is_stiff;      // single flips hardly ever turn it
   bool may_be_fixed;  // no symmetry says that it must turn
+  bool is_lone;       // so stiff that they hardly make or remove it either
 };
 
 // Vertices that one global move turns, on all slices.
@@ -53,6 +54,9 @@ struct DiscreteField {
   [[nodiscard]] bool has_own_phase() const;
   // Each moment alone, and then those that hold each other in their wells.
   [[nodiscard]] std::vector<WorldLines> world_lines() const;
+  // The vertices of lone moments whose site may as well be empty or full. Those need two computed
+  // matrices, since a symmetry between the flavours would keep the site half filled.
+  [[nodiscard]] std::vector<int> lone_vertices(int matrices) const;
 };
 
 }  // namespace dqmc

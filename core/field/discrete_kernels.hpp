@@ -130,6 +130,69 @@ struct FlipWorldLines {
   }
 };
 
+// A vertex of two values on a site that no particle leaves. With each occupation of the site its
+// values are independent, with odds of e^{2 tilt} for +1.
+struct LoneSite {
+  static constexpr int kOccupations = 4;
+
+  int vertex;
+  double tilts[kOccupations];
+
+  // Of a line whose values have this sum, if each occupation is as likely.
+  [[nodiscard]] DQMC_KERNEL double log_chance(int ltrot, double sum) const {
+    double logs[kOccupations];
+    double largest = -HUGE_VAL;
+    for (int k = 0; k < kOccupations; ++k) {
+      logs[k] = tilts[k] * sum - ltrot * log(cosh(tilts[k]));
+      largest = fmax(largest, logs[k]);
+    }
+    double total = 0;
+    for (const double logarithm : logs) total += exp(logarithm - largest);
+    return largest + log(total);
+  }
+};
+
+// Draws the line of one such site anew, and gives the logarithm of the change of its own weight
+// over that of its chance. One team for each walker; site −1 leaves it alone.
+struct RedrawWorldLines {
+  VertexValues field;
+  RandomStream random;
+  bool takes_back;
+  const LoneSite* sites;
+  const int* site_of;
+  std::int8_t* old_lines;
+  double* log_change;
+
+  template <class Team>
+  DQMC_KERNEL void operator()(const Team& team, Index walker, void* /*scratch*/) const {
+    if (site_of[walker] < 0) return;
+    const LoneSite site = sites[site_of[walker]];
+    const double pick = random.uniform(Purpose::kRedrawnLine, walker, 0).second;
+    const double mean = tanh(site.tilts[static_cast<int>(pick * LoneSite::kOccupations)]);
+    double before = 0;
+    double after = 0;
+    team.each(field.ltrot, [&](Index l) {
+      std::int8_t& value = field.values[field.place_of(walker, static_cast<int>(l), site.vertex)];
+      std::int8_t& old = old_lines[walker * field.ltrot + l];
+      if (takes_back) {
+        value = old;
+        return;
+      }
+      old = value;
+      value = 2 * random.uniform(Purpose::kRedrawnLine, walker, l).first < 1 + mean ? 1 : -1;
+      before += old > 0 ? 1 : -1;
+      after += value;
+    });
+    before = team.sum(before);
+    after = team.sum(after);
+    const Complex* weights = field.vertices[site.vertex].log_weights;
+    if (team.leads())
+      log_change[walker] =
+          (after - before) / 2 * (weights[state_of(1)].re - weights[state_of(-1)].re) +
+          site.log_chance(field.ltrot, before) - site.log_chance(field.ltrot, after);
+  }
+};
+
 // One part of the logarithm of the vertices' own weights.
 template <class Team>
 DQMC_KERNEL double sum_of_log_weights(const Team& team, const VertexValues& field, Index walker,

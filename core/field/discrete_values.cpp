@@ -35,6 +35,22 @@ std::vector<std::vector<int>> vertices_of_world_lines(const DiscreteField& field
   return lists;
 }
 
+std::vector<LoneSite> lone_sites(const Fermions& fermions, const DiscreteField& field) {
+  const auto tilt = [](const ByState& logs) {
+    return (logs[state_of(1)].re - logs[state_of(-1)].re) / 2;
+  };
+  std::vector<LoneSite> sites;
+  for (const int number : field.lone_vertices(fermions.matrices())) {
+    const Vertex& vertex = field.vertices[number];
+    const Index slot = Index{vertex.layer} * fermions.model_modes() + vertex.first;
+    const double empty = tilt(vertex.log_weights);
+    const double first = fermions.copies() * tilt(field.log_factors[2 * slot]);
+    const double second = fermions.copies() * tilt(field.log_factors[2 * slot + 1]);
+    sites.push_back({number, {empty, empty + first, empty + second, empty + first + second}});
+  }
+  return sites;
+}
+
 }  // namespace
 
 DiscreteValues::DiscreteValues(const FieldSetting& setting, const DiscreteField& kind)
@@ -44,6 +60,8 @@ DiscreteValues::DiscreteValues(const FieldSetting& setting, const DiscreteField&
       vertices_(backend_, vertex_codes(setting.fermions, kind)),
       values_(backend_, vertices_.size() * setting.walkers * ltrot_),
       world_lines_(backend_, vertices_of_world_lines(kind)),
+      lone_sites_(backend_, lone_sites(setting.fermions, kind)),
+      old_lines_(backend_, lone_sites_.size() > 0 ? Index{setting.walkers} * ltrot_ : 0),
       chosen_(backend_, setting.walkers),
       logs_(backend_, setting.walkers),
       moments_(backend_, vertices_.size() * setting.walkers) {}
@@ -67,6 +85,17 @@ std::vector<double> DiscreteValues::flip_world_lines(const std::vector<int>& lin
   backend_.for_teams({chosen_.size(), ltrot_},
                      FlipWorldLines{view(), world_lines_.begin.data(), world_lines_.items.data(),
                                     chosen_.data(), logs_.data()});
+  return logs_.download();
+}
+
+std::vector<double> DiscreteValues::redraw_world_lines(const std::vector<int>& site_of_walker,
+                                                       std::optional<RandomStream> random) {
+  note_change();
+  chosen_.upload(site_of_walker);
+  backend_.for_teams(
+      {chosen_.size(), ltrot_},
+      RedrawWorldLines{view(), random.value_or(RandomStream{}), !random, lone_sites_.data(),
+                       chosen_.data(), old_lines_.data(), logs_.data()});
   return logs_.download();
 }
 

@@ -5,6 +5,7 @@
 
 namespace dqmc {
 
+struct LoneSite;
 struct MomentHistory;
 struct VertexCode;
 struct VertexValues;
@@ -30,6 +31,10 @@ class DiscreteValues final : public Field {
   // Each walker's is a place in DiscreteField::world_lines(), or −1 to leave it alone. Returns by
   // how much the action falls.
   std::vector<double> flip_world_lines(const std::vector<int>& lines_of_walker);
+  // The same with places in DiscreteField::lone_vertices(), whose lines are drawn anew, and with
+  // the proposal's bias. Without random numbers, the lines before the last draw come back.
+  std::vector<double> redraw_world_lines(const std::vector<int>& site_of_walker,
+                                         std::optional<RandomStream> random);
 
   // Notes the sign of each vertex's sum over τ, or starts afresh.
   void follow_moments(bool afresh);
@@ -43,6 +48,8 @@ class DiscreteValues final : public Field {
   Buffer<VertexCode> vertices_;
   Buffer<std::int8_t> values_;
   DeviceLists<int> world_lines_;
+  Buffer<LoneSite> lone_sites_;
+  Buffer<std::int8_t> old_lines_;
   Buffer<int> chosen_;
   Buffer<double> logs_;
   Buffer<MomentHistory> moments_;

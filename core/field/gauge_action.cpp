@@ -19,7 +19,7 @@ std::vector<std::vector<Membership>> memberships_of(const Lattice& lattice) {
 
 }  // namespace
 
-GaugeAction::GaugeAction(const FieldSetting& setting, GaugeParameters parameters)
+GaugeAction::GaugeAction(const FieldSetting& setting, const GaugeParameters& parameters)
     : IntegratedAction(setting, setting.fermions.lattice.bonds()),
       lattice_(fermions_.lattice),
       parameters_(parameters),
@@ -33,7 +33,7 @@ GaugeAction::GaugeAction(const FieldSetting& setting, GaugeParameters parameters
                 memberships_.items.data()},
       sines_(backend_, Index{setting.walkers} * geometry_.ltrot * geometry_.plaquettes),
       slice_actions_(backend_, Index{setting.walkers} * geometry_.ltrot),
-      moves_(setting, geometry_, couplings_),
+      moves_(setting, geometry_, couplings_, parameters.moving),
       earlier_(backend_, time(), setting.walkers, geometry_.bonds),
       later_(backend_, time(), setting.walkers, geometry_.bonds) {}
 

@@ -11,7 +11,7 @@ namespace dqmc {
 // The electric and the magnetic action of the angles.
 class GaugeAction final : public IntegratedAction {
  public:
-  GaugeAction(const FieldSetting& setting, GaugeParameters parameters);
+  GaugeAction(const FieldSetting& setting, const GaugeParameters& parameters);
 
   [[nodiscard]] FreeAction free_action() const override;
   [[nodiscard]] std::vector<double> background() const override;

@@ -3,6 +3,7 @@
 #include "core/backend/vector_kernels.hpp"
 #include "core/field/coupling.hpp"
 #include "core/field/gauge_action.hpp"
+#include "core/field/gauge_patches.hpp"
 #include "core/solver/fermion_kernels.hpp"
 
 namespace dqmc {
@@ -48,12 +49,13 @@ std::vector<MoveKind> gauge_move_kinds(int bonds, bool is_compact, bool has_exac
 
 }  // namespace
 
-ContinuousField gauge_field(const Fermions& fermions, GaugeParameters parameters,
+ContinuousField gauge_field(const Fermions& fermions, const GaugeParameters& parameters,
                             bool has_exact_forces) {
   // A smaller problem takes too few steps for the further solves to pay.
   constexpr Index kLeastVolumeToSplit = 16384;
   const Lattice& lattice = fermions.lattice;
   const bool splits = Index{lattice.ndim} * fermions.time.ltrot >= kLeastVolumeToSplit;
+  const bool has_windings = parameters.compact && has_exact_forces;
   return {
       .name = "angle",
       .components = lattice.bonds(),
@@ -67,7 +69,9 @@ ContinuousField gauge_field(const Fermions& fermions, GaugeParameters parameters
       .roughness = (has_exact_forces ? 0.005 : 0.5) * fermions.flavors(),
       .hasenbusch_mass = splits ? lattice.hopping_bound() / 8 : 0,
       .zeros = Zeros::kWhereItsSignChanges,
-      .has_windings = parameters.compact && has_exact_forces};
+      .is_phase = true,
+      .has_windings = has_windings,
+      .patches = has_windings ? gauge_patches(fermions, parameters) : nullptr};
 }
 
 }  // namespace dqmc

@@ -129,7 +129,9 @@ struct Wandered {
 // Metropolis steps with random ramps, in place. One team for each walker.
 struct WanderWindings {
   RampCost ramp;
-  GaugeCandidates candidates;
+  GaugeCandidates candidates;  // among these bonds and sites
+  const int* bonds;
+  const int* sites;
   int trials;
   double* angles;
   Wandered* out;
@@ -156,7 +158,10 @@ struct WanderWindings {
     constexpr double kShareOfSites = 0.25;
     GaugeCandidates own = candidates;
     if (uniform < kShareOfSites) own.kind = kSiteWinding;
-    return own.at(walker, trial);
+    GaugeMove move = own.at(walker, trial);
+    if (move.bond >= 0) move.bond = bonds[move.bond];
+    if (move.site >= 0) move.site = sites[move.site];
+    return move;
   }
 
   template <class Team>

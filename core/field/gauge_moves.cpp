@@ -14,10 +14,17 @@ int pick_by_chance(std::span<const double> chances, double uniform) {
   return picked;
 }
 
+std::vector<int> or_all(std::vector<int> chosen, int count) {
+  if (!chosen.empty()) return chosen;
+  chosen.resize(count);
+  std::iota(chosen.begin(), chosen.end(), 0);
+  return chosen;
+}
+
 }  // namespace
 
 GaugeMoves::GaugeMoves(const FieldSetting& setting, GaugeGeometry geometry,
-                       GaugeCouplings couplings)
+                       GaugeCouplings couplings, const MovingParts& moving)
     : backend_(setting.backend),
       sites_(setting.fermions.lattice.ndim),
       time_(setting.time()),
@@ -27,6 +34,8 @@ GaugeMoves::GaugeMoves(const FieldSetting& setting, GaugeGeometry geometry,
       couplings_(couplings),
       tries_(geometry.bonds),
       stars_(backend_, setting.fermions.lattice.stars()),
+      moving_bonds_(backend_, or_all(moving.bonds, geometry.bonds)),
+      moving_sites_(backend_, or_all(moving.sites, sites_)),
       made_(backend_, setting.walkers),
       weights_(backend_, made_.size() * tries_),
       moves_(backend_, made_.size()),
@@ -39,13 +48,15 @@ Proposed GaugeMoves::wander(const MoveRequest& move, double more_magnetic,
   RampCost cost{geometry_, couplings_, geometry_.ltrot, stars_.begin.data(), stars_.items.data()};
   cost.couplings.magnetic += more_magnetic;
   proposal.copy_from(field.data());
-  backend_.for_teams(
-      {wandered_.size(), geometry_.ltrot},
-      WanderWindings{cost,
-                     {random, kBondWinding, sites_, geometry_.bonds, geometry_.ltrot},
-                     move.trials,
-                     proposal.data(),
-                     wandered_.data()});
+  backend_.for_teams({wandered_.size(), geometry_.ltrot},
+                     WanderWindings{cost,
+                                    {random, kBondWinding, static_cast<int>(moving_sites_.size()),
+                                     static_cast<int>(moving_bonds_.size()), geometry_.ltrot},
+                                    moving_bonds_.data(),
+                                    moving_sites_.data(),
+                                    move.trials,
+                                    proposal.data(),
+                                    wandered_.data()});
   Proposed proposed;
   for (const auto [own_cost, accepted] : wandered_.download()) {
     proposed.log_bias.push_back(own_cost);

@@ -4,6 +4,7 @@
 
 #include "core/field/action.hpp"
 #include "core/field/field.hpp"
+#include "core/field/gauge_field.hpp"
 #include "core/field/gauge_move_kernels.hpp"
 
 namespace dqmc {
@@ -13,7 +14,8 @@ namespace dqmc {
 // multiple-try method of Liu, Liang and Wong (2000).
 class GaugeMoves {
  public:
-  GaugeMoves(const FieldSetting& setting, GaugeGeometry geometry, GaugeCouplings couplings);
+  GaugeMoves(const FieldSetting& setting, GaugeGeometry geometry, GaugeCouplings couplings,
+             const MovingParts& moving);
 
   // Returns Proposed::log_bias.
   std::vector<double> propose(int kind, RandomStream random, int attempt,
@@ -39,6 +41,8 @@ class GaugeMoves {
   GaugeCouplings couplings_;
   int tries_;
   DeviceLists<Step> stars_;
+  Buffer<int> moving_bonds_;
+  Buffer<int> moving_sites_;
   Buffer<int> made_;
   Buffer<double> weights_;
   Buffer<GaugeMove> moves_;

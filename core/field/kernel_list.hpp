@@ -7,16 +7,18 @@
 #include "core/field/gauge_move_kernels.hpp"
 #include "core/field/gaussian_kernels.hpp"
 #include "core/field/oscillator_kernels.hpp"
+#include "core/field/patches.hpp"
 
 namespace dqmc::field_kernels {
 
 using ElementKernels =
-    KernelList<AnglesToPhases, ColourNoise, DrawVertices, FollowMoments, GaugeGradient,
+    KernelList<AnglesToPhases, ColourNoise, CopyPatches, DrawVertices, FollowMoments, GaugeGradient,
                GaussianForce, GaussianGradient, GaussianSiteFactors, LayerGradient, MoveOscillators,
                PhaseChainRule, PlainGradient, PlaquetteSines, ProposeGaugeMove, ProposeSiteMove,
                RotateOscillators, SetPlainFactors>::WithBothScalars<SetFactors, SetLayerFactors>;
-using TeamKernels = KernelList<CountReversals, FlipWorldLines, GaugeSliceAction,
-                               GaussianSliceAction, OscillatorAction, VertexAction, WanderWindings,
-                               WeighWindings>::WithBothScalars<VertexPhase>;
+using TeamKernels =
+    KernelList<CountReversals, FlipWorldLines, GaugeSliceAction, GaussianSliceAction,
+               OscillatorAction, RedrawWorldLines, VertexAction, WanderWindings,
+               WeighWindings>::WithBothScalars<VertexPhase>;
 
 }  // namespace dqmc::field_kernels

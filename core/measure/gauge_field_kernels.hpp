@@ -15,7 +15,7 @@ struct GaugeScalars {
   double energy_offset;
   double energy_scale;
   const double* angles;
-  Output link_cos, flux_cos, internal_energy;
+  Output link_cos, flux_cos, flux_wave, internal_energy;
 
   template <class Team>
   DQMC_KERNEL void operator()(const Team& team, Index walker, void* /*scratch*/) const {
@@ -32,6 +32,10 @@ struct GaugeScalars {
     team.each(geometry.ltrot, geometry.plaquettes, [&](int l, int plaquette) {
       loops += cos(geometry.curl(field + Index{l} * geometry.bonds, plaquette));
     });
+    double waves = 0;
+    team.each(geometry.plaquettes,
+              [&](Index plaquette) { waves += longest_wave(field, static_cast<int>(plaquette)); });
+    waves = team.sum(waves);
     links = team.sum(links);
     loops = team.sum(loops);
     steps = team.sum(steps);
@@ -41,6 +45,25 @@ struct GaugeScalars {
         energy_offset + energy_scale * (couplings.magnetic * loops - couplings.electric * steps));
     link_cos.add(walker, 0, links / geometry.ltrot / geometry.bonds);
     flux_cos.add(walker, 0, loops / geometry.ltrot / geometry.plaquettes);
+    flux_wave.add(walker, 0, waves / geometry.plaquettes);
+  }
+
+ private:
+  // From the flux's rises, which a compact angle defines too.
+  [[nodiscard]] DQMC_KERNEL double longest_wave(const double* field, int plaquette) const {
+    const int first = geometry.plaquette_begin[plaquette];
+    const int sides = geometry.plaquette_begin[plaquette + 1] - first;
+    Complex wave{};
+    for (int l = 0; l < geometry.ltrot; ++l) {
+      double curl = 0;
+      for (int k = first; k < first + sides; ++k) {
+        const Step step = geometry.plaquette_steps[k];
+        const double rise = geometry.rise(field, field, l, step.bond);
+        curl += step.direction * (couplings.compact ? sin(rise) : rise);
+      }
+      wave += curl * unit_phase(2 * kPi * l / geometry.ltrot);
+    }
+    return couplings.electric * abs2(wave) / geometry.ltrot / sides;
   }
 };
 

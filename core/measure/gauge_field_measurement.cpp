@@ -44,6 +44,7 @@ class GaugeFieldMeasurement final : public Measurement {
         fermions_(walkers.fermions()),
         link_cos_(values.output("link_cos")),
         flux_cos_(values.output("flux_cos")),
+        flux_wave_(values.output("flux_wave")),
         internal_energy_(values.output("internal_energy")),
         flux_local_tau_(values.output("flux_local_tau")),
         flux_q_tau_(values.output(unwraps ? kFluxOnSpan : "flux_q_tau")),
@@ -68,7 +69,7 @@ class GaugeFieldMeasurement final : public Measurement {
                           free_step_action(action_.couplings());
     backend_.for_teams({walkers_, geometry_.field_length()},
                        GaugeScalars{geometry_, action_.couplings(), offset, scale, whole_field,
-                                    link_cos_, flux_cos_, internal_energy_});
+                                    link_cos_, flux_cos_, flux_wave_, internal_energy_});
     if (flux_.size() == 0) return;
 
     const int ltrot = geometry_.ltrot;
@@ -91,6 +92,7 @@ class GaugeFieldMeasurement final : public Measurement {
   const Fermions& fermions_;
   Output link_cos_;
   Output flux_cos_;
+  Output flux_wave_;
   Output internal_energy_;
   Output flux_local_tau_;
   Output flux_q_tau_;

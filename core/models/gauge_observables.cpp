@@ -44,6 +44,10 @@ class GaugeObservables {
     if (list_.has_group("bond"))
       add_connected("bond", "B_i = sum_flavours (z c+_i c_{i+x} + h.c.)");
     if (list_.has_group("flux") && displaced_) add_flux();
+    // At K = 0 it is the slowest mode, and no other scalar shows it.
+    if (list_.lattice().plaquettes() > 0)
+      list_.add("flux_wave",
+                "the mean square of the flux's longest wave in tau, over that of a free field");
     list_.add_plan(gauge_field_measurement(list_.unwraps()));
   }
 

@@ -253,11 +253,14 @@ class SliceMaker {
     const bool must_turn = square.source == Square::kOfU && spectrum.centre == 0 &&
                            !hamiltonian_.projected && hamiltonian_.fields.empty() &&
                            hamiltonian_.lattice.spin_hopping.empty();
+    constexpr double kLoneOverStiff = 4;
+    const double coupling = -2 * square.strength * abs2(spectrum.reach);
     slice_.field.moments.push_back({vertex,
                                     {sites.begin(), sites.end()},
                                     hops,
-                                    is_stiff(-2 * square.strength * abs2(spectrum.reach), hopping),
-                                    !must_turn});
+                                    is_stiff(coupling, hopping),
+                                    !must_turn,
+                                    is_stiff(coupling / kLoneOverStiff, hopping)});
   }
 
   void add_links(const OneBody& op, bool is_imaginary) {

@@ -29,17 +29,19 @@ std::vector<StoredNumber> stored_numbers(const Config& config, ChainState& state
                     {"/state/density_tuner/rows_above", list(probe.rows_above), false, 3},
                     {"/state/density_tuner/rows_below", list(probe.rows_below), false, 3}});
   }
-  auto& [round_start, watched_sweeps, most_walkers, refinements, averages_spins] =
+  auto& [round_start, watched_sweeps, most_walkers, refinements, stays_on_grids, averages_spins] =
       state.of<Steering>();
-  auto& [current, best, least_work] = state.of<DecouplingRace>();
+  auto& [current, best, least_work, is_over] = state.of<DecouplingRace>();
   numbers.insert(numbers.end(), {{"/state/steering/round_start", &round_start, false, 3},
                                  {"/state/steering/watched_sweeps", &watched_sweeps, false, 3},
                                  {"/state/steering/most_walkers", &most_walkers, false, 3},
                                  {"/state/steering/refinements", &refinements, false, 3},
+                                 {"/state/steering/stays_on_grids", &stays_on_grids, false, 3},
                                  {"/state/steering/averages_spins", &averages_spins, false, 3},
                                  {"/state/steering/decoupling", &current, false, 3},
                                  {"/state/steering/best_decoupling", &best, false, 3},
-                                 {"/state/steering/least_work", &least_work, false, 3}});
+                                 {"/state/steering/least_work", &least_work, false, 3},
+                                 {"/state/steering/race_is_over", &is_over, false, 3}});
   if (!config.time.is_thermal()) {
     auto& [energy, enough_theta] = state.of<ProjectionRemainder>();
     numbers.push_back(

@@ -24,6 +24,7 @@ struct Steering {
   std::int64_t watched_sweeps = 0;  // the last of an automatic warm-up, which it is judged by
   std::int64_t most_walkers = 0;    // that it may grow to
   std::int64_t refinements = 0;     // how often it has begun again with finer or longer grids
+  std::int64_t stays_on_grids = 0;  // whether it has given that up
   std::int64_t averages_spins = 0;  // whether it reports their mean over rotations
 };
 
@@ -32,8 +33,10 @@ struct Steering {
 struct DecouplingRace {
   std::int64_t current = 0;
   std::int64_t best = 0;  // of those before
-  // The cost of that one's sweeps to the targets, or 0 before the race, and −1 after it.
-  double least_work = 0;
+  double least_work = 0;  // the cost of that one's sweeps to the targets
+  std::int64_t is_over = 0;
+
+  [[nodiscard]] bool is_on() const { return current > 0 && is_over == 0; }
 };
 
 // All that a run carries from sweep to sweep; everything else is recomputed from it. The fields and

@@ -61,15 +61,15 @@ void average_staggered_spins(const ObservableSet& observables, std::span<double>
 // That the two differ shows much sooner than that they are slow. A first warm-up often looks too
 // short by chance, and a second costs little.
 bool should_average_spins(const RunRecord& step,
-                          const std::optional<std::string>& unsettled_observable) {
+                          const std::function<std::optional<std::string>()>& find_unsettled) {
   constexpr double kSignificant = 3;
   if (step.state.of<Steering>().averages_spins != 0 || !may_average_spins(step)) return false;
   const ObservableSet summary = step.catalogue.summary();
   const Estimates estimates = estimate(summary, {{step.state.watched}});
+  const auto slow = step.state.of<Steering>().round_start > 0 ? find_unsettled() : std::nullopt;
   return std::ranges::any_of(components_in(summary, kStaggered), [&](const auto& pair) {
     const auto [z, x] = pair;
-    const bool is_slow = unsettled_observable == z->name || unsettled_observable == x->name;
-    return (is_slow && step.state.of<Steering>().round_start > 0) ||
+    return slow == z->name || slow == x->name ||
            (estimates.has_enough_samples() && estimates.scatters(z->offset) &&
             std::abs(estimates.mean[z->offset] - estimates.mean[x->offset]) >
                 kSignificant * (estimates.error[z->offset] + estimates.error[x->offset]));

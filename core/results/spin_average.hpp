@@ -17,7 +17,7 @@ void average_staggered_spins(const ObservableSet& observables, std::span<double>
 // Whether a run that has just been watched for a while should report those means in place of a
 // longer warm-up.
 bool should_average_spins(const RunRecord& step,
-                          const std::optional<std::string>& unsettled_observable);
+                          const std::function<std::optional<std::string>()>& find_unsettled);
 // From now on, and in what it has measured.
 void begin_to_average_spins(RunRecord& step);
 

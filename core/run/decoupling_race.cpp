@@ -24,7 +24,8 @@ Course to_next(DecouplingRace race, Index choices) {
     return {{.refinement = Refinement::kDecoupling, .race = race},
             "the targets are far off, so the run tries the noise of another decoupling"};
   }
-  return {{.refinement = Refinement::kDecoupling, .race = {race.best, race.best, -1}},
+  return {{.refinement = Refinement::kDecoupling,
+           .race = {.current = race.best, .best = race.best, .is_over = 1}},
           "an earlier decoupling reaches the targets sooner, so the run begins again with it"};
 }
 
@@ -35,14 +36,14 @@ std::optional<Course> course_of_race(const RunRecord& step, double sweeps) {
   constexpr double kClearly = 2;
   DecouplingRace race = step.state.of<DecouplingRace>();
   const auto done = static_cast<double>(step.state.sweeps_done);
-  if (race.least_work < 0 ||
-      (race.least_work == 0 && !(kShareOfTrials * sweeps >= done && std::isfinite(sweeps))))
+  if (race.is_over != 0 ||
+      (!race.is_on() && !(kShareOfTrials * sweeps >= done && std::isfinite(sweeps))))
     return std::nullopt;
   const std::vector<DecouplingChoice> choices = choices_of(step);
   if (race.current >= std::ssize(choices) || choices.size() < 2) return std::nullopt;
   const double cost = step.walkers() * choices[race.current].cost;
   const double work = cost * sweeps;
-  if (race.least_work == 0) {
+  if (!race.is_on()) {
     double trials = 0;
     for (const DecouplingChoice& choice : choices) trials += step.walkers() * choice.cost * done;
     if (trials > kShareOfTrials * work) return std::nullopt;
@@ -57,7 +58,7 @@ std::optional<Course> course_of_race(const RunRecord& step, double sweeps) {
 
 std::optional<Course> end_of_slow_trial(const RunRecord& step, Index warmup) {
   const DecouplingRace& race = step.state.of<DecouplingRace>();
-  if (race.least_work <= 0) return std::nullopt;
+  if (!race.is_on()) return std::nullopt;
   const std::vector<DecouplingChoice> choices = choices_of(step);
   if (race.current >= std::ssize(choices) ||
       step.walkers() * choices[race.current].cost * static_cast<double>(warmup) <

@@ -64,9 +64,8 @@ std::optional<Course> course_of_warmup(const RunRecord& step) {
   const Index warmup = step.config.run.warmup;
   const Index measured = step.sweeps_after_warmup();
   // Walkers that the longest one has not settled would only drop each further stretch too.
-  const bool may_grow =
-      warmup < kLongestWarmup ||
-      (warmup < measured && step.state.of<Steering>().refinements != kNoMoreRefinements);
+  const bool may_grow = warmup < kLongestWarmup ||
+                        (warmup < measured && step.state.of<Steering>().stays_on_grids == 0);
   if (!step.requested.run.automatic_warmup || (!may_grow && measured > 0)) return std::nullopt;
   const std::optional<std::string> cause = lack_of_warmup(step);
   if (!cause) return std::nullopt;
@@ -103,7 +102,8 @@ std::optional<Course> course_of_grids(const RunRecord& scalars, const Analysis& 
   constexpr double kSignificant = 3.5;
   const Config& config = scalars.config;
   const Index sign = analysis.observables.find("sign")->offset;
-  if (scalars.state.of<Steering>().refinements >= kMostRefinements ||
+  const Steering& steering = scalars.state.of<Steering>();
+  if (steering.stays_on_grids != 0 || steering.refinements >= kMostRefinements ||
       !(analysis.estimates.mean[sign] > 10 * analysis.estimates.error[sign]))
     return std::nullopt;
   if (has_coarse_integral(scalars)) {
@@ -157,7 +157,8 @@ int walkers_for(const RunRecord& step, Index sweeps) {
 bool has_slow_spins(const std::vector<const RunRecord*>& runs) {
   return std::ranges::any_of(runs, [](const RunRecord* run) {
     return std::ranges::any_of(run->sampled(), [](const RunRecord& step) {
-      return is_time_to_steer(step) && should_average_spins(step, unsettled_in(step));
+      return is_time_to_steer(step) &&
+             should_average_spins(step, [&] { return unsettled_in(step); });
     });
   });
 }

@@ -1,16 +1,11 @@
 // What a run decides about itself after a sweep. docs/steering.md gives the reasons.
 #pragma once
 
-#include <limits>
-
 #include "core/results/run_record.hpp"
 
 namespace dqmc {
 
 enum class Refinement : std::uint8_t { kNone, kSteps, kTheta, kCouplings, kDecoupling };
-
-// Steering::refinements of a run that has given them up.
-constexpr int kNoMoreRefinements = std::numeric_limits<int>::max();
 
 // A change that drops what has been measured, and that every rank must follow. It has at most one
 // of these.

@@ -60,7 +60,7 @@ RunRecord begun_with_refinement(Backend& backend, Placement placement, const Run
     DecouplingRace& race = step.state.of<DecouplingRace>();
     race = is_racing ? turn.race : first.state.of<DecouplingRace>();
     // Work on other grids cannot be compared.
-    if (!is_racing && race.least_work > 0) race.least_work = -1;
+    if (!is_racing && race.is_on()) race.is_over = 1;
   }
   // Only a diagonalization has found something that depends on θ.
   if (first.state.of<ProjectionRemainder>().energy > 0) {
@@ -84,9 +84,9 @@ void forgo_turn(RunRecord& record, Turn turn) {
     if (turn.walkers > 0) {
       steering.most_walkers = 0;
     } else if (turn.refinement == Refinement::kDecoupling) {
-      step.state.of<DecouplingRace>().least_work = -1;
+      step.state.of<DecouplingRace>().is_over = 1;
     } else {
-      steering.refinements = kNoMoreRefinements;
+      steering.stays_on_grids = 1;
     }
   }
 }

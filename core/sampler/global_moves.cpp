@@ -33,7 +33,14 @@ void MoveMaker::begin(RandomStream random) {
 }
 
 MoveMaker::Result MoveMaker::make(const MoveRequest& move) {
-  const auto [log_bias, trials] = field_.own_action().propose(move, field_.values(), proposal_);
+  return make(move, [&](Buffer<double>& proposal) {
+    return field_.own_action().propose(move, field_.values(), proposal);
+  });
+}
+
+MoveMaker::Result MoveMaker::make(const MoveRequest& move,
+                                  const std::function<Proposed(Buffer<double>&)>& propose) {
+  const auto [log_bias, trials] = propose(proposal_);
   const std::vector<double> proposed =
       with_own_action(weight().action_of_proposal(proposal_), proposal_);
   std::vector<int> accepted(actions_.size());

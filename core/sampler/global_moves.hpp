@@ -19,6 +19,10 @@ class MoveMaker {
   // Before a sweep's first move.
   void begin(RandomStream random);
   Result make(const MoveRequest& move);
+  // With another proposal than the action's. That writes all of its argument.
+  Result make(const MoveRequest& move, const std::function<Proposed(Buffer<double>&)>& propose);
+  // The whole action of each walker, after the moves so far.
+  [[nodiscard]] const std::vector<double>& actions() const { return actions_; }
 
  private:
   FermionWeight& weight();

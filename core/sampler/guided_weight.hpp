@@ -14,6 +14,10 @@ struct GuideMass {
   // Minus the logarithm of a sample's weight grows as its square, and the largest one makes that
   // about 1 if the fermions are free.
   [[nodiscard]] double value(const Fermions& fermions) const;
+  // The same mass, for another lattice.
+  [[nodiscard]] GuideMass moved(const Fermions& from, const Fermions& to) const {
+    return {log_share + 2 * std::log(value(from) / value(to))};
+  }
 };
 
 // The part of a sampler that tunes and stores it.

@@ -48,15 +48,18 @@ class HmcSampler final : public Sampler {
   }
 
   // Over several slices a continuous field stays well within Fermions::growth, so the accuracy is
-  // known ahead, and needs no tuning.
+  // known ahead, and needs no tuning. For a phase that bound is strict, so large matrices, whose
+  // forces cost little but their stabilization, can go to the limit of QR.
   void resolve(Algorithm& algorithm) const override {
-    constexpr double kAimedLogCondition = 9.7;
-    constexpr double kLogConditionOfQr = 14;
+    constexpr int kLargeMatrix = 256;
+    constexpr double kLimitOfQr = 16.1;
+    const bool stretches = has_exact_forces_ && field_.is_phase && fermions->modes() > kLargeMatrix;
     auto& [method, interval, keep_every] = algorithm.stabilization;
     const int ltrot = fermions->time.ltrot;
     const int slices =
-        interval.value_or(safe_interval(fermions->growth, ltrot, kAimedLogCondition));
-    const bool qr_holds = 2 * fermions->growth * std::min(slices, ltrot) <= kLogConditionOfQr;
+        interval.value_or(safe_interval(fermions->growth, ltrot, stretches ? kLimitOfQr : 9.7));
+    const bool qr_holds =
+        2 * fermions->growth * std::min(slices, ltrot) <= (stretches ? kLimitOfQr : 14);
     interval = slices;
     method = method.value_or(qr_holds ? Stabilization::kQr : Stabilization::kJacobiSvd);
   }
@@ -112,7 +115,7 @@ std::shared_ptr<Sampler> hmc_sampler(const SharedFermions& fermions, const Conti
   sampler->updates = {std::make_shared<Trajectories>(*fermions, field, 0, true)};
   if (has_exact_forces) sampler->tuners = {guide_tuning()};
   if (field.has_windings) {
-    sampler->updates.push_back(std::make_shared<WindingMoves>(field));
+    sampler->updates.push_back(std::make_shared<WindingMoves>(*fermions, field));
   } else {
     sampler->updates.push_back(std::make_shared<GlobalMoves>(*fermions, field, 0));
   }

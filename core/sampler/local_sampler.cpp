@@ -84,7 +84,7 @@ class LocalSampler final : public Sampler {
     const std::int64_t samples = counts.sweeps * run.walkers;
     if (counts.turns.empty() || counts.sweeps < kFewestSweeps || samples < kFewestSamples) return;
     std::set<int> frozen;
-    for (const auto& [vertex, sites, hops, is_stiff, may_be_fixed] : field_.moments) {
+    for (const auto& [vertex, sites, hops, is_stiff, may_be_fixed, is_lone] : field_.moments) {
       if (kRareWalker * counts.turns[vertex] >= run.walkers) continue;
       // A site may really be always full, empty or polarized. Then the walkers agree.
       const std::int64_t minority =

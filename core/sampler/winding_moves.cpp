@@ -2,20 +2,37 @@
 
 #include <fmt/format.h>
 
+#include "core/sampler/patch_walkers.hpp"
 #include "core/sampler/trajectories.hpp"
 
 namespace dqmc {
 
+// The rounds of a move may take twice as long as its test. Small matrices are slower for their
+// size.
+WindingMoves::WindingMoves(const Fermions& fermions, const ContinuousField& field)
+    : name_(field.moves.front().name), patches_(field.patches), places_{field.components} {
+  if (!patches_) return;
+  const double ratio = static_cast<double>(fermions.modes()) / patches_->fermions->modes();
+  places_.patches = patches_->count;
+  places_.most_rounds = static_cast<int>(
+      std::clamp<double>(2 * std::pow(ratio, 2.5) / patches_->count, 1, PatchWalkers::kMostRounds));
+}
+
 Update::Step WindingMoves::bind(Walkers& walkers) const {
-  return [this, &place = walkers.setting(), maker = std::make_shared<MoveMaker>(walkers, 0)](
+  return [this, &place = walkers.setting(), maker = std::make_shared<MoveMaker>(walkers, 0),
+          pieces = patches_ ? std::make_shared<PatchWalkers>(walkers, *patches_) : nullptr](
              const Sweep& sweep, Outcomes& outcomes) {
     const int attempts = count(place.algorithm, sweep.state);
     if (attempts == 0) return;
+    const WindingTuner& tuner = sweep.state.of<WindingTuner>();
     place.profile.time("global moves", [&] {
       maker->begin(sweep.random);
       for (int attempt = 0; attempt < attempts; ++attempt) {
-        const auto [accepted, trials] =
-            maker->make({0, sweep.random, attempt, sweep.state.of<WindingTuner>().trials()});
+        const MoveRequest move{0, sweep.random, attempt, tuner.trials()};
+        const auto by_patches = [&](Buffer<double>& proposal) {
+          return pieces->propose(sweep, move, tuner.rounds(), proposal, outcomes[kAcceptedRounds]);
+        };
+        const auto [accepted, trials] = pieces ? maker->make(move, by_patches) : maker->make(move);
         for (int w = 0; w < place.walkers; ++w) {
           outcomes.add_move(name_, w, accepted[w] != 0);
           outcomes[kLastingTrials][w] += accepted[w] * trials[w];
@@ -29,25 +46,28 @@ void WindingMoves::conclude(const Sweep& sweep, const Algorithm& algorithm,
                             const Outcomes& outcomes, ChainState& state) const {
   const int moves = count(algorithm, state);
   if (!sweep.is_warming() || moves == 0) return;
+  const double acceptance =
+      static_cast<double>(outcomes.accepted(name_)) / static_cast<double>(outcomes.proposed(name_));
   state.of<WindingTuner>().learn(
-      sweep.random.sweep, moves,
-      static_cast<double>(outcomes.accepted(name_)) / static_cast<double>(outcomes.proposed(name_)),
-      outcomes.mean(kLastingTrials));
-  state.of<WindingTuner>().limit_trials(bonds_);
+      sweep.random.sweep, places_,
+      {moves, acceptance, patches_ ? outcomes.mean(kAcceptedRounds) / moves : acceptance,
+       outcomes.mean(kLastingTrials)});
 }
 
 bool WindingMoves::is_settled(const Algorithm& algorithm, const ChainState& state,
                               int /*walkers*/) const {
   return count(algorithm, state) == 0 ||
-         state.of<WindingTuner>().trials_made >= state.of<WindingTuner>().trials_to_settle(bonds_);
+         state.of<WindingTuner>().trials_made >= state.of<WindingTuner>().trials_to_settle(places_);
 }
 
 std::vector<StoredNumber> WindingMoves::stored(const Algorithm& /*algorithm*/,
                                                ChainState& state) const {
   WindingTuner& tuner = state.of<WindingTuner>();
-  return {{"/state/windings/log_trials", &tuner.log_trials},
-          {"/state/windings/rate", &tuner.rate},
-          {"/state/windings/trials_made", &tuner.trials_made}};
+  std::vector<StoredNumber> numbers{{"/state/windings/log_trials", &tuner.log_trials},
+                                    {"/state/windings/rate", &tuner.rate},
+                                    {"/state/windings/trials_made", &tuner.trials_made}};
+  if (patches_) numbers.push_back({"/state/windings/log_rounds", &tuner.log_rounds, false, 3});
+  return numbers;
 }
 
 std::vector<Figure> WindingMoves::figures(const Algorithm& algorithm,
@@ -69,7 +89,7 @@ void WindingMoves::warn_of_run(const JudgedRun& run, Warnings& warnings) const {
         "settle, so results may be biased; leave out run.warmup, or raise it",
         run.name,
         100 * run.state.of<WindingTuner>().trials_made /
-            run.state.of<WindingTuner>().trials_to_settle(bonds_)));
+            run.state.of<WindingTuner>().trials_to_settle(places_)));
   }
 }
 

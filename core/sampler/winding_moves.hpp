@@ -7,11 +7,11 @@ namespace dqmc {
 
 // Changes the windings of a compact field round τ. A determinant costs far more than the field's
 // own action, so each move makes many trials by that action, and tests all that they changed at
-// once. Warm-up tunes the number of trials, and unless the user gave it, that of the moves.
+// once. On a large lattice, patches make such moves first, and the whole lattice tests their sum.
+// Warm-up tunes the numbers of trials and rounds, and unless the user gave it, that of the moves.
 class WindingMoves final : public Update {
  public:
-  explicit WindingMoves(const ContinuousField& field)
-      : name_(field.moves.front().name), bonds_(field.components) {}
+  WindingMoves(const Fermions& fermions, const ContinuousField& field);
 
   [[nodiscard]] std::vector<std::string> moves() const override { return {name_}; }
   [[nodiscard]] Step bind(Walkers& walkers) const override;
@@ -27,13 +27,15 @@ class WindingMoves final : public Update {
 
  private:
   static constexpr Column kLastingTrials{"lasting_trials"};
+  static constexpr Column kAcceptedRounds{"accepted_rounds"};
 
   [[nodiscard]] int count(const Algorithm& algorithm, const ChainState& state) const {
-    return algorithm.sampler.global_moves.value_or(state.of<WindingTuner>().moves(bonds_));
+    return algorithm.sampler.global_moves.value_or(state.of<WindingTuner>().moves(places_));
   }
 
   std::string name_;
-  int bonds_;
+  std::shared_ptr<const Patches> patches_;
+  WindingPlaces places_;
 };
 
 }  // namespace dqmc

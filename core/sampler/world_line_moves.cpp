@@ -7,7 +7,8 @@ namespace dqmc {
 
 // The two wells of a bond's field differ by its hopping, so about half of the stiff ones start in
 // the wrong well, and warm-up must reach each. Without a hopping at one end they are gauge copies.
-WorldLineMoves::WorldLineMoves(const Fermions& fermions, const DiscreteField& field) {
+WorldLineMoves::WorldLineMoves(const Fermions& fermions, const DiscreteField& field)
+    : lone_sites_(static_cast<int>(field.lone_vertices(fermions.matrices()).size())) {
   constexpr int kBondsForMove = 8;
   for (const WorldLines& lines : field.world_lines()) {
     if (lines.is_stiff) stiff_.push_back(static_cast<int>(active_.size()));
@@ -28,15 +29,22 @@ void WorldLineMoves::apply(Walkers& walkers, RandomStream random, Outcomes& outc
   if (attempts == 0 || active_.empty()) return;
   std::vector<double> current = walkers.determinant().action();
   std::vector<int> chosen(current.size());
-  for (int attempt = 0; attempt < attempts; ++attempt) {
+  DiscreteValues& field = walkers.discrete();
+  for (int attempt = 0; attempt < (lone_sites_ > 0 ? 2 : 1) * attempts; ++attempt) {
+    const bool redraws = attempt >= attempts;
     // A few stiff moments among many others would seldom get their turn.
     const bool for_stiff = (random.sweep + attempt) % 2 == 0 && !stiff_.empty();
     const std::vector<int>& candidates = for_stiff ? stiff_ : active_;
     for (Index w = 0; w < std::ssize(chosen); ++w) {
       const double place = random.uniform(Purpose::kMoveProposal, w, attempt).first;
-      chosen[w] = candidates[static_cast<Index>(place * static_cast<double>(candidates.size()))];
+      chosen[w] =
+          redraws ? static_cast<int>(place * lone_sites_)
+                  : candidates[static_cast<Index>(place * static_cast<double>(candidates.size()))];
     }
-    const std::vector<double> own_change = walkers.discrete().flip_world_lines(chosen);
+    RandomStream of_line = random;
+    of_line.strand = attempt;
+    const std::vector<double> own_change =
+        redraws ? field.redraw_world_lines(chosen, of_line) : field.flip_world_lines(chosen);
     const std::vector<double> proposed = walkers.determinant().action();
     for (Index w = 0; w < std::ssize(chosen); ++w) {
       const bool accepted =
@@ -46,8 +54,8 @@ void WorldLineMoves::apply(Walkers& walkers, RandomStream random, Outcomes& outc
       current[w] = proposed[w];
       chosen[w] = -1;
     }
-    // The declined ones flip back.
-    walkers.discrete().flip_world_lines(chosen);
+    // The declined ones go back.
+    redraws ? field.redraw_world_lines(chosen, std::nullopt) : field.flip_world_lines(chosen);
   }
 }
 

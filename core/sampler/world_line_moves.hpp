@@ -6,6 +6,7 @@
 namespace dqmc {
 
 // Proposes to turn one moment, or a set of them, on all slices at once, sampler.global_moves times.
+// Where a moment may come and go, as many further moves draw the line of such a site anew.
 class WorldLineMoves final : public Update {
  public:
   WorldLineMoves(const Fermions& fermions, const DiscreteField& field);
@@ -24,6 +25,7 @@ class WorldLineMoves final : public Update {
   // Places in DiscreteField::world_lines().
   std::vector<int> active_;
   std::vector<int> stiff_;
+  int lone_sites_;
   int usual_moves_ = 0;
 };
 

@@ -12,11 +12,16 @@ namespace dqmc {
 // geometric mean is the target, because its largest value depends on how many walkers there are.
 struct IntervalTuner {
   static constexpr double kRounding = 1e-15;
-  static constexpr double kTargetError = 1e-9;
   // Longer ones save little, and leave fewer places to measure.
   static constexpr int kLongest = 10;
 
   double log_growth = 0;  // of the error, for each slice; 0 until the first sweep
+
+  // The wrap error is that of G's worst element, and grows about as their number does. It stays far
+  // below the 1e-6 at which a run warns.
+  static double target_error(int modes) {
+    return 1e-9 * std::clamp(abs2(modes / 256.0), 1.0, 30.0);
+  }
 
   // No field needs an interval shorter than this.
   static int shortest(double growth, int ltrot) {
@@ -30,7 +35,7 @@ struct IntervalTuner {
     const int ltrot = fermions.time.ltrot;
     const int least = shortest(fermions.growth, ltrot);
     if (!(log_growth > 0)) return least;
-    const double affordable = std::log(kTargetError / kRounding) / log_growth;
+    const double affordable = std::log(target_error(fermions.modes()) / kRounding) / log_growth;
     return evened_interval(static_cast<Index>(std::clamp<double>(affordable, least, kLongest)),
                            ltrot);
   }

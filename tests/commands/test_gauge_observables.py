@@ -149,8 +149,14 @@ class Expected:
         in_tau = np.array([np.roll(flux, -t, 1) @ flux.T / LTROT for t in range(LTROT + 1)])
         self.values["link_cos"] = np.cos(np.roll(self.angles, 1, 0) - self.angles).mean()
         self.values["flux_cos"] = np.cos(list(curls.values())).mean()
-        # The slope in dtau of a step's weight, which is normalized over all its sizes.
         kappa = 4 / (J * self.flavors * DTAU)
+        waves = []
+        for x, y in (self.xy[i] for i in curls):
+            sides = np.array([self.angle(*at) for at in ((x, y, 0), (x + 1, y, 1))])
+            sides = np.vstack([sides, [-self.angle(*at) for at in ((x, y + 1, 0), (x, y, 1))]])
+            waves.append(np.fft.fft(np.sin(np.roll(sides, -1, 1) - sides).sum(0))[1])
+        self.values["flux_wave"] = kappa * np.mean(np.abs(waves) ** 2) / (4 * LTROT)
+        # The slope in dtau of a step's weight, which is normalized over all its sizes.
         free = scipy.special.i1(kappa) / scipy.special.i0(kappa)
         electric = len(self.bonds) * kappa * (self.values["link_cos"] - free) / DTAU
         magnetic = len(curls) * K * self.flavors / 2 * self.values["flux_cos"]

@@ -96,6 +96,40 @@ def test_global_moves_sample_the_winding_round_tau(dqmc, sampler):
     assert_agrees(found, plaquette_winding_squared(stiffness=8, magnetic=0.1, ltrot=80), 0.12)
 
 
+PATCHED = (
+    "lattice={type: square, size: 12}",
+    "model={type: u1_gauge, J: 8, K: 0.5}",
+    "time={dtau: 0.25, ltrot: 4}",
+    "measure={groups: [], time_displaced: false}",
+)
+
+
+def test_windings_on_patches_resume_on_other_ranks_bit_for_bit(dqmc):
+    settings = *PATCHED, "sampler.global_moves=1", "run={walkers: 2, warmup: 2, sweeps: 2}"
+    dqmc.run("straight.h5", *settings)
+    dqmc.run("out.h5", *settings, "run.sweeps=1", ranks=2)
+    dqmc.run("out.h5", *settings)
+    straight, resumed = datasets("straight.h5"), datasets("out.h5")
+    assert straight["diagnostics/moves/accepted"] > 0
+    for name in ("state/field", "state/windings/log_rounds"):
+        np.testing.assert_array_equal(resumed[name], straight[name])
+
+
+@pytest.mark.long
+def test_windings_on_patches_keep_the_weight(dqmc):
+    """On so few slices, trajectories alone are ergodic too."""
+    dqmc.run(
+        "moves.h5", *PATCHED, "sampler.global_moves=2", "run={walkers: 16, warmup: 15, sweeps: 25}"
+    )
+    dqmc.run(
+        "plain.h5", *PATCHED, "sampler.global_moves=0", "run={walkers: 16, warmup: 30, sweeps: 60}"
+    )
+    moves, plain = (dqmc.analyze(name)["observables"] for name in ("moves.h5", "plain.h5"))
+    for name in ("link_cos", "flux_cos", "kinetic_energy"):
+        error = np.hypot(moves[name]["error"], plain[name]["error"])
+        assert abs(moves[name]["mean"] - plain[name]["mean"]) < 4.5 * error < 0.02, name
+
+
 @pytest.mark.parametrize("compact", [True, False])
 def test_the_electric_energy_of_free_bonds(dqmc, compact):
     """A bond is a rotor with the levels J m²/4, or a free particle on a line."""

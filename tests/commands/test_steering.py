@@ -116,6 +116,26 @@ def test_a_run_in_pieces_makes_the_decisions_of_a_straight_one(dqmc, config):
     assert_same_to_rounding("straight.h5", "ranks.h5", 1e-9)
 
 
+def test_a_doped_site_that_few_hoppings_reach_fills_and_empties(dqmc):
+    """At this level crossing, single flips alone would take some 80 sweeps."""
+    config = chain(
+        DIMER, "type: hubbard, U: 6, t: 0.3, mu: 3", "beta: 6, dtau: 0.2", measure="groups: []"
+    )
+    run(dqmc, config, "run={walkers: 32, warmup: 20, sweeps: 300}")
+    found, exact = dqmc.analyze("out.h5")["observables"], exact_values(config)
+    for name, share in (("density", 0.02), ("double_occupancy", 0.07), ("kinetic_energy", 0.12)):
+        assert_agrees(found[name], exact[name](), share, name)
+
+
+@pytest.mark.long
+def test_the_warmup_waits_for_the_slowest_wave_of_the_flux(dqmc):
+    model = "model={type: u1_gauge, J: 1.25, K: 0, compact: false}"
+    settings = "lattice.size=4", model, "time={beta: 32, dtau: 0.2}", "run={sweeps: 1}"
+    result = dqmc.run("out.h5", *settings, "measure={groups: [], time_displaced: false}")
+    assert "flux_wave has not settled" in result.stderr
+    assert plan_of("out.h5")["warmup"] >= 400
+
+
 def test_a_target_is_met_only_by_reliable_errors(dqmc):
     printed = run(dqmc, QUICK, "run.target_error={energy: 50%}").stderr
     assert "warning" not in printed

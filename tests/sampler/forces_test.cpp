@@ -2,6 +2,7 @@
 #include "core/field/continuous_values.hpp"
 #include "core/sampler/guided_weight.hpp"
 #include "core/sampler/hmc.hpp"
+#include "core/sampler/patch_walkers.hpp"
 #include "tests/wide_matrix.hpp"
 
 namespace dqmc::test {
@@ -176,6 +177,32 @@ TEST_CASE("the trials of a winding move report what they add to the action", "[f
     CHECK(accepted[w] > 5);
     CHECK(std::abs(after[w] - before[w] - log_bias[w]) < 1e-9);
   }
+}
+
+TEST_CASE("patches foretell what their windings add to the whole action", "[forces]") {
+  const auto miss_with = [](const std::string& hopping) {
+    Started start(gauge_config({hopping, "model.J=9", "lattice.size=[14, 12]", "time.ltrot=8",
+                                "stabilization.interval=4"}));
+    const ChainState state;
+    const Sweep sweep{kSecondSweep, 0, state};
+    PatchWalkers patches(start.walkers, *start.field.kind().patches);
+    Buffer<double> proposal(device(), start.field.values().size());
+    std::vector<double> acceptances(start.walkers.count());
+    const auto [log_bias, accepted] =
+        patches.propose(sweep, {0, kSecondSweep, 0, 600}, 6, proposal, acceptances);
+    const std::vector<double> before = start.walkers.action(sweep);
+    start.field.values_to_change().copy_from(proposal.data());
+    const std::vector<double> after = start.walkers.action(sweep);
+    double miss = 0;
+    for (std::size_t w = 0; w < before.size(); ++w) {
+      CHECK(accepted[w] > 20);
+      miss = std::max(miss, std::abs(after[w] - before[w] - log_bias[w]));
+    }
+    return miss;
+  };
+  // Without hopping nothing reaches past a margin, so a miss would show cores that touch.
+  CHECK(miss_with("model.t=0") < 1e-9);
+  CHECK(miss_with("model.t=1") < 0.05);
 }
 
 }  // namespace dqmc::test
