@@ -32,6 +32,9 @@ const std::map<std::string, std::string>& python_commands() {
   static const std::map<std::string, std::string> kCommands{
       {"plot", "Plot an observable"},
       {"spectrum", "Continue a function of tau to real frequencies"},
+      {"matsubara", "Transform a function of tau to Matsubara frequencies"},
+      {"self-energy", "Give the self-energy at Matsubara frequencies"},
+      {"conductivity", "Give the conductivities of charge and heat, and the resistivity"},
       {"gap", "Fit a gap to the decay in tau"},
       {"crossing", "Find where a scan's curves cross, and extrapolate in 1/L"},
       {"collapse", "Fit a critical point and its exponents to a scan"}};

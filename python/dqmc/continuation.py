@@ -1,6 +1,7 @@
 """Analytic continuation of one function of τ."""
 
 import functools
+import math
 from dataclasses import dataclass
 
 import numpy as np
@@ -8,13 +9,16 @@ import xarray as xr
 from numpy.typing import ArrayLike
 
 from .arrays import Array
+from .average_spectrum import average_spectrum
 from .covariance import Whitening, whitening
 from .entropy import Problem, Solution
-from .errors import BadInput, warn
+from .errors import BadInput, unknown, warn
 from .kernels import Kernel, kernel_of
 from .repeats import Repeat, gaussian_repeats
 
+METHODS = "maxent", "stochastic"
 RESAMPLES = 50
+FREQUENCIES = 401
 FINE = 8  # up to this |ω| times β, the data resolve all frequencies alike
 ONLY_NOISE = "is zero within its errors, so it has no spectrum to show"
 
@@ -28,8 +32,19 @@ def stretched_grid(low: float, high: float, span: float, spacing: float = 0.02) 
     return grid
 
 
+def even_grid(low: float, high: float, points: int = FREQUENCIES) -> Array:
+    """Between round numbers that lie a little further out."""
+    unit = 10.0 ** math.floor(math.log10(high - low) - 1)
+    return np.linspace(math.floor(low / unit), math.ceil(high / unit), points).round(9) * unit
+
+
 def trapezoid_weights(omega: Array) -> Array:
     return np.convolve(np.diff(omega), [0.5, 0.5])
+
+
+def scatter_about(value: Array, repeated: Array) -> Array:
+    """The root mean square, which is 0 without any repeat."""
+    return np.asarray(np.sqrt(((repeated - value) ** 2).sum(0) / max(len(repeated), 1)))
 
 
 def _identities(kernel: Kernel, green: Array) -> int:
@@ -38,6 +53,33 @@ def _identities(kernel: Kernel, green: Array) -> int:
     is_mirrored = np.isclose(tau[:, None] + tau, span) & np.isclose(green[:, None], green, 1e-12, 0)
     has_sum_rule = kernel.kind == "fermion" and np.allclose(tau[[0, -1]], [0, span])
     return int(np.triu(is_mirrored, 1).sum()) + has_sum_rule
+
+
+@dataclass(frozen=True)
+class Method:
+    name: str = "maxent"
+    seed: int = 1  # of the stochastic one
+
+    def __post_init__(self) -> None:
+        if self.name not in METHODS:
+            raise BadInput(f"method: {unknown('method', self.name, METHODS)}")
+        if not isinstance(self.seed, int | np.integer) or self.seed < 0:
+            raise BadInput(f"seed: is {self.seed}, and must be whole and not negative")
+
+
+MAXENT = Method()
+
+
+@dataclass(frozen=True)
+class Fit:
+    """Weights of the bounded kernel, on a grid that reaches as far as the times can see."""
+
+    grid: Array
+    weights: Array
+    repeated: Array  # [repeat, frequency]
+    alpha: float
+    chi_squared: float  # for each independent time
+    misfits: bool
 
 
 @dataclass
@@ -110,71 +152,93 @@ class Continuation:
         default: Array = seen.sum() * shape / shape.sum()
         return default
 
-    def _misfits(self, problem: Problem) -> bool:
-        return not self.noise.is_exact and problem.plateau > 2 * self.noise.rank + 30
+    def _misfits(self, chi_squared: float) -> bool:
+        return not self.noise.is_exact and chi_squared > 2 * self.noise.rank + 30
 
     def is_fitted_above(self, omega: Array) -> bool:
         """Whether the fit needs no frequency below the grid."""
         return bool(self._padded(omega)[0][0] >= omega[0])
 
     def fits(self, omega: Array) -> bool:
-        return not self._misfits(self._padded(omega)[1])
+        return not self._misfits(self._padded(omega)[1].plateau)
 
     def _solution(
         self, grid: Array, problem: Problem, original: Solution | None = None
     ) -> Solution:
         return Solution(problem, self._default(grid, problem.sharpest), original)
 
-    def _scatter(self, grid: Array, solution: Solution, repeats: list[Repeat]) -> Array:
-        """Of the weights. Each repeat chooses its own default and α, as another run would."""
-        squares = np.zeros_like(grid)
-        for repeat in repeats:
-            problem = solution.problem.repeated(self.white @ repeat.shift, repeat.mixing)
-            found = self._solution(grid, problem, solution).weights if problem.sharpest.any() else 0
-            squares += (found - solution.weights) ** 2 / len(repeats)
-        return np.sqrt(squares)
+    def _by_entropy(
+        self, grid: Array, problem: Problem, repeats: list[Problem]
+    ) -> tuple[Array, Array, float]:
+        """Each repeat chooses its own default and α, as another run would."""
+        solution = self._solution(grid, problem)
+        repeated = [
+            self._solution(grid, own, solution).weights if own.sharpest.any() else 0 * grid
+            for own in repeats
+        ]
+        return solution.weights, np.reshape(repeated, (-1, len(grid))), solution.alpha
 
-    def solve(self, omega: Array, repeats: list[Repeat] | None) -> tuple[xr.Dataset, list[str]]:
-        """The result, and the doubts about it. With `repeats`, it has a band."""
+    def fit(self, omega: Array, repeats: list[Repeat] | None, method: Method = MAXENT) -> Fit:
         grid, problem = self._padded(omega)
-        weights, scatter, alpha = np.zeros_like(grid), np.zeros_like(grid), np.inf
+        repeated: Array = np.empty((0, len(grid)))
+        weights, alpha = np.zeros_like(grid), np.inf
         if self.has_signal and problem.sharpest.any():
-            solution = self._solution(grid, problem)
-            weights, alpha = solution.weights, solution.alpha
-            scatter = self._scatter(grid, solution, repeats or [])
+            others = [problem.repeated(self.white @ own.shift, own.mixing) for own in repeats or []]
+            if method.name == "maxent":
+                weights, repeated, alpha = self._by_entropy(grid, problem, others)
+            else:
+                default, alpha = self._default(grid, problem.sharpest), np.nan
+                weights, repeated = average_spectrum(problem, default, others, method.seed)
+        chi_squared = problem.chi_squared(weights)
+        # The entropy gives up some χ² on purpose, but the sampling should reach the plateau.
+        misfits = self._misfits(problem.plateau if method.name == "maxent" else chi_squared)
+        return Fit(grid, weights, repeated, alpha, chi_squared / self.noise.rank, misfits)
 
+    def residuals(self, found: Fit) -> Array:
+        return np.asarray(
+            (self.green - self.kernel.bounded(found.grid) @ found.weights) / self.noise.errors
+        )
+
+    def doubts(self, found: Fit) -> list[str]:
+        if self.is_noise:
+            return ["is zero within its errors, so its spectrum is given as 0"]
+        if found.misfits:
+            return [
+                f"no spectrum fits the data: chi^2 is {found.chi_squared:.3g} for each time. The "
+                "errors may be too small, or the grid of frequencies too coarse"
+            ]
+        if not self.noise.is_exact and (self.residuals(found) ** 2).mean() > 9:
+            return [
+                "the fit lies over 3 errors from the data, as it may if rare large samples shape "
+                "the covariance; run longer"
+            ]
+        return []
+
+    def solve(
+        self, omega: Array, repeats: list[Repeat] | None, method: Method = MAXENT
+    ) -> tuple[xr.Dataset, list[str]]:
+        """The result, and the doubts about it. With `repeats`, it has a band."""
+        found = self.fit(omega, repeats, method)
+        grid, weights = found.grid, found.weights
         asked = (grid >= omega[0]) & (grid <= omega[-1])
         to_density = self.kernel.factor(grid) / trapezoid_weights(grid)
-        fit = self.kernel.bounded(grid) @ weights
-        chi_squared = problem.chi_squared(weights) / self.noise.rank
         result = xr.Dataset(
             {
                 "spectrum": ("omega", (weights * to_density)[asked]),
                 "green": ("tau", self.green),
                 "error": ("tau", self.noise.errors),
-                "fit": ("tau", fit),
-                "residuals": ("tau", (self.green - fit) / self.noise.errors),
-                "alpha": alpha,
-                "chi_squared": chi_squared,
+                "fit": ("tau", self.kernel.bounded(grid) @ weights),
+                "residuals": ("tau", self.residuals(found)),
+                "alpha": found.alpha,
+                "chi_squared": found.chi_squared,
             },
             {"omega": omega, "tau": self.kernel.tau},
         )
         if repeats is not None:
+            scatter = scatter_about(weights, found.repeated)
             low, high = np.maximum([weights - scatter, weights + scatter], 0) * to_density
             result = result.assign(low=("omega", low[asked]), high=("omega", high[asked]))
-        if self.is_noise:
-            return result, ["is zero within its errors, so its spectrum is given as 0"]
-        doubts = []
-        if self._misfits(problem):
-            doubts.append(
-                f"no spectrum fits the data: chi^2 is {chi_squared:.3g} for each time. The errors "
-                "may be too small, or the grid of frequencies too coarse"
-            )
-        elif not self.noise.is_exact and (result["residuals"] ** 2).mean() > 9:
-            doubts.append(
-                "the fit lies over 3 errors from the data, as it may if rare large samples shape "
-                "the covariance; run longer"
-            )
+        doubts = self.doubts(found)
         physical = weights * self.kernel.factor(grid)
         if physical[~asked].sum() > 0.02 * physical.sum():
             doubts.append(
@@ -210,6 +274,8 @@ def maxent(
     kernel: str = "fermion",
     bins: int | None = None,
     resamples: int = RESAMPLES,
+    method: str = "maxent",
+    seed: int = 1,
 ) -> xr.Dataset:
     """As `spectrum`, but with the band `low` to `high`, the `fit`, its `residuals` and `alpha`.
 
@@ -242,7 +308,7 @@ def maxent(
             "regularized; estimate it from more bins, and give their number as bins"
         )
     repeats = gaussian_repeats(noise, matrix, resamples) if resamples else None
-    result, doubts = problem.solve(grid, repeats)
+    result, doubts = problem.solve(grid, repeats, Method(method, seed))
     for text in doubts:
         warn(text)
     return result
@@ -257,11 +323,15 @@ def spectrum(
     *,
     kernel: str = "fermion",
     bins: int | None = None,
+    method: str = "maxent",
+    seed: int = 1,
 ) -> Array:
-    """A on the grid `omega`, by maximum entropy, from G(τ) = ∫ A(ω) e^{−τω}/(1 + e^{−βω}) dω.
+    """A on the grid `omega`, from G(τ) = ∫ A(ω) e^{−τω}/(1 + e^{−βω}) dω.
 
     `covariance` is that of the mean `green`; `bins` is how many it was estimated from, if known.
     The kernels "boson" and "ground_state" are e^{−τω}, and the latter ignores `beta`.
+    The method is "maxent", or "stochastic", which takes the seed.
     """
-    result = maxent(tau, green, covariance, beta, omega, kernel=kernel, bins=bins, resamples=0)
+    data = tau, green, covariance, beta, omega
+    result = maxent(*data, kernel=kernel, bins=bins, resamples=0, method=method, seed=seed)
     return result["spectrum"].values

@@ -6,15 +6,17 @@ from dataclasses import dataclass, replace
 
 import numpy as np
 import scipy.optimize
+import xarray as xr
 
 from .arrays import Array
 from .continuation import rising
 from .covariance import EXACT, ROUNDING
 from .decay import FEWEST_TIMES, Decay, Return, trend
 from .errors import BadInput, warn
+from .point import Point
 from .resampling import Pool, deviations, mean_and_error
 from .results import Run
-from .series import Series, select
+from .series import Series, removal_of, select
 from .zone import Momentum
 
 
@@ -209,16 +211,21 @@ def fit_gap(series: Series, window: tuple[float, float] | None = None) -> Gap:
 
 
 def decay_of(
-    run: Run, name: str, at: Momentum | int | None, orbital: int | str | None, removal: bool
+    point: Point, name: str, at: Momentum | int | None, orbital: int | str | None, removal: bool
 ) -> Series:
-    point = run.only_point()
-    chosen = select(point, name, [] if at is None else [at], orbital)
+    other = removal_of(point, name) if removal else None
+    chosen = select(point, other or name, [] if at is None else [at], orbital)
     if len(chosen.series) > 1:
         raise BadInput(f"{point.name}: {name} needs a {chosen.axis or 'momentum'} to be fitted at")
     series = replace(chosen.series[0], label=f"{point.name}: {chosen.series[0].label}")
-    if removal and series.beta is None:
-        raise BadInput(f"{point.name}: a ground state has no decay from tau = beta")
-    return _mapped(series, lambda values: values[::-1]) if removal else series
+    if other or not removal:
+        return series
+    if series.beta is None:
+        raise BadInput(
+            f"{point.name}: a ground state has no decay from tau = beta, and this one has not "
+            f"measured the removal that belongs to {name}"
+        )
+    return _mapped(series, lambda values: values[::-1])
 
 
 def gap(
@@ -234,5 +241,45 @@ def gap(
 
     The error includes states that the data cannot resolve. A `window` rules those out, and fits
     one exponential. `removal` fits from τ = β backwards: for G, the energy to remove a particle.
+    In a ground state it takes the `green_removal_` observable for that.
     """
-    return fit_gap(decay_of(run, name, at, orbital, removal), window)
+    return fit_gap(decay_of(run.only_point(), name, at, orbital, removal), window)
+
+
+def gaps_at_points(
+    run: Run,
+    name: str,
+    at: Momentum | int | None,
+    orbital: int | str | None,
+    window: tuple[float, float] | None,
+    removal: bool,
+) -> dict[Point, Gap]:
+    """A point without a gap, or without that momentum, gets a warning."""
+    found, refusals = {}, []
+    for point in run.points_with(name):
+        try:
+            found[point] = fit_gap(decay_of(point, name, at, orbital, removal), window)
+        except BadInput as refusal:
+            refusals.append(refusal)
+    if not found:
+        raise refusals[0]
+    for own in refusals:
+        warn(f"{own}; this point is left out")
+    return found
+
+
+def gaps(
+    scan: Run,
+    name: str,
+    at: Momentum | int | None = None,
+    *,
+    orbital: int | str | None = None,
+    window: tuple[float, float] | None = None,
+    removal: bool = False,
+) -> tuple[xr.DataArray, xr.DataArray]:
+    """As `gap`, at each point of a scan: the gaps and their errors, or NaN where there is none."""
+    found = gaps_at_points(scan, name, at, orbital, window, removal)
+    return (
+        scan.stack({point: xr.DataArray(own.gap, name="gap") for point, own in found.items()}),
+        scan.stack({point: xr.DataArray(own.error, name="gap") for point, own in found.items()}),
+    )

@@ -5,7 +5,16 @@ import signal
 import sys
 
 PACKAGED_PROGRAM = os.path.join(os.path.dirname(__file__), "bin", "dqmc")
-PYTHON_COMMANDS = ("plot", "spectrum", "gap", "crossing", "collapse")
+PYTHON_COMMANDS = (
+    "plot",
+    "spectrum",
+    "matsubara",
+    "self-energy",
+    "conductivity",
+    "gap",
+    "crossing",
+    "collapse",
+)
 
 
 def main() -> None:

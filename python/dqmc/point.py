@@ -6,7 +6,7 @@ import json
 import pathlib
 import string
 from collections.abc import Sequence
-from dataclasses import dataclass, field
+from dataclasses import dataclass, field, replace
 from typing import Any
 
 import h5py
@@ -18,6 +18,10 @@ from .arrays import Array
 from .errors import BadInput, UnknownName, unknown
 from .resampling import Jackknife, Pool
 from .results_file import Entry, ResultsFile
+
+
+def text_of(value: Any) -> str:
+    return value if isinstance(value, str) else json.dumps(value)
 
 
 @dataclass(eq=False)
@@ -32,6 +36,11 @@ class Point:
     @property
     def name(self) -> str:
         return ", ".join(str(file.name) for file in self.files)
+
+    def label(self, without: str = "") -> str:
+        """Its place in a scan."""
+        shown = {key: value for key, value in self.parameters.items() if key != without}
+        return ", ".join(f"{key} = {text_of(value)}" for key, value in shown.items())
 
     @functools.cached_property
     def catalogue(self) -> dict[str, Entry]:
@@ -56,6 +65,35 @@ class Point:
     def is_stored(self) -> bool:
         """Whether the file's own means and errors are the ones wanted."""
         return len(self.files) == 1 and self.skip is None
+
+    def beta_for(self, needs: str) -> float:
+        time = self.files[0].config["time"]
+        if "beta" not in time:
+            raise BadInput(f"{self.name}: is a ground state, and {needs} a temperature")
+        return float(time["beta"])
+
+    @property
+    def takes_limit(self) -> bool:
+        """Of dτ."""
+        return "dtau" not in self.files[0].config["time"]
+
+    @functools.cached_property
+    def steps(self) -> list["Point"]:
+        """The runs that a limit is taken of, from the longest dτ on."""
+        options = ["--steps", "--format", "json", "--only", "sign", f"--skip={self.skip or 0}"]
+        report = json.loads(program.analyze([self.files[0].name], options, self.folder))
+        steps = [
+            replace(
+                self,
+                files=[ResultsFile(file.name, self.folder, step) for file in self.files],
+                parameters=own["parameters"],
+                _estimates={},
+            )
+            for step, own in enumerate(report["points"])
+        ]
+        for file in self.files:
+            file.require_unchanged()
+        return steps
 
     def orbital_names(self) -> list[str]:
         """Those of a built-in lattice are A, B and C."""

@@ -30,10 +30,17 @@ def failure(status: int, messages: str) -> Exception:
     return (BadInput if status == BAD_INPUT else RunFailed)(text.strip())
 
 
-def analyze(paths: Sequence[pathlib.Path], options: Sequence[str], folder: pathlib.Path) -> bytes:
-    """What `dqmc analyze` prints, when it is called in that folder."""
-    words = [executable(), "analyze", *options, "--", *map(str, paths)]
-    ended = subprocess.run(words, capture_output=True, cwd=folder, check=False)
+def call(words: Sequence[str], folder: pathlib.Path) -> bytes:
+    """What the program prints, when it is called in that folder."""
+    # A script that srun has started is a task of its own, and so is what it calls.
+    environment = {"DQMC_MPI": "off", **os.environ}
+    ended = subprocess.run(
+        [executable(), *words], capture_output=True, cwd=folder, env=environment, check=False
+    )
     if ended.returncode != 0:
         raise failure(ended.returncode, ended.stderr.decode(errors="replace"))
     return ended.stdout
+
+
+def analyze(paths: Sequence[pathlib.Path], options: Sequence[str], folder: pathlib.Path) -> bytes:
+    return call(["analyze", *options, "--", *map(str, paths)], folder)

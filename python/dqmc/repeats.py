@@ -23,6 +23,12 @@ def gaussian_repeats(noise: Whitening, covariance: Array, count: int) -> list[Re
     return [Repeat(shift, None) for shift in noise.excess * normal @ root.T]
 
 
+def changes_of_weights(bins: int, count: int) -> Array:
+    """[repeat, bin]: by what share each bin counts more."""
+    weights = np.random.default_rng(1).exponential(size=(count, bins))
+    return np.asarray(weights / weights.mean(1, keepdims=True) - 1)
+
+
 def bootstrap_repeats(noise: Whitening, bin_deviations: Array, count: int) -> list[Repeat]:
     """Each bin gets a random weight, in the mean and in the covariance. So a rare large sample
     comes and goes together with the error that it causes, as it does between runs."""
@@ -34,8 +40,7 @@ def bootstrap_repeats(noise: Whitening, bin_deviations: Array, count: int) -> li
     bins = left[:, spanned] @ right[spanned]
     to_times = np.sqrt(noise.excess) * np.linalg.pinv(noise.matrix * noise.errors).T * noise.errors
     repeats = []
-    for weights in np.random.default_rng(1).exponential(size=(count, len(bins))):
-        changes = weights / weights.mean() - 1
+    for changes in changes_of_weights(len(bins), count):
         covariance = np.eye(len(noise.matrix)) + 0.99 * (bins.T * changes) @ bins  # stays regular
         mixing = np.linalg.inv(np.linalg.cholesky(covariance))
         repeats.append(Repeat(changes @ bins @ to_times, mixing))

@@ -34,6 +34,24 @@ class Pool:
     bins: Jackknife
 
 
+def combined(function: Callable[..., Numbers], *values: Jackknife) -> Jackknife:
+    """A function of several values of the same samples."""
+    without = [function(*part) for part in zip(*(own.without for own in values), strict=True)]
+    mean = function(*(own.mean for own in values))
+    return replace(values[0], mean=mean, without=np.array(without))
+
+
+def joint(function: Callable[..., Numbers], *observables: Sequence[Pool]) -> list[Pool]:
+    """The same of observables, in each pool."""
+    return [
+        Pool(
+            combined(function, *(pool.blocks for pool in own)),
+            combined(function, *(pool.bins for pool in own)),
+        )
+        for own in zip(*observables, strict=True)
+    ]
+
+
 def deviations(pools: Sequence[Jackknife]) -> Numbers:
     """Their products, summed over the parts, are the covariance of the mean of all pools."""
     return np.concatenate([(np.sqrt(own.weights) * (own.mean - own.without).T).T for own in pools])

@@ -6,21 +6,25 @@ import math
 import os
 import pathlib
 from collections.abc import Callable, Iterator, Mapping, Sequence
-from dataclasses import replace
 from typing import Any
 
 import numpy as np
 import xarray as xr
+from numpy.typing import ArrayLike
 
 from . import program
 from .arrays import Array
+from .conductivity import conductivities
+from .continuation import RESAMPLES, Method
 from .errors import BadInput, UnknownName, unknown, warn
 from .function_errors import Estimate, estimates, require_alike, shaped_like
-from .point import Point
+from .matsubara import matsubara
+from .point import Point, text_of
 from .replicas import by_block, with_blocks
 from .resampling import Pool, deviations
 from .results_file import ResultsFile
-from .scan_axes import ScanAxes, text_of
+from .scan_axes import ScanAxes
+from .self_energy import self_energy
 
 Path = str | os.PathLike[str]
 
@@ -95,21 +99,7 @@ class Run:
     @property
     def steps(self) -> "Run":
         """Of a run that takes the limit of dtau or theta: its results on each grid, as a scan."""
-        point = self.only_point()
-        names = [file.name for file in point.files]
-        options = ["--steps", "--format", "json", "--only", "sign", f"--skip={point.skip or 0}"]
-        report = json.loads(program.analyze(names, options, point.folder))
-        points = [
-            replace(
-                point,
-                files=[ResultsFile(names[0], point.folder, step)],
-                parameters=own["parameters"],
-                _estimates={},
-            )
-            for step, own in enumerate(report["points"])
-        ]
-        point.files[0].require_unchanged()
-        return Run(self.name, points, self.warnings)
+        return Run(self.name, self.only_point().steps, self.warnings)
 
     def select(self, values: Mapping[str, Any]) -> "Run":
         """The points of a scan that have these values, such as {"model.U": 4}."""
@@ -134,8 +124,12 @@ class Run:
             max(self.points, key=lambda point: point.samples).entry(name)  # raises the cause
         return points
 
+    def stack(self, arrays: dict[Point, xr.DataArray]) -> xr.DataArray:
+        """Those of some points, behind the axes of the scan."""
+        return self._axes.stack(arrays)
+
     def _stacked(self, name: str, part: int) -> xr.DataArray:
-        return self._axes.stack(
+        return self.stack(
             {
                 own: own.labelled(name, own.estimate(name)[part].copy())
                 for own in self.points_with(name)
@@ -155,7 +149,7 @@ class Run:
         for point in points:
             pools = [pool.blocks for pool in point.pools(name)[name]]
             blocks[point] = by_block(point.labelled(name, pools[0].mean), deviations(pools))
-        return with_blocks(error, self._axes.stack(blocks))
+        return with_blocks(error, self.stack(blocks))
 
     def jackknife(self, function: Callable[[Mapping[str, xr.DataArray]], Any]) -> tuple[Any, Any]:
         """The mean and error of a function of the observables.
@@ -181,13 +175,61 @@ class Run:
         return means, errors
 
     def _stacked_estimates(self, found: dict[Point, Estimate]) -> tuple[xr.DataArray, xr.DataArray]:
-        means = self._axes.stack({point: own.mean for point, own in found.items()})
-        errors = self._axes.stack({point: own.error for point, own in found.items()})
+        means = self.stack({point: own.mean for point, own in found.items()})
+        errors = self.stack({point: own.error for point, own in found.items()})
         # The fits that read the blocks take real numbers.
         if self._is_tempered and errors.dtype.kind != "c":
             blocks = {point: by_block(own.mean, own.deviations) for point, own in found.items()}
-            errors = with_blocks(errors, self._axes.stack(blocks))
+            errors = with_blocks(errors, self.stack(blocks))
         return means, errors
+
+    def _on_frequencies(
+        self, points: Sequence[Point], estimate: Callable[[Point], Sequence[xr.DataArray]]
+    ) -> tuple[xr.DataArray, xr.DataArray]:
+        """The frequencies of a scan may differ from point to point."""
+        found = {point: estimate(point) for point in points}
+        omega = self.stack({point: own[0]["omega"] for point, own in found.items()})
+        mean, error = (
+            self.stack({point: own[k] for point, own in found.items()}).assign_coords(
+                omega=omega.variable
+            )
+            for k in (0, 1)
+        )
+        return mean, error
+
+    def matsubara(self, name: str, count: int) -> tuple[xr.DataArray, xr.DataArray]:
+        """The mean and error of ∫ e^{iωτ} X(τ) dτ at the first Matsubara frequencies, `omega`.
+
+        The `green_` observables get a minus sign, so that G tends to 1/iω.
+        """
+        return self._on_frequencies(self.points_with(name), lambda own: matsubara(own, name, count))
+
+    def self_energy(self, count: int) -> tuple[xr.DataArray, xr.DataArray]:
+        """The mean and error of Σ(k, iω) = iω + μ − h(k) − G⁻¹, at the first frequencies."""
+        return self._on_frequencies(self.points_with("sign"), lambda own: self_energy(own, count))
+
+    def conductivity(
+        self,
+        direction: str = "x",
+        *,
+        omega: ArrayLike | None = None,
+        resamples: int = RESAMPLES,
+        method: str = "maxent",
+        seed: int = 1,
+    ) -> xr.Dataset:
+        """σ(ω) with its band, its `sum_rule`, and three estimates of the `resistivity`.
+
+        With energy currents it has κ(ω), the `thermal_conductivity` and the `thermopower` too.
+        All is for a unit volume, with e = ħ = k_B = 1. `omega` starts at 0.
+        """
+        points = self.points_with("sign")
+        found = conductivities(points, direction, omega, resamples, Method(method, seed))
+        names = dict.fromkeys(name for own in found.values() for name in own)
+        stacked = {
+            name: self.stack({point: own[name] for point, own in found.items() if name in own})
+            for name in names
+        }
+        return xr.Dataset(stacked, attrs={"direction": direction, "method": method})
 
 
 def _jackknife_at(

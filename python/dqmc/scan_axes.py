@@ -1,6 +1,5 @@
 """The axes that a scan's keys put in front of an observable's own."""
 
-import json
 from collections.abc import Sequence
 from typing import Any
 
@@ -8,11 +7,7 @@ import numpy as np
 import xarray as xr
 
 from .errors import BadInput
-from .point import Point
-
-
-def text_of(value: Any) -> str:
-    return value if isinstance(value, str) else json.dumps(value)
+from .point import Point, text_of
 
 
 def _labels(points: Sequence[Point], key: str) -> list[Any]:

@@ -7,9 +7,13 @@ from dataclasses import dataclass
 import numpy as np
 
 from .arrays import Array
-from .covariance import covariance_of
+from .continuation import Continuation
+from .covariance import Whitening, covariance_of
+from .elements import in_units_of_pi
 from .errors import BadInput
+from .kernels import Kernel
 from .point import Point, place_among
+from .repeats import Repeat, bootstrap_repeats
 from .resampling import Jackknife, Pool, deviations, mean_and_error
 from .zone import Momentum, ZonePath, zone_path
 
@@ -37,6 +41,25 @@ class Series:
     def covariance(self) -> Array:
         return covariance_of(deviations(self.blocks), deviations([own.bins for own in self.pools]))
 
+    def continuation(self, kernel: Kernel, kind: type[Continuation] = Continuation) -> Continuation:
+        try:
+            return kind.of(kernel, self.mean(), self.covariance(), self.bins)
+        except BadInput as error:
+            raise BadInput(f"{self.label}: {error}") from error
+
+    def repeats(self, noise: Whitening, count: int) -> list[Repeat] | None:
+        """All functions of a run get the same weights of the bins, so their repeats match."""
+        bins = deviations([pool.bins for pool in self.pools])
+        return bootstrap_repeats(noise, bins, count) if count else None
+
+    def doubts(self, noise: Whitening, texts: Sequence[str]) -> list[str]:
+        """Those about its continuation."""
+        few = (
+            f"the covariance rests on only {self.bins} bins, so it is regularized; "
+            "merge this run with others of another run.seed"
+        )
+        return [f"{self.label}: {text}" for text in texts] + [few] * noise.lacks_bins
+
 
 @dataclass(frozen=True)
 class Selection:
@@ -47,7 +70,7 @@ class Selection:
     ticks: list[int]
 
 
-def _require_tau(point: Point, name: str) -> None:
+def require_tau(point: Point, name: str) -> None:
     known = [own for own, entry in point.catalogue.items() if entry.axes[:1] == ("tau",)]
     if not known:
         raise BadInput(
@@ -56,8 +79,29 @@ def _require_tau(point: Point, name: str) -> None:
         )
     if point.entry(name).axes[:1] != ("tau",):
         raise BadInput(f"{point.name}: {name} is no function of tau; those are {', '.join(known)}")
-    if name.endswith("_imag") and name.removesuffix("_imag") in known:
-        raise BadInput(f"{point.name}: {name} is an imaginary part, with no positive spectrum")
+
+
+def is_fermionic(point: Point, name: str) -> bool:
+    """Whether the correlator's operators change the number of fermions by an odd amount."""
+    entry = point.entry(name.removesuffix("_imag") if point.has(name[:-5]) else name)
+    return "kx" in entry.axes or bool(re.search(r"<c\+?_", entry.definition))
+
+
+def removal_of(point: Point, name: str) -> str | None:
+    """A ground state measures ⟨c†(τ) c⟩ apart from ⟨c(τ) c†⟩."""
+    other = name.replace("green_", "green_removal_", 1)
+    return other if name.startswith("green_") and point.has(other) else None
+
+
+def require_errors(point: Point, name: str, pools: Sequence[Pool]) -> None:
+    if any(len(pool.blocks.weights) < 2 for pool in pools):
+        raise BadInput(f"{point.name}: one measurement has no error; raise run.sweeps")
+    if not all(
+        np.isfinite(own.without).all() for pool in pools for own in (pool.blocks, pool.bins)
+    ):
+        raise BadInput(
+            f"{point.name}: {name}: has no finite error, since the sign is zero; run longer"
+        )
 
 
 def _orbitals(
@@ -72,7 +116,7 @@ def _orbitals(
                 f"{point.name}: {name} is not resolved in orbitals; take one that is, such as "
                 "green_r_tau, or leave the orbital out"
             )
-        return np.ones(1), f", mean of orbitals {', '.join(every)}" * (name == "green_local_tau")
+        return np.ones(1), f", mean of orbitals {', '.join(every)}" * name.startswith("green_")
     if orbital is None:
         return np.ones(len(names)), f", sum of {kind}s {', '.join(names)}" * (len(names) > 1)
     chosen = place_among(names, orbital, f"{point.name}: {name}: its {kind}s")
@@ -84,7 +128,9 @@ def select(
 ) -> Selection:
     """At the momenta of a path, or at sites. Only an operator with itself is positive, so
     displacements are 0, a pair of sites is one site twice, and orbitals give their trace."""
-    _require_tau(point, name)
+    require_tau(point, name)
+    if name.endswith("_imag") and point.has(name.removesuffix("_imag")):
+        raise BadInput(f"{point.name}: {name} is an imaginary part, with no positive spectrum")
     entry, file, place = point.entry(name), point.files[0], f"{point.name}: {name}"
     pattern = point.labelled(
         name, np.arange(np.prod(entry.shape), dtype=float).reshape(entry.shape)
@@ -108,7 +154,7 @@ def select(
         except BadInput as error:
             raise BadInput(f"{point.name}: {error}") from error
         chosen = [elements[index] for index in path.indices]
-        labels = [f"{name} at {_in_units_of_pi(momentum)}" for momentum in path.momenta]
+        labels = [f"{name} at {in_units_of_pi(momentum)}" for momentum in path.momenta]
     elif len(left) == 1:
         axis_left, known = left[0], pattern[left[0]].values.tolist()
         by_text = {str(tick): k for k, tick in enumerate(known)}
@@ -123,20 +169,14 @@ def select(
         chosen, labels = [elements], [name]
 
     pools = point.pools(name)[name]
-    if any(len(pool.blocks.weights) < 2 for pool in pools):
-        raise BadInput(f"{point.name}: one measurement has no error; raise run.sweeps")
-    if not all(
-        np.isfinite(own.without).all() for pool in pools for own in (pool.blocks, pool.bins)
-    ):
-        raise BadInput(f"{place}: has no finite error, since the sign is zero; run longer")
+    require_errors(point, name, pools)
     time = file.config["time"]
     tau, beta = pattern["tau"].values, float(time["beta"]) if "beta" in time else None
     series = [
         Series(label + which, tau, beta, [_taken(pool, own, weights) for pool in pools])
         for label, own in zip(labels, chosen, strict=True)
     ]
-    is_fermion = "kx" in entry.axes or "<c_" in entry.definition
-    return Selection(series, is_fermion, path, axis_left, ticks)
+    return Selection(series, is_fermionic(point, name), path, axis_left, ticks)
 
 
 def _taken(pool: Pool, elements: Array, weights: Array) -> Pool:
@@ -148,7 +188,3 @@ def _taken(pool: Pool, elements: Array, weights: Array) -> Pool:
     if np.abs(take(pool.blocks.mean)).max() < 1e-10 * np.abs(pool.blocks.mean).max():
         weights = 0 * weights
     return Pool(pool.blocks.map(take), pool.bins.map(take))
-
-
-def _in_units_of_pi(momentum: Array) -> str:
-    return f"({', '.join(f'{own:.3g}' for own in (momentum / np.pi).round(9) + 0)}) pi"

@@ -6,6 +6,7 @@ import subprocess
 
 import numpy as np
 import pytest
+from diagonalization import Ring
 from synthetic_spectra import (
     KINDS,
     correlated_noise,
@@ -341,8 +342,26 @@ def test_a_doped_ground_state_may_gain_energy_from_a_particle(dqmc, package):
         FREE[1],
     )
     found = package.spectra(package.open("out.h5"), "green_k_tau", resamples=0)["spectrum"]
-    np.testing.assert_allclose(found.integrate("omega"), [0, 1, 1, 1], 0, 0.01)
-    np.testing.assert_allclose(found.idxmax("omega")[1:], [-1, 1, 2], 0, 0.03)
+    np.testing.assert_allclose(found.integrate("omega"), 1, 0, 0.01)
+    np.testing.assert_allclose(found.idxmax("omega"), [-2, -1, 1, 2], 0, 0.03)
+
+
+@pytest.mark.filterwarnings("ignore::dqmc.Doubt")
+def test_a_ground_state_has_both_sides_of_its_gap(package, command):
+    """At half filling, removing a particle at k costs what adding one at k + π does."""
+    length = {"walkers": 16, "warmup": 20, "sweeps": 40}
+    measure = {"time_displaced": True, "groups": ["green"]}
+    run = package.run(CLUSTER | {"measure": measure, "run": length}, "out.h5", progress=False)
+    found = package.spectra(run, "green_k_tau", ["1/6"], resamples=0)["spectrum"][0]
+    exact = Ring(6, 4)
+    energies, weights = exact.poles(exact.creators, 4 * np.pi / 3, added=1)
+    assert found.idxmax("omega") == pytest.approx(-energies[0], abs=0.15)
+    assert found.sel(omega=slice(None, 0)).integrate("omega") == pytest.approx(weights.sum(), 0.03)
+    assert found.integrate("omega") == pytest.approx(1, abs=0.02)
+    removal = package.gap(run, "green_k_tau", "1/6", removal=True)
+    assert abs(removal.gap - energies[0]) < 3 * removal.error < 3 * 0.25
+    printed, axes = command("spectrum", "out.h5", "green_local_tau", "--resamples", 2)
+    assert "removal_chi_squared" in printed.out and axes[1].lines[1].get_xdata().min() == -3
 
 
 @pytest.mark.filterwarnings("ignore::dqmc.Doubt")

@@ -14,11 +14,14 @@ from ..doubts import bearing_on
 from ..errors import BadInput, Doubt, RunFailed, warn
 from ..figures.style import plain
 from ..results import read
-from . import collapse, crossing, gap, plot, spectrum
+from . import collapse, conductivity, crossing, gap, matsubara, plot, self_energy, spectrum
 
 COMMANDS = {
     "plot": plot,
     "spectrum": spectrum,
+    "matsubara": matsubara,
+    "self-energy": self_energy,
+    "conductivity": conductivity,
     "gap": gap,
     "crossing": crossing,
     "collapse": collapse,
@@ -34,7 +37,10 @@ def _parse(program: str, command: ModuleType, words: Sequence[str]) -> argparse.
         metavar="FILE",
         help=command.FILES,
     )
-    parser.add_argument("observable", metavar="NAME", help=f"such as {command.EXAMPLES}")
+    if hasattr(command, "EXAMPLES"):
+        parser.add_argument("observable", metavar="NAME", help=f"such as {command.EXAMPLES}")
+    else:  # whose warnings bear on the command
+        parser.set_defaults(observable=command.OBSERVABLE)
     parser.add_argument("-o", "--output", type=pathlib.Path, help="a .png, .pdf or .svg file")
     if command is not plot:
         parser.add_argument("--skip", help="sweeps to leave out, or a share such as 25%%")
@@ -46,8 +52,9 @@ def _parse(program: str, command: ModuleType, words: Sequence[str]) -> argparse.
 
 def _perform(name: str, arguments: argparse.Namespace) -> None:
     stem = arguments.paths[0].resolve().name.removesuffix(".h5")
-    ending = "" if name == "plot" else f"_{name}"
-    output = arguments.output or pathlib.Path(f"{stem}_{arguments.observable}{ending}.png")
+    words = [stem, arguments.observable] if hasattr(COMMANDS[name], "EXAMPLES") else [stem]
+    words += [name.replace("-", "_")] * (name != "plot")
+    output = arguments.output or pathlib.Path(f"{'_'.join(words)}.png")
     if output.suffix.lower() not in (".png", ".pdf", ".svg"):
         raise BadInput(f"{output}: the figure must be a .png, .pdf or .svg file")
     figure = Figure(figsize=(6, 4.5), dpi=120, layout="constrained")

@@ -28,7 +28,9 @@ def add_options(parser: argparse.ArgumentParser) -> None:
 
 
 def perform(run: Run, arguments: argparse.Namespace, figure: Figure) -> None:
-    series = decay_of(run, arguments.observable, arguments.at, arguments.orbital, arguments.removal)
+    series = decay_of(
+        run.only_point(), arguments.observable, arguments.at, arguments.orbital, arguments.removal
+    )
     try:
         result = fit_gap(series, arguments.window)
     except BadInput:

@@ -6,7 +6,17 @@ import math
 import sys
 from collections.abc import Mapping, Sequence
 
+from ..point import Point, text_of
+
 Row = Mapping[str, str | float | None]
+
+
+def scanned_cells(point: Point) -> dict[str, str | float | None]:
+    """The first cells of a point's rows."""
+    return {
+        key: value if isinstance(value, int | float) else text_of(value)
+        for key, value in point.parameters.items()
+    }
 
 
 def _is_missing(value: str | float | None) -> bool:

@@ -1,4 +1,4 @@
-"""Continues a function of tau to real frequencies, by maximum entropy."""
+"""Continues a function of tau to real frequencies."""
 
 import argparse
 
@@ -6,11 +6,11 @@ import numpy as np
 import xarray as xr
 from matplotlib.figure import Figure
 
-from ..continuation import RESAMPLES, trapezoid_weights
+from ..continuation import FREQUENCIES, METHODS, RESAMPLES, trapezoid_weights
 from ..errors import BadInput
 from ..figures.spectra import draw
 from ..results import Run
-from ..run_spectra import FREQUENCIES, spectra
+from ..run_spectra import spectra
 from .printing import Row, print_rows
 
 FILES = "results files, which are merged"
@@ -28,17 +28,23 @@ def add_options(parser: argparse.ArgumentParser) -> None:
     )
     parser.add_argument("--orbital", type=int, help="from 0; by default their sum")
     parser.add_argument("--omega", nargs=2, type=float, metavar=("LOW", "HIGH"))
+    add_method_options(parser)
+
+
+def add_method_options(parser: argparse.ArgumentParser) -> None:
     parser.add_argument("--resamples", type=int, default=RESAMPLES, help="of the bootstrap")
+    parser.add_argument("--method", choices=METHODS, default=METHODS[0])
+    parser.add_argument("--seed", type=int, default=1, help="of the stochastic method")
 
 
 def _summary(one: xr.Dataset) -> Row:
     omega, values = one["omega"].values, one["spectrum"].values
+    fits = [f"{side}{name}" for side in ("", "removal_") for name in ("alpha", "chi_squared")]
     return {
         "observable": one["label"].item(),
         "highest_peak": float(omega[values.argmax()]) if values.any() else None,
         "weight": float(values @ trapezoid_weights(omega)),
-        "alpha": float(one["alpha"]),
-        "chi_squared": float(one["chi_squared"]),
+        **{name: float(one[name]) for name in fits if name in one},
     }
 
 
@@ -64,6 +70,8 @@ def perform(run: Run, arguments: argparse.Namespace, figure: Figure) -> None:
         orbital=arguments.orbital,
         omega=omega,
         resamples=arguments.resamples,
+        method=arguments.method,
+        seed=arguments.seed,
     )
     draw(figure, result)
     along = result["label"].dims

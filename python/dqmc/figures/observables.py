@@ -11,8 +11,9 @@ from matplotlib.figure import Figure
 from scipy.spatial import KDTree
 
 from ..arrays import Array
+from ..elements import chosen_orbitals
 from ..errors import BadInput
-from ..point import Point, place_among
+from ..point import Point
 from ..zone import Momentum, zone_path
 from .geometry import in_plane, shortest, wigner_seitz_cell
 from .style import DOTS, mark_corners, plain
@@ -40,13 +41,7 @@ class Observable:
 
 def of_orbitals(point: Point, name: str, orbitals: Sequence[int | str]) -> Observable:
     entry = point.entry(name)
-    paired = [k for k, axis in enumerate(entry.axes) if axis in ("orbital", "current_bond")]
-    axis = entry.axes[paired[0]] if paired else "orbital"
-    names = point.names_along(name, axis)[: None if paired else 1]
-    kind = axis.replace("_", " ")
-    what = f"{point.name}: --orbitals: the {kind}s of {name}"
-    chosen = dict(zip(paired, [place_among(names, each, what) for each in orbitals], strict=False))
-    which = f", {kind}s {' and '.join(names[k] for k in chosen.values())}" * (len(names) > 1)
+    chosen, which = chosen_orbitals(point, name, orbitals)
     index = tuple(chosen.get(k, slice(None)) for k in range(len(entry.axes)))
     mean, error = (np.asarray(values[index]) for values in point.estimate(name))
     axes = [axis for k, axis in enumerate(entry.axes) if k not in chosen]

@@ -5,9 +5,8 @@ from matplotlib.figure import Figure
 
 from ..curves import TEMPERATURE, is_inverse, scanned_key
 from ..errors import BadInput, unknown
-from ..point import Point
+from ..point import Point, text_of
 from ..results import Run
-from ..scan_axes import text_of
 from ..stiffness import STIFFNESS, sites_in_unit_area, slope_of_jump
 from .style import DOTS, add_line_through_origin, plain
 

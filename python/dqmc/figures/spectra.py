@@ -29,6 +29,8 @@ def _draw_curves(figure: Figure, rows: list[xr.Dataset], symbol: str, columns: i
             band = row["omega"], row["low"], row["high"]
             axes.fill_between(*band, color=line.get_color(), alpha=0.3, linewidth=0)
         misses.plot(row["tau"], row["residuals"], color=line.get_color(), linewidth=1)
+        if "removal_residuals" in row:
+            misses.plot(-row["tau"], row["removal_residuals"], color=line.get_color(), linewidth=1)
     axes.set(xlim=rows[0]["omega"].values[[0, -1]], ylim=(0, None))
     if "label" in rows[0]:
         axes.legend(fontsize="small")

@@ -1,0 +1,111 @@
+"""The one-body terms h(k) of a run, as its slices apply them."""
+
+import json
+import pathlib
+import tempfile
+from typing import Any
+
+import numpy as np
+
+from . import program
+from .arrays import Numbers
+from .errors import BadInput
+from .point import Point
+from .results_file import ResultsFile
+
+ONE_BODY_KEYS = "t", "t2", "t_perp", "kinetic", "potential", "disorder", "fields"
+INTERACTION_KEYS = "U", "V", "interactions", "phonons", "omega", "g"
+KNOWN_KEYS = {"type", "flavors", "mu", "density", "h", *ONE_BODY_KEYS, *INTERACTION_KEYS}
+OPERATOR_KEYS = {"fields": "operator", "interactions": "square", "phonons": "operator"}
+
+
+def _tells_spins_apart(key: str, entry: dict[str, Any]) -> bool:
+    """The square of a spin does not, and neither does a phonon that couples to one."""
+    spins = {term.get("spin") for term in entry[OPERATOR_KEYS[key]]}
+    is_even = key != "fields" and spins <= {"x", "y", "z"} and not entry.get("shift")
+    return spins != {None} and not is_even
+
+
+def _obstacle(point: Point) -> tuple[str, str] | None:
+    """A key, and why the mean G over the flavours has no Dyson equation in k with it."""
+    config, stored = point.files[0].config, point.files[0].lattice
+    lattice, model = config["lattice"], config["model"]
+    breaks, splits = "breaks the symmetry of translations", "gives the flavours different G"
+    if model["type"] == "u1_gauge":
+        return "model.type", "has no G(k), since that is not gauge invariant"
+    if "vectors" not in stored:
+        return "lattice.l_bonds", "has no momenta"
+    if "open" in np.ravel(lattice["boundary"]).tolist():
+        return "lattice.boundary", breaks
+    if np.ptp(stored["energy"].reshape(-1, len(point.orbital_names())), axis=0).max() > 1e-12:
+        return "model.disorder" if "disorder" in model else "model.potential", breaks
+    if "spin_hopping" in stored:
+        return "lattice.hoppings", splits
+    if any(np.any(own.get("splitting", 0)) for own in lattice.get("orbitals", [])):
+        return "lattice.orbitals", splits
+    if model.get("h"):
+        return "model.h", splits
+    for key in model.keys() - KNOWN_KEYS:
+        return f"model.{key}", "cannot be split into its one-body terms and the rest"
+    for key, operator in OPERATOR_KEYS.items():
+        for entry in model.get(key, []):
+            if "cells" in entry:
+                return f"model.{key}", breaks
+            if isinstance(entry[operator], str):
+                return f"model.{key}", "must be written as lists of terms"
+            if _tells_spins_apart(key, entry):
+                return f"model.{key}", splits
+    return None
+
+
+def require_bands(point: Point) -> None:
+    if obstacle := _obstacle(point):
+        raise BadInput(f"{point.name}: there is no self-energy, because {' '.join(obstacle)}")
+
+
+def as_matrices(values: Numbers, orbitals: int) -> Numbers:
+    """From [τ or n, orbital, orbital, k…] to [τ or n, k…, orbital, orbital]."""
+    return np.moveaxis(values, (1, 2), (-2, -1)) if orbitals > 1 else values[..., None, None]
+
+
+def as_stored(matrices: Numbers) -> Numbers:
+    return (
+        np.moveaxis(matrices, (-2, -1), (1, 2)) if matrices.shape[-1] > 1 else matrices[..., 0, 0]
+    )
+
+
+def _without_interactions(config: dict[str, Any], mu: float) -> dict[str, Any]:
+    lattice = dict(config["lattice"])
+    if "orbitals" in lattice:
+        lattice["orbitals"] = [own | {"U": 0} for own in lattice["orbitals"]]
+    model = {key: own for key, own in config["model"].items() if key in ONE_BODY_KEYS}
+    symmetrize = config["measure"].get("symmetrize", False)
+    return {
+        "lattice": lattice,
+        "model": model | {"type": "hubbard", "U": 0, "mu": mu},
+        "time": {"dtau": config["time"]["dtau"], "ltrot": 2},
+        "measure": {"time_displaced": True, "groups": ["green"], "symmetrize": symmetrize},
+        "run": {"walkers": 1, "warmup": 0, "sweeps": 1, "parity": False},
+    }
+
+
+def bands(point: Point, mu: float) -> Numbers:
+    """h as [k…, orbital, orbital], for a run with one dτ.
+
+    The program applies two slices of the one-body terms alone, where G(dτ) = e^{−dτ(h − μ)} G(0).
+    So h has the checkerboard's error, and the self-energy of free fermions has none of it.
+    """
+    config = _without_interactions(point.files[0].config, mu)
+    with tempfile.TemporaryDirectory() as scratch:
+        folder = pathlib.Path(scratch)
+        (folder / "free.yaml").write_text(json.dumps(config, ensure_ascii=False), "utf-8")
+        program.call(["run", "free.yaml", "--device=cpu"], folder)
+        file = ResultsFile(pathlib.Path("free.h5"), folder)
+        names = [name for name in ("green_k_tau", "green_k_tau_imag") if name in file.catalogue]
+        parts = file.read(*(f"observables/{name}/mean" for name in names))
+    green = np.tensordot([1, 1j][: len(parts)], np.array(parts), 1)
+    start, after = as_matrices(green[:2], len(point.orbital_names()))
+    step = np.linalg.solve(start, after)
+    factors, states = np.linalg.eigh((step + step.conj().swapaxes(-1, -2)) / 2)
+    energies = mu - np.log(factors) / config["time"]["dtau"]
+    return np.asarray((states * energies[..., None, :]) @ states.conj().swapaxes(-1, -2))
