@@ -35,7 +35,10 @@ const std::map<std::string, std::string>& python_commands() {
       {"matsubara", "Transform a function of tau to Matsubara frequencies"},
       {"self-energy", "Give the self-energy at Matsubara frequencies"},
       {"conductivity", "Give the conductivities of charge and heat, and the resistivity"},
+      {"snapshots", "Draw some of a run's snapshots, or print all"},
+      {"fields", "List a run's saved fields, and draw one with its G"},
       {"gap", "Fit a gap to the decay in tau"},
+      {"extrapolate", "Extrapolate a scan in 1/L or in dtau^2"},
       {"crossing", "Find where a scan's curves cross, and extrapolate in 1/L"},
       {"collapse", "Fit a critical point and its exponents to a scan"}};
   return kCommands;

@@ -11,6 +11,7 @@ if TYPE_CHECKING:
     from .errors import BadInput as BadInput
     from .errors import Doubt as Doubt
     from .errors import RunFailed as RunFailed
+    from .extrapolation import extrapolate as extrapolate
     from .gaps import gap as gap
     from .results import Run as Run
     from .results import open as open
@@ -25,6 +26,7 @@ _MODULES = {
     "RunFailed": "errors",
     "collapse": "collapses",
     "crossing": "crossings",
+    "extrapolate": "extrapolation",
     "gap": "gaps",
     "maxent": "continuation",
     "open": "results",

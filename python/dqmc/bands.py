@@ -2,6 +2,7 @@
 
 import json
 import pathlib
+import re
 import tempfile
 from typing import Any
 
@@ -17,11 +18,15 @@ ONE_BODY_KEYS = "t", "t2", "t_perp", "kinetic", "potential", "disorder", "fields
 INTERACTION_KEYS = "U", "V", "interactions", "phonons", "omega", "g"
 KNOWN_KEYS = {"type", "flavors", "mu", "density", "h", *ONE_BODY_KEYS, *INTERACTION_KEYS}
 OPERATOR_KEYS = {"fields": "operator", "interactions": "square", "phonons": "operator"}
+NAMES_FLAVOURS = re.compile(r"\b(S[xyz]|up|down)\b|\b(n|cd?)\s*\(([^()]*,)?\s*\d+\s*\)")
 
 
 def _tells_spins_apart(key: str, entry: dict[str, Any]) -> bool:
     """The square of a spin does not, and neither does a phonon that couples to one."""
-    spins = {term.get("spin") for term in entry[OPERATOR_KEYS[key]]}
+    operator = entry[OPERATOR_KEYS[key]]
+    if isinstance(operator, str):
+        return bool(NAMES_FLAVOURS.search(operator))
+    spins = {term.get("spin") for term in operator}
     is_even = key != "fields" and spins <= {"x", "y", "z"} and not entry.get("shift")
     return spins != {None} and not is_even
 
@@ -45,16 +50,14 @@ def _obstacle(point: Point) -> tuple[str, str] | None:
         return "lattice.orbitals", splits
     if model.get("h"):
         return "model.h", splits
-    for key in model.keys() - KNOWN_KEYS:
-        return f"model.{key}", "cannot be split into its one-body terms and the rest"
-    for key, operator in OPERATOR_KEYS.items():
+    if further := model.keys() - KNOWN_KEYS:
+        return f"model.{min(further)}", "cannot be split into its one-body terms and the rest"
+    for key in OPERATOR_KEYS:
         for entry in model.get(key, []):
             if "cells" in entry:
                 return f"model.{key}", breaks
-            if isinstance(entry[operator], str):
-                return f"model.{key}", "must be written as lists of terms"
-            if _tells_spins_apart(key, entry):
-                return f"model.{key}", splits
+            if point.flavours > 1 and _tells_spins_apart(key, entry):
+                return f"model.{key}", "names flavours, and may give them different G"
     return None
 
 
@@ -74,7 +77,8 @@ def as_stored(matrices: Numbers) -> Numbers:
     )
 
 
-def _without_interactions(config: dict[str, Any], mu: float) -> dict[str, Any]:
+def _without_interactions(point: Point, mu: float) -> dict[str, Any]:
+    config = point.files[0].config
     lattice = dict(config["lattice"])
     if "orbitals" in lattice:
         lattice["orbitals"] = [own | {"U": 0} for own in lattice["orbitals"]]
@@ -82,7 +86,7 @@ def _without_interactions(config: dict[str, Any], mu: float) -> dict[str, Any]:
     symmetrize = config["measure"].get("symmetrize", False)
     return {
         "lattice": lattice,
-        "model": model | {"type": "hubbard", "U": 0, "mu": mu},
+        "model": model | {"type": "hubbard", "flavors": min(point.flavours, 2), "U": 0, "mu": mu},
         "time": {"dtau": config["time"]["dtau"], "ltrot": 2},
         "measure": {"time_displaced": True, "groups": ["green"], "symmetrize": symmetrize},
         "run": {"walkers": 1, "warmup": 0, "sweeps": 1, "parity": False},
@@ -95,7 +99,7 @@ def bands(point: Point, mu: float) -> Numbers:
     The program applies two slices of the one-body terms alone, where G(dτ) = e^{−dτ(h − μ)} G(0).
     So h has the checkerboard's error, and the self-energy of free fermions has none of it.
     """
-    config = _without_interactions(point.files[0].config, mu)
+    config = _without_interactions(point, mu)
     with tempfile.TemporaryDirectory() as scratch:
         folder = pathlib.Path(scratch)
         (folder / "free.yaml").write_text(json.dumps(config, ensure_ascii=False), "utf-8")

@@ -1,5 +1,6 @@
 """The correlators of a run's total currents of charge and heat, in one direction."""
 
+import re
 from dataclasses import dataclass
 from typing import Any
 
@@ -36,7 +37,9 @@ class Currents:
 
 
 def _moves_particles(operator: Any, first_orbital: str) -> bool:
-    return isinstance(operator, str) or any(
+    if isinstance(operator, str):
+        return bool(re.search(r"\bcd\b|\bdag\b", operator))
+    return any(
         np.any(term.get("offset", 0))
         or term.get("to", term.get("from", first_orbital)) != term.get("from", first_orbital)
         for term in operator

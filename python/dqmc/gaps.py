@@ -39,6 +39,17 @@ class Gap:
     curve: Array  # of all states
 
 
+@dataclass(frozen=True)
+class ScanGaps:
+    """Along the axes of a scan, with NaN at a point that shows no gap or lacks the momentum."""
+
+    gap: xr.DataArray
+    error: xr.DataArray
+    weight: xr.DataArray
+    weight_error: xr.DataArray
+    fits: dict[Point, Gap]
+
+
 class _Noise:
     def __init__(self, series: Series) -> None:
         measured, size = deviations(series.blocks), float(np.abs(series.mean()).max() or 1)
@@ -236,50 +247,29 @@ def gap(
     orbital: int | str | None = None,
     window: tuple[float, float] | None = None,
     removal: bool = False,
-) -> Gap:
-    """Fits the decay of an observable in τ, at one momentum or site.
+) -> Gap | ScanGaps:
+    """Fits the decay of an observable in τ, at one momentum or site, and at each point of a scan.
 
     The error includes states that the data cannot resolve. A `window` rules those out, and fits
     one exponential. `removal` fits from τ = β backwards: for G, the energy to remove a particle.
     In a ground state it takes the `green_removal_` observable for that.
     """
-    return fit_gap(decay_of(run.only_point(), name, at, orbital, removal), window)
-
-
-def gaps_at_points(
-    run: Run,
-    name: str,
-    at: Momentum | int | None,
-    orbital: int | str | None,
-    window: tuple[float, float] | None,
-    removal: bool,
-) -> dict[Point, Gap]:
-    """A point without a gap, or without that momentum, gets a warning."""
-    found, refusals = {}, []
+    if len(run.points) == 1:
+        return fit_gap(decay_of(run.only_point(), name, at, orbital, removal), window)
+    fits, refusals = {}, []
     for point in run.points_with(name):
         try:
-            found[point] = fit_gap(decay_of(point, name, at, orbital, removal), window)
+            fits[point] = fit_gap(decay_of(point, name, at, orbital, removal), window)
         except BadInput as refusal:
             refusals.append(refusal)
-    if not found:
+    if not fits:
         raise refusals[0]
     for own in refusals:
         warn(f"{own}; this point is left out")
-    return found
 
+    def stacked(part: str) -> xr.DataArray:
+        arrays = {point: xr.DataArray(getattr(own, part), name=part) for point, own in fits.items()}
+        return run.stack(arrays)
 
-def gaps(
-    scan: Run,
-    name: str,
-    at: Momentum | int | None = None,
-    *,
-    orbital: int | str | None = None,
-    window: tuple[float, float] | None = None,
-    removal: bool = False,
-) -> tuple[xr.DataArray, xr.DataArray]:
-    """As `gap`, at each point of a scan: the gaps and their errors, or NaN where there is none."""
-    found = gaps_at_points(scan, name, at, orbital, window, removal)
-    return (
-        scan.stack({point: xr.DataArray(own.gap, name="gap") for point, own in found.items()}),
-        scan.stack({point: xr.DataArray(own.error, name="gap") for point, own in found.items()}),
-    )
+    parts = {part: stacked(part) for part in ("gap", "error", "weight", "weight_error")}
+    return ScanGaps(**parts, fits=fits)

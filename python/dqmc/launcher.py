@@ -11,7 +11,10 @@ PYTHON_COMMANDS = (
     "matsubara",
     "self-energy",
     "conductivity",
+    "snapshots",
+    "fields",
     "gap",
+    "extrapolate",
     "crossing",
     "collapse",
 )

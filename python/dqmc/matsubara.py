@@ -66,7 +66,7 @@ def matsubara(point: Point, name: str, count: int) -> tuple[xr.DataArray, xr.Dat
         )
 
     mean, error = at_zero_step(point, estimate)
-    sign = -1 if name.startswith("green_") else 1
+    sign = -1 if is_fermion and name.startswith("green_") else 1
     return on_frequencies(point, name, omega, sign * mean), on_frequencies(
         point, name, omega, error
     )

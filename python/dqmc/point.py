@@ -95,6 +95,11 @@ class Point:
             file.require_unchanged()
         return steps
 
+    @property
+    def flavours(self) -> int:
+        model = self.files[0].config["model"]
+        return int(model.get("flavors", 1 if model["type"] == "t_v" else 2))
+
     def orbital_names(self) -> list[str]:
         """Those of a built-in lattice are A, B and C."""
         file = self.files[0]
@@ -154,12 +159,24 @@ class Point:
             groups = list(file.values())
             return {name: [pool(group, name) for group in groups] for name in names}
 
+    def _ticks(self, name: str, axis: str, length: int) -> Array:
+        """Each total has axes of its own."""
+        file, total = self.files[0], name.rpartition("_")[0]
+        if axis == "moment":
+            return np.arange(1.0, length + 1)
+        if axis == "value" and self.has(f"{total}_values"):
+            return self.estimate(f"{total}_values")[0].round(10)
+        if axis == "angle":
+            totals = file.config["measure"].get("totals", {})
+            return np.array(totals.get(total, {}).get("angles", []), float)
+        return file.axes.get(axis, np.empty(0))
+
     def labelled(self, name: str, values: Array) -> xr.DataArray:
         """xarray needs different names, so the second of two axes `orbital` is `orbital_2`."""
         entry, coordinates = self.entry(name), {}
         for k, (axis, length) in enumerate(zip(entry.axes, entry.shape, strict=True)):
             count = entry.axes[: k + 1].count(axis)
-            ticks = self.files[0].axes.get(axis, np.empty(0))
+            ticks = self._ticks(name, axis, length)
             coordinates[axis if count == 1 else f"{axis}_{count}"] = _tidy(ticks, axis, length)
         attributes = {"definition": entry.definition}
         return xr.DataArray(values, coordinates, list(coordinates), name, attributes)

@@ -10,7 +10,7 @@ from collections.abc import Iterable
 import numpy as np
 import xarray as xr
 
-from .arrays import Array
+from .arrays import Array, Numbers
 
 BLOCKS = "tempered_blocks"
 
@@ -20,10 +20,20 @@ def by_block(pattern: xr.DataArray, deviations: Array) -> xr.DataArray:
     return pattern.expand_dims({BLOCKS: np.arange(len(deviations))}).copy(data=deviations)
 
 
+def _as_texts(rows: Array) -> Numbers:
+    return np.array([" ".join(map("{:.3e}".format, row)) for row in rows], object)
+
+
 def with_blocks(error: xr.DataArray, deviations: xr.DataArray) -> xr.DataArray:
     values = np.nan_to_num(deviations.transpose(*error.dims, BLOCKS).values)
-    texts = [" ".join(map("{:.3e}".format, row)) for row in values.reshape(error.size, -1)]
-    return error.assign_coords({BLOCKS: (error.dims, np.array(texts, object).reshape(error.shape))})
+    texts = _as_texts(values.reshape(error.size, -1))
+    return error.assign_coords({BLOCKS: (error.dims, texts.reshape(error.shape))})
+
+
+def blocks_of_sum(texts: Numbers, factors: Array) -> Numbers:
+    """For each row, of a sum over its columns. Those are independent ladders."""
+    blocks = np.array([text.split() for text in texts.ravel()], float)
+    return _as_texts((blocks * factors.reshape(-1, 1)).reshape(len(texts), -1))
 
 
 def directions_of(texts: Iterable[str]) -> Array:

@@ -17,6 +17,7 @@ from .arrays import Array
 from .conductivity import conductivities
 from .continuation import RESAMPLES, Method
 from .errors import BadInput, UnknownName, unknown, warn
+from .fields import Fields, saved_fields
 from .function_errors import Estimate, estimates, require_alike, shaped_like
 from .matsubara import matsubara
 from .point import Point, text_of
@@ -25,6 +26,7 @@ from .resampling import Pool, deviations
 from .results_file import ResultsFile
 from .scan_axes import ScanAxes
 from .self_energy import self_energy
+from .snapshots import Snapshots, snapshots
 
 Path = str | os.PathLike[str]
 
@@ -230,6 +232,14 @@ class Run:
             for name in names
         }
         return xr.Dataset(stacked, attrs={"direction": direction, "method": method})
+
+    def snapshots(self) -> Snapshots:
+        """The `occupations` that `measure.snapshots` drew, with their `weights` and `signs`."""
+        return snapshots(self.only_point())
+
+    def fields(self) -> Fields:
+        """Those of `run.save_fields`, each with its `values`, `weight`, `sign` and `green`."""
+        return saved_fields(self.only_point())
 
 
 def _jackknife_at(

@@ -16,6 +16,8 @@ import yaml
 from .arrays import Array
 from .errors import BadInput
 
+FIELDS_SUFFIX = ".dqmc-fields"  # of the folder of saved fields, which have no parity
+
 
 @dataclass(frozen=True)
 class Entry:
@@ -46,7 +48,8 @@ class ResultsFile:
             raise BadInput(f"{self.name}: has changed since it was opened; open it again")
 
     def _damaged(self, cause: object) -> BadInput:
-        return BadInput(f"{self.name}: is damaged ({cause}); try `dqmc repair {self.name}`")
+        advice = f"; try `dqmc repair {self.name}`" * (self.name.parent.suffix != FIELDS_SUFFIX)
+        return BadInput(f"{self.name}: is damaged ({cause}){advice}")
 
     @contextlib.contextmanager
     def _opened(self) -> Iterator[h5py.Group]:
@@ -63,6 +66,10 @@ class ResultsFile:
         if "crc32" in dataset.attrs and zlib.crc32(values.tobytes()) != dataset.attrs["crc32"]:
             raise self._damaged(f"{dataset.name} fails its checksum")
         return values[()]
+
+    def has(self, path: str) -> bool:
+        with self._opened() as file:
+            return path in file
 
     def read(self, *paths: str) -> list[Any]:
         with self._opened() as file:

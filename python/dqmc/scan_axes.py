@@ -1,6 +1,6 @@
 """The axes that a scan's keys put in front of an observable's own."""
 
-from collections.abc import Sequence
+from collections.abc import Iterator, Sequence
 from typing import Any
 
 import numpy as np
@@ -76,3 +76,10 @@ def _aligned(arrays: list[xr.DataArray]) -> Sequence[xr.DataArray]:
             ]
             arrays = [a.assign_coords({axis: t}) for a, t in zip(arrays, ticks, strict=True)]
     return xr.align(*arrays, join="outer", copy=False)
+
+
+def places_in(array: xr.DataArray) -> Iterator[tuple[tuple[int, ...], dict[str, Any]]]:
+    """Each element's index, and its coordinate along each axis."""
+    ticks = {str(axis): array[axis].values.tolist() for axis in array.dims}
+    for index in np.ndindex(array.shape):
+        yield index, {axis: ticks[axis][k] for axis, k in zip(ticks, index, strict=True)}

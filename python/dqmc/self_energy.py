@@ -20,7 +20,7 @@ GREEN = "green_k_tau"
 def _interaction_alone(point: Point) -> Array | None:
     """Each orbital's U, if there are two flavours and nothing else interacts."""
     model = point.files[0].config["model"]
-    if model.get("flavors", 2) != 2 or any(map(model.get, ("V", "interactions", "phonons", "g"))):
+    if point.flavours != 2 or any(map(model.get, ("V", "interactions", "phonons", "g"))):
         return None
     return point.files[0].lattice["U"][: len(point.orbital_names())]
 

@@ -83,8 +83,8 @@ def require_tau(point: Point, name: str) -> None:
 
 def is_fermionic(point: Point, name: str) -> bool:
     """Whether the correlator's operators change the number of fermions by an odd amount."""
-    entry = point.entry(name.removesuffix("_imag") if point.has(name[:-5]) else name)
-    return "kx" in entry.axes or bool(re.search(r"<c\+?_", entry.definition))
+    entry = point.entry(real if point.has(real := name.removesuffix("_imag")) else name)
+    return "kx" in entry.axes or bool(re.search(r"<c\+?_|; the fermion ", entry.definition))
 
 
 def removal_of(point: Point, name: str) -> str | None:

@@ -164,6 +164,53 @@ def test_a_free_ring_has_its_drude_weight_in_a_unit_length(package, command):
     assert axes[0].lines[0].get_xdata()[-1] == 5
 
 
+def test_free_heat_flows_as_the_band_says(package, command):
+    """Both currents are conserved, and the twist drives persistent ones."""
+    config = {
+        "lattice": {"type": "triangular", "size": [3, 4], "boundary": [0.4, 0.9]},
+        "model": FREE["model"] | {"mu": -0.7},
+        "measure": {"time_displaced": True, "transport": True, "groups": ["green"]},
+    }
+    run = package.run(FREE | config, "out.h5", progress=False)
+    bonds = np.array([[1, 0], [0.5, 0.75**0.5], [-0.5, 0.75**0.5]])
+    phases = run.lattice["fermion_momenta"].reshape(-1, 2) @ bonds.T
+    heat, speed = -2 * np.cos(phases).sum(1) + 0.7, 2 * np.sin(phases) @ bonds[:, 1]
+    window = 2 * speed**2 / (2 * np.cosh(heat / 2)) ** 2 / 0.75**0.5
+    jj, jq, qq = (np.mean(window * heat**power) / np.pi for power in range(3))
+    assert abs(run.mean["transport_jy"]) > 0.005
+    found = run.conductivity("y").sel(estimate="midpoint")
+    names = "resistivity", "thermal_conductivity", "thermopower"
+    np.testing.assert_allclose(
+        [found[name] for name in names], [1 / jj, qq - jq**2 / jj, jq / jj], 1e-4
+    )
+    printed, axes = command(
+        "conductivity", "out.h5", "--direction", "y", "--curves", "--format", "json"
+    )
+    kappa = [row["kappa"] for row in json.loads(printed.out)]
+    np.testing.assert_allclose(axes[2].lines[0].get_ydata(), kappa)
+
+
+@LONG
+def test_both_kinds_of_current_give_one_conductivity(package):
+    config = {
+        "lattice": {"type": "honeycomb", "size": [2, 2]},
+        "model": {"type": "hubbard", "U": 4, "density": 0.8},
+        "run": {"walkers": 16, "warmup": 120, "sweeps": 100},
+    }
+    total, bonds = (
+        package.run(
+            FREE | config, settings={"measure.transport": own}, overwrite=True
+        ).conductivity()
+        for own in (True, False)
+    )
+    assert "kappa" in total and "kappa" not in bonds
+    for name in ("resistivity", "diamagnetic", "paramagnetic_share"):
+        error = np.hypot(total[f"{name}_error"], bonds[f"{name}_error"])
+        assert (abs(total[name] - bonds[name]) < 3 * error).all() and (
+            error < 0.3 * total[name]
+        ).all()
+
+
 def test_what_has_no_conductivity(package):
     moving = [{"square": [{"offset": [1]}], "strength": -0.1}]
     for change, options, cause in (

@@ -7,10 +7,11 @@ import zlib
 import h5py
 import numpy as np
 import pytest
+import xarray as xr
 from diagonalization import Ring
 from synthetic_scans import NU, POINT, decay, scan
 
-from dqmc import BadInput, Doubt, collapse, crossing
+from dqmc import BadInput, Doubt, collapse, crossing, extrapolate
 from dqmc.curves import curves_of
 from dqmc.gaps import fit_gap
 from dqmc.resampling import deviations
@@ -277,3 +278,60 @@ def test_a_fraction_skips_a_share(dqmc, package):
     assert (
         energies[0] == energies[1] == dqmc.means("out.h5", "--skip", "25%")["energy"] != energies[2]
     )
+
+
+def test_the_limit_in_one_over_the_size_covers():
+    sizes = xr.DataArray([4, 6, 8, 12], {"lattice.size": [4, 6, 8, 12]})
+    error = (0.01 / sizes).expand_dims(seed=np.arange(400))
+    exact = 0.3 + 0.8 / sizes - 0.5 / sizes**2
+    mean = exact + error * np.random.default_rng(1).normal(size=error.shape)
+    found = extrapolate(mean, error, degree=2)
+    assert 0.68 < np.mean(abs(found.mean - 0.3) < found.error) < 0.82
+    assert found.chi_squared.mean() == pytest.approx(1, abs=0.2)
+    np.testing.assert_allclose(found.coefficients.mean("seed"), [0.3, 0.8, -0.5], 0.1)
+    with pytest.warns(Doubt, match="is no polynomial of degree 1 in lattice.size\\^-1"):
+        extrapolate(exact, error[0] / 10)
+    with pytest.raises(BadInput, match="needs 5 values of lattice.size"):
+        extrapolate(mean, error, degree=4)
+
+
+def test_a_limit_in_dtau_feeds_a_crossing():
+    """The steps shift the curves of different sizes differently."""
+    mean, error = scan(0, 1e-4)
+    dtau = xr.DataArray([0.05, 0.1, 0.2], {"time.dtau": [0.05, 0.1, 0.2]})
+    shifted = mean + 0.02 * mean["lattice.size"] * dtau**2
+    limit = extrapolate(shifted, error.broadcast_like(shifted), "time.dtau")
+    assert limit.mean.dims == mean.dims
+    found, true = (
+        crossing(*own).crossings[0].x for own in ((limit.mean, limit.error), (mean, error))
+    )
+    assert found == pytest.approx(true, abs=1e-3)
+    assert abs(crossing(shifted[..., 2], error).crossings[0].x - true) > 5e-3
+
+
+def test_the_gaps_of_a_scan_and_their_limit(dqmc, package, command):
+    """The twist moves X off the top of the band, by less on a larger ring."""
+    dqmc.hubbard(
+        "lattice={type: chain, boundary: 0.5}",
+        "model={type: hubbard, U: 0, mu: 0.3, kinetic: exact}",
+        "time={beta: 16, dtau: 0.25}",
+        "measure={time_displaced: true, groups: [green]}",
+        "run={walkers: 1, warmup: 0, sweeps: 2}",
+        "scan={lattice.size: [4, 5, 6, 8]}",
+    )
+    with pytest.warns(Doubt, match="size=5.h5: .* no momentum at X; this point is left out"):
+        found = package.gap(package.open("out"), "green_k_tau", "X")
+    sizes = np.array([4, np.nan, 6, 8])
+    np.testing.assert_allclose(found.gap, 2 * np.cos(0.5 / sizes) - 0.3, 0, 1e-5)
+    assert extrapolate(found.gap, found.error, power=-2).mean == pytest.approx(1.7, abs=3e-5)
+    printed, axes = command("gap", "out", "green_k_tau", "--at", "X", "--format", "json")
+    assert [row["lattice.size"] for row in json.loads(printed.out)] == [4, 6, 8]
+    np.testing.assert_allclose(
+        axes[0].lines[0].get_xydata()[:, 1], found.gap.dropna("lattice.size")
+    )
+
+    printed, axes = command("extrapolate", "out", "density", "--within", 5, 8, "--format", "json")
+    density = package.open("out").mean["density"][1:]
+    line = np.polyfit(1 / density["lattice.size"], density, 1)
+    assert json.loads(printed.out)[0]["limit"] == pytest.approx(line[1])
+    assert axes[0].get_xlabel() == "1 / lattice.size"

@@ -316,3 +316,105 @@ def test_a_script_works_as_any_task_of_an_srun(dqmc, package, monkeypatch):
     monkeypatch.setenv("PMI_SIZE", "2")
     energy = package.run(CHAIN, "out.h5", progress=False).mean["energy"]
     assert package.open("out.h5").mean["energy"] == energy
+
+
+SAVING = {"walkers": 2, "warmup": 20, "sweeps": 2, "save_fields": 1}
+
+
+@pytest.mark.parametrize(
+    ("model", "sampler"),
+    [
+        ({"U": 6, "mu": -1.5}, {}),
+        *(
+            pytest.param(*own, marks=pytest.mark.long)
+            for own in [
+                ({"U": -4, "density": 0.7, "potential": "x / 5"}, {}),
+                ({"U": 4}, {"decouple_U": "density"}),
+                ({"U": -4, "mu": 0.3}, {"decouple_U": "spin"}),
+                ({"U": 4}, {"type": "hmc"}),
+                ({"U": -4, "mu": 0.3}, {"type": "hmc"}),
+            ]
+        ),
+    ],
+)
+def test_the_greens_functions_of_saved_fields_give_the_runs_own_means(package, model, sampler):
+    """The run measures at τ = 0 alone, and in the very fields that it saves."""
+    config = CHAIN | {"model": {"type": "hubbard"} | model, "sampler": sampler, "run": SAVING}
+    config["measure"] = {"time_displaced": True, "site_resolved": ["green"], "symmetrize": False}
+    config["measure"] |= {"operators": [[{"spin": "z"}]], "groups": ["green"]}
+    run = package.run(config | {"stabilization": {"interval": 4}}, progress=False)
+    fields = run.fields()
+    assert [(own.sweep, own.walker) for own in fields] == [(0, 0), (0, 1), (1, 0), (1, 1)]
+    with h5py.File("results.h5") as file:
+        np.testing.assert_array_equal(fields[-1].values, file["state/field"][1])
+    green, error = fields.mean(lambda field: field.green)
+    assert green.shape == (2, 4, 4) and (error.real > 0).any()
+    np.testing.assert_allclose(green.real.mean(axis=0), run.mean["green_ij_tau"][0], 0, 1e-8)
+    moments = np.diag(green[1].real - green[0].real)
+    np.testing.assert_allclose(moments, run.mean["operator1_cell"], 0, 1e-8)
+
+
+def test_saved_fields_of_other_models_and_what_is_refused(dqmc, package, command):
+    dqmc.run("gauge.h5", "run.save_fields=3", "run.walkers=2")
+    fields = package.open("gauge.h5").fields()
+    # Particle-hole symmetry holds in each field.
+    np.testing.assert_allclose(np.diag(fields[3].green[0]).real, 0.5, 0, 1e-9)
+    assert [own.sweep for own in package.open("gauge.h5", skip="50%").fields()] == [5, 5]
+    printed, axes = command("fields", "gauge.h5", "--index", 1, "--format", "csv")
+    assert printed.out.splitlines()[2].startswith(f"1,2,1,{fields.weights[1]},")
+    np.testing.assert_array_equal(axes[0].images[0].get_array(), fields[1].values)
+
+    model = {"type": "hubbard", "U": 4, "V": 1}
+    run = package.run(CHAIN | {"model": model, "run": SAVING}, progress=False)
+    assert run.fields()[0].values.shape[0] == 4
+    with pytest.raises(package.BadInput, match="has model.V, and G of one field"):
+        run.fields().mean(lambda field: field.green)
+    shutil.rmtree("results.h5.dqmc-fields")
+    shutil.copytree("gauge.h5.dqmc-fields", "results.h5.dqmc-fields")
+    with pytest.raises(package.BadInput, match="lacks the field after sweep 21"):
+        run.fields()
+    with pytest.raises(package.BadInput, match="has no snapshots"):
+        run.snapshots()
+
+
+@pytest.mark.parametrize(
+    "time", [{"beta": 1, "dtau": 0.125}, pytest.param({"beta": 1}, marks=pytest.mark.long)]
+)
+def test_means_over_snapshots_are_the_correlators(package, command, time):
+    config = {
+        "lattice": {"type": "square", "size": [3, 2], "boundary": [0.5, "periodic"]},
+        "model": {"type": "hubbard", "U": 4, "mu": -1},
+        "time": time,
+        "measure": {"snapshots": 2, "groups": ["spin", "density"]},
+        "run": {"walkers": 32, "warmup": 10, "sweeps": 100},
+    }
+    run = package.run(config, "out.h5", progress=False)
+    found = run.snapshots()
+    assert found.occupations.dims == ("snapshot", "flavour", "x", "y")
+
+    def moments(n):
+        spin = (n.sel(flavour="up") - n.sel(flavour="down")) / 2
+        return {
+            "density": n.sum("flavour").mean(["x", "y"]),
+            "double_occupancy": n.prod("flavour").mean(["x", "y"]),
+            "spin_zz_r": (spin * spin.roll(y=1)).mean(["x", "y"]),
+        }
+
+    mean, error = found.mean(moments)
+    for name in mean:
+        index = (0, 1) if name == "spin_zz_r" else ()
+        spread = np.hypot(error[name], run.error[name][index])
+        assert abs(mean[name] - run.mean[name][index]) < 4 * spread < 0.04
+    counts = found.weights * found.signs
+    density = moments(found.occupations)["density"].values
+    assert mean["density"] == pytest.approx((counts @ density).real / counts.sum().real)
+    squared, squared_error = found.mean(moments, then=lambda means: means["density"] ** 2)
+    assert squared_error == pytest.approx(2 * squared**0.5 * error["density"], rel=0.02)
+    with pytest.raises(package.BadInput, match="a row for each"):
+        found.mean(lambda n: n.mean("snapshot"))
+
+    _, axes = command("snapshots", "out.h5", "--count", 2)
+    shown = found.occupations[int(axes[1].get_title().partition(":")[0])].values
+    np.testing.assert_array_equal(
+        axes[1].collections[0].get_array(), (shown[0] + 2 * shown[1]).ravel()
+    )

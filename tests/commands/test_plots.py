@@ -63,7 +63,65 @@ def test_a_scan_has_a_curve_for_each_value_of_the_other_keys(dqmc, plot):
     np.testing.assert_allclose(drawn, expected)
     assert len(plot("$x^$", "spin_af", "--against", "lattice.size")[0].containers) == 3
     assert "no scanned key 'time.beta'" in plot("$x^$", "spin_af", "--against", "T", status=2)
-    assert "is an array" in plot("$x^$", "spin_q", status=2)
+    assert "is an array" in plot("$x^$", "spin_q", "--against", "model.J", status=2)
+
+
+def drawn_curves(axes):
+    return [curve.lines[0].get_xydata().T.astype(float) for curve in axes.containers]
+
+
+@pytest.mark.filterwarnings("ignore::dqmc.Doubt")
+def test_arrays_and_the_equation_of_state_across_a_scan(dqmc, package, plot):
+    dqmc.hubbard(
+        "lattice={type: chain}",
+        "model={type: hubbard, U: 0, kinetic: exact}",
+        "measure.time_displaced=true",
+        "scan=[{lattice.size: [4, 6], model.mu: [0.3, -0.4]}]",
+    )
+    for (k, n_k), (tau, green), (distance, _), size, mu in zip(
+        drawn_curves(plot("out", "n_k")[0]),
+        drawn_curves(plot("out", "green_k_tau", "--at", "X")[0]),
+        drawn_curves(plot("out", "spin_r")[0]),
+        (4, 6),
+        (0.3, -0.4),
+        strict=True,
+    ):
+        np.testing.assert_allclose(n_k, 1 / (1 + np.exp(2 * (-2 * np.cos(k) - mu))), 1e-8)
+        np.testing.assert_allclose(green, np.exp(-tau * (2 - mu)) * (1 - n_k[-1]), 1e-8)
+        assert len(distance) == size and distance[-1] == size // 2
+    ((density, kinetic),) = drawn_curves(plot("out", "kinetic_energy", "--against", "density")[0])
+    scan = package.open("out")
+    np.testing.assert_allclose(density, scan.mean["density"][::-1])
+    np.testing.assert_allclose(kinetic, scan.mean["kinetic_energy"][::-1])
+
+
+def test_atoms_in_a_trap_lie_on_their_equation_of_state(dqmc, plot):
+    dqmc.hubbard(
+        "lattice={type: chain, size: 4}",
+        "model={type: hubbard, U: 0, t: 0, mu: 1, potential: x^2/4}",
+    )
+    ((mu, density),) = drawn_curves(plot("out.h5", "density_site", "--against", "mu")[0])
+    np.testing.assert_allclose(mu, 1 - np.arange(4) ** 2 / 4)
+    np.testing.assert_allclose(density, 2 / (1 + np.exp(-2 * mu)))
+
+
+@pytest.mark.filterwarnings("ignore::dqmc.Doubt")
+def test_a_total_is_drawn_against_its_values_and_angles(dqmc, package, plot):
+    """Each of four free atoms has S^z = ±1/2 with the chance 1/4 each."""
+    dqmc.hubbard(
+        "lattice={type: chain, size: 4}",
+        "model={type: hubbard, U: 0, t: 0}",
+        "measure.totals={neel: {operator: Sz, wave: [1/2], distribution: true, angles: [1, 2.5]}}",
+    )
+    ((values, chances),) = drawn_curves(plot("out.h5", "neel_distribution")[0])
+    np.testing.assert_allclose(values, np.arange(-4, 5) / 2)
+    np.testing.assert_allclose(chances * 256, [1, 8, 28, 56, 70, 56, 28, 8, 1])
+    ((angles, phases),) = drawn_curves(plot("out.h5", "neel_phase")[0])
+    np.testing.assert_allclose([angles, phases], [[1, 2.5], np.cos(angles / 4) ** 8])
+    run = package.open("out.h5")
+    distribution = run.mean["neel_distribution"]
+    assert run.mean["neel_moments"].sel(moment=2) == pytest.approx(0.5)
+    assert (distribution * distribution["value"] ** 2).sum() == pytest.approx(0.5)
 
 
 def test_a_users_observables_in_cells_in_pairs_and_without_wrapping(dqmc, plot):

@@ -14,7 +14,19 @@ from ..doubts import bearing_on
 from ..errors import BadInput, Doubt, RunFailed, warn
 from ..figures.style import plain
 from ..results import read
-from . import collapse, conductivity, crossing, gap, matsubara, plot, self_energy, spectrum
+from . import (
+    collapse,
+    conductivity,
+    crossing,
+    extrapolate,
+    fields,
+    gap,
+    matsubara,
+    plot,
+    self_energy,
+    snapshots,
+    spectrum,
+)
 
 COMMANDS = {
     "plot": plot,
@@ -22,7 +34,10 @@ COMMANDS = {
     "matsubara": matsubara,
     "self-energy": self_energy,
     "conductivity": conductivity,
+    "snapshots": snapshots,
+    "fields": fields,
     "gap": gap,
+    "extrapolate": extrapolate,
     "crossing": crossing,
     "collapse": collapse,
 }

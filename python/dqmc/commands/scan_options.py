@@ -2,7 +2,7 @@
 
 import argparse
 import contextlib
-from collections.abc import Iterator
+from collections.abc import Iterator, Sequence
 
 import xarray as xr
 import yaml
@@ -10,6 +10,7 @@ from matplotlib.figure import Figure
 
 from ..curves import curves_of, numbers_along
 from ..errors import BadInput
+from ..extrapolation import extrapolate
 from ..figures import fits
 from ..results import Run
 
@@ -17,24 +18,27 @@ FILES = "a scan's folder"
 EXAMPLES = "ratio_spin_af"
 
 
+def add_where(parser: argparse.ArgumentParser) -> None:
+    parser.add_argument(
+        "--where", action="append", default=[], metavar="KEY=VALUE", help="of any further key"
+    )
+    parser.add_argument("--within", nargs=2, type=float, metavar=("LOW", "HIGH"))
+
+
 def add_scan_options(parser: argparse.ArgumentParser) -> None:
     parser.add_argument(
         "--against", metavar="KEY", help="a scanned key, or T for 1/time.beta; by default the last"
     )
     parser.add_argument("--size", metavar="KEY", help="by default lattice.size or parameters.L")
-    parser.add_argument(
-        "--where", action="append", default=[], metavar="KEY=VALUE", help="of any further key"
-    )
-    parser.add_argument("--within", nargs=2, type=float, metavar=("LOW", "HIGH"))
+    add_where(parser)
     parser.add_argument("--sizes", nargs="+", type=float, metavar="L", help="only these lattices")
+    parser.add_argument(
+        "--extrapolate", metavar="KEY", help="first take the limit in this key, such as time.dtau"
+    )
 
 
-@contextlib.contextmanager
-def chosen(
-    run: Run, arguments: argparse.Namespace, figure: Figure
-) -> Iterator[tuple[xr.DataArray, xr.DataArray]]:
-    """The means and errors. Whatever is wrong with them is said with the scan's name, and if
-    the fit refuses them, they are drawn."""
+def scalar_of(run: Run, arguments: argparse.Namespace) -> tuple[Run, xr.DataArray, xr.DataArray]:
+    """The points that --where leaves, and their means and errors."""
     if not run.is_scan:
         raise BadInput(f"{run.name}: this is no scan's folder")
     for condition in arguments.where:
@@ -47,13 +51,29 @@ def chosen(
         raise BadInput(
             f"{run.name}: {arguments.observable} is an array, and the fit needs a scalar"
         )
-    mean, error = run.mean[arguments.observable], run.error[arguments.observable]
+    return run, run.mean[arguments.observable], run.error[arguments.observable]
+
+
+def within(mean: xr.DataArray, key: str, ends: Sequence[float] | None) -> xr.DataArray:
+    if not ends:
+        return mean
+    axis, x = numbers_along(mean, key)
+    return mean.where(xr.DataArray((x >= min(ends)) & (x <= max(ends)), dims=axis))
+
+
+@contextlib.contextmanager
+def chosen(
+    run: Run, arguments: argparse.Namespace, figure: Figure
+) -> Iterator[tuple[xr.DataArray, xr.DataArray]]:
+    """The means and errors. Whatever is wrong with them is said with the scan's name, and if
+    the fit refuses them, they are drawn."""
+    run, mean, error = scalar_of(run, arguments)
     try:
+        if arguments.extrapolate:
+            limit = extrapolate(mean, error, arguments.extrapolate)
+            mean, error = limit.mean, limit.error
         curves = curves_of(mean, error, arguments.against, arguments.size)
-        if arguments.within:
-            axis, x = numbers_along(mean, curves.against)
-            low, high = sorted(arguments.within)
-            mean = mean.where(xr.DataArray((x >= low) & (x <= high), dims=axis))
+        mean = within(mean, curves.against, arguments.within)
         if arguments.sizes:
             axis, sizes = numbers_along(mean, curves.size)
             if absent := set(arguments.sizes) - set(sizes):

@@ -1,4 +1,4 @@
-"""The results of `dqmc.gap`, `dqmc.crossing` and `dqmc.collapse`."""
+"""The results of `dqmc.gap`, `dqmc.extrapolate`, `dqmc.crossing` and `dqmc.collapse`."""
 
 import numpy as np
 from matplotlib.axes import Axes
@@ -7,8 +7,10 @@ from matplotlib.figure import Figure
 from ..collapses import Collapse
 from ..crossings import Crossings
 from ..curves import Curve, Curves
+from ..extrapolation import Extrapolation
 from ..gaps import Gap
 from ..resampling import mean_and_error
+from ..scan_axes import places_in
 from ..series import Series
 from .style import DOTS, add_line_through_origin, plain
 
@@ -36,6 +38,28 @@ def unfitted_decay(figure: Figure, series: Series) -> None:
     axes.errorbar(series.tau, mean, error, **DOTS)
     if (mean > 0).all():
         axes.set_yscale("log")
+
+
+def extrapolation(figure: Figure, result: Extrapolation) -> None:
+    """A curve for each value of the other axes, with its limit at 0."""
+    variable = {1.0: "{}", -1.0: "1 / {}"}.get(result.power, f"{{}} ^ {result.power:g}")
+    axes = figure.add_subplot(xlabel=plain(variable.format(result.against)))
+    axes.set_ylabel(plain(str(result.mean.name or "")))
+    x = result.x.values
+    grid = np.linspace(min(x.min(), 0), max(x.max(), 0))
+    for number, (index, place) in enumerate(places_in(result.mean)):
+        words = [f"{key} = {value}" for key, value in place.items()]
+        if np.isfinite(chi_squared := float(result.chi_squared[index])):
+            words.append(f"χ²/dof = {chi_squared:.2g}")
+        color, label = f"C{number}", plain(", ".join(words))
+        data = result.data.values[index], result.data_error.values[index]
+        axes.errorbar(x, *data, ls="", color=color, label=label, **DOTS)
+        coefficients = np.moveaxis(result.coefficients.values, 0, -1)[index]
+        axes.plot(grid, np.polynomial.Polynomial(coefficients)(grid), color=color, linewidth=1)
+        limit = float(result.mean[index]), float(result.error[index])
+        axes.errorbar(0, *limit, color=color, fillstyle="none", **DOTS)
+    if 0 < len(axes.get_legend_handles_labels()[1]) <= 12:
+        axes.legend(fontsize="small")
 
 
 def _label(curve: Curve) -> str:

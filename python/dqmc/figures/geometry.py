@@ -3,6 +3,8 @@
 import itertools
 
 import numpy as np
+from matplotlib.collections import PolyCollection
+from scipy.spatial import KDTree
 
 from ..arrays import Array
 
@@ -30,3 +32,18 @@ def wigner_seitz_cell(basis: Array) -> Array:
 def in_plane(values: Array, dimensions: int) -> Array:
     """Of a cubic lattice, the plane through the origin."""
     return values[:, :, 0] if dimensions == 3 else values
+
+
+def discs_at(places: Array, values: Array) -> PolyCollection:
+    """Coloured by their values. Of a cubic lattice, the plane z = 0."""
+    flat = np.pad(places, ((0, 0), (0, 3 - places.shape[1])))
+    shown = np.isclose(flat[:, 2], flat[0, 2])
+    flat, values = flat[shown, :2], values[shown]
+    # Orbitals at one place, as in a bilayer, become rings.
+    spots, spot = np.unique(flat.round(6), axis=0, return_inverse=True)
+    before = np.array([np.sum(spot.ravel()[:k] == own) for k, own in enumerate(spot.ravel())])
+    nearest = KDTree(spots).query(spots, 2)[0][:, 1].min() if len(spots) > 1 else 1
+    circle = np.exp(2j * np.pi * np.arange(32) / 32).view(float).reshape(-1, 2)
+    radii = 0.46 * nearest * np.sqrt(1 - before / (before.max() + 1))
+    outlines = list(flat[:, None] + radii[:, None, None] * circle)
+    return PolyCollection(outlines, array=values, edgecolor="0.7", linewidth=0.3)

@@ -8,15 +8,13 @@ import numpy as np
 from matplotlib.axes import Axes
 from matplotlib.collections import PolyCollection
 from matplotlib.figure import Figure
-from scipy.spatial import KDTree
 
 from ..arrays import Array
 from ..elements import chosen_orbitals
 from ..errors import BadInput
 from ..point import Point
-from ..zone import Momentum, zone_path
-from .geometry import in_plane, shortest, wigner_seitz_cell
-from .style import DOTS, mark_corners, plain
+from .geometry import discs_at, in_plane, shortest, wigner_seitz_cell
+from .style import DOTS, plain
 
 
 @dataclass
@@ -83,13 +81,17 @@ def cell_indices(field: Observable) -> Array:
     return np.moveaxis(np.indices(field.mean.shape, float), 0, -1)
 
 
-def real_space(figure: Figure, correlator: Observable) -> None:
+def nearest_images(correlator: Observable) -> Array:
+    """The shortest vector that each displacement stands for."""
     vectors, sides = correlator.lattice["vectors"], np.array(correlator.mean.shape)
-    dimensions = len(vectors)
     steps = cell_indices(correlator)
     is_open = sides != correlator.lattice["displacements"].shape[:-1]
-    places = ((steps - sides * (is_open & (steps > sides // 2))) @ vectors).reshape(-1, dimensions)
-    nearest = shortest(places, (sides * ~is_open)[:, None] * vectors)
+    places = (steps - sides * (is_open & (steps > sides // 2))) @ vectors
+    return shortest(places.reshape(-1, len(vectors)), (sides * ~is_open)[:, None] * vectors)
+
+
+def real_space(figure: Figure, correlator: Observable) -> None:
+    dimensions, nearest = len(correlator.lattice["vectors"]), nearest_images(correlator)
     decay = figure.add_subplot(1, min(dimensions, 2), min(dimensions, 2))
     decay.axhline(0, color="0.7", linewidth=1)
     distance = np.linalg.norm(nearest, axis=1)
@@ -101,9 +103,8 @@ def real_space(figure: Figure, correlator: Observable) -> None:
     values = in_plane(correlator.mean, dimensions).ravel()
     # The value at r = 0 would hide the others.
     limit = np.abs(values[1:] if len(values) > 1 else values).max()
-    draw_cells(
-        figure.add_subplot(1, 2, 1), correlator, nearest.reshape(steps.shape), (-limit, limit)
-    )
+    places = nearest.reshape(*correlator.mean.shape, dimensions)
+    draw_cells(figure.add_subplot(1, 2, 1), correlator, places, (-limit, limit))
 
 
 def by_cell(figure: Figure, profile: Observable) -> None:
@@ -160,16 +161,6 @@ def imaginary_time(figure: Figure, function: Observable) -> None:
         axes.set_yscale("log")
 
 
-def along_path(figure: Figure, factor: Observable, through: Sequence[Momentum]) -> None:
-    if factor.axes[:1] not in (["kx"], ["qx"]):
-        raise BadInput(f"{factor.point.name}: --path needs a function of momentum alone")
-    path = zone_path(factor.lattice, factor.axes[0][0], through)
-    axes = figure.add_subplot(ylabel=factor.label)
-    index = tuple(np.transpose(path.indices))
-    axes.errorbar(path.distances, factor.mean[index], factor.error[index], **DOTS)
-    mark_corners(axes, path.corners, path.corner_distances)
-
-
 def _places(profile: Observable) -> Array | None:
     """Of its sites or cells, if the lattice has a geometry."""
     stored = {"site": "positions", "cell": "displacements"}.get(profile.axes[0], "")
@@ -179,24 +170,9 @@ def _places(profile: Observable) -> Array | None:
 
 
 def draw_sites(axes: Axes, places: Array, values: Array, label: str, limit: Array) -> None:
-    """Discs, whose colours span the values `limit`. Of a cubic lattice, the plane z = 0."""
-    flat = np.pad(places, ((0, 0), (0, 3 - places.shape[1])))
-    shown = np.isclose(flat[:, 2], flat[0, 2])
-    flat, values = flat[shown, :2], values[shown]
-    # Orbitals at one place, as in a bilayer, become rings.
-    spots, spot = np.unique(flat.round(6), axis=0, return_inverse=True)
-    before = np.array([np.sum(spot.ravel()[:k] == own) for k, own in enumerate(spot.ravel())])
-    nearest = KDTree(spots).query(spots, 2)[0][:, 1].min() if len(spots) > 1 else 1
-    circle = np.exp(2j * np.pi * np.arange(32) / 32).view(float).reshape(-1, 2)
-    radii = 0.46 * nearest * np.sqrt(1 - before / (before.max() + 1))
-    low, high = limit.min(), limit.max()
-    discs = PolyCollection(
-        list(flat[:, None] + radii[:, None, None] * circle),
-        array=values,
-        cmap="RdBu_r" if low < 0 < high else "viridis",
-        edgecolor="0.7",
-        linewidth=0.3,
-    )
+    """Discs, whose colours span the values `limit`."""
+    discs, low, high = discs_at(places, values), limit.min(), limit.max()
+    discs.set_cmap("RdBu_r" if low < 0 < high else "viridis")
     discs.set_clim(*((min(low, -high), max(high, -low)) if low < 0 < high else (low, high)))
     axes.add_collection(discs)
     axes.set(aspect="equal", xlabel="x", ylabel="y")

@@ -29,3 +29,8 @@ def add_line_through_origin(axes: Axes, slope: float, label: str) -> None:
     axes.autoscale_view()
     axes.set_autoscale_on(False)
     axes.axline((0, 0), slope=slope, color="0.4", linestyle="--", label=label)
+
+
+def add_legend(axes: Axes) -> None:
+    if axes.get_legend_handles_labels()[1]:
+        axes.legend()
