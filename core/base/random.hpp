@@ -37,6 +37,8 @@ enum class Purpose : std::uint8_t {
   kWorm = 24,
   kPatchShift = 25,
   kRedrawnLine = 26,
+  kSnapshot = 27,
+  kSnapshotTime = 28,
 };
 
 struct RandomBits {

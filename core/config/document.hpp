@@ -52,6 +52,8 @@ class Value {
   [[nodiscard]] bool is_map() const { return kind_ == Kind::kMap; }
   [[nodiscard]] bool is_list() const { return kind_ == Kind::kList; }
   [[nodiscard]] bool is_empty() const { return kind_ == Kind::kEmpty; }
+  // Null where formulas are not allowed.
+  [[nodiscard]] const Parameters* parameters() const { return parameters_.get(); }
   // Within its map.
   [[nodiscard]] const std::string& name() const { return name_; }
   // Whether it is this lower-case word, in any case.

@@ -25,7 +25,10 @@ constexpr std::array kKeysWithFormulas{"lattice",
                                        "measure.correlators",
                                        "measure.site_resolved",
                                        "measure.unwrapped",
-                                       "measure.vertex"};
+                                       "measure.vertex",
+                                       "measure.means",
+                                       "measure.ratios",
+                                       "measure.totals"};
 
 // muParser's own list differs between versions, and some have random numbers.
 const std::map<std::string, double (*)(double)>& functions() {
@@ -55,6 +58,8 @@ std::vector<std::string> names_in(const std::string& formula) {
 }
 
 }  // namespace
+
+bool is_function(const std::string& name) { return functions().contains(name); }
 
 // To muParser, x = 2 assigns, and 1 < x < 4 compares the truth of 1 < x with 4.
 std::optional<std::string> slip_in_formula(const std::string& formula) {

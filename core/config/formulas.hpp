@@ -47,6 +47,8 @@ class Parameters {
   std::map<std::string, std::set<std::string>> sources_;  // each with itself
 };
 
+// Whether formulas have a function of this name.
+bool is_function(const std::string& name);
 // What is wrong with a formula that has a value, but not the one that it seems to have.
 std::optional<std::string> slip_in_formula(const std::string& formula);
 

@@ -34,6 +34,30 @@ std::string replica_text(const Config& config) {
   return replica ? list(std::array{replica->number, replica->count}) : "";
 }
 
+KeyFormat snapshots() {
+  constexpr int kMostSnapshots = 64;
+  return {typed("boolean integer"),
+          [](const Value& value, Config& config) {
+            config.measure.snapshots = value.is_numeric() ? value.integer(0, kMostSnapshots)
+                                       : value.boolean()  ? 1
+                                                          : 0;
+          },
+          [](const Config& config) { return text(config.measure.snapshots); }};
+}
+
+KeyFormat transport() {
+  return {R"({"enum": [true, false, "charge"]})",
+          [](const Value& value, Config& config) {
+            config.measure.transport = value.is("charge") ? TotalCurrents::kCharge
+                                       : value.boolean()  ? TotalCurrents::kChargeAndEnergy
+                                                          : TotalCurrents::kNone;
+          },
+          [](const Config& config) {
+            const TotalCurrents own = config.measure.transport;
+            return own == TotalCurrents::kCharge ? "charge" : text(own != TotalCurrents::kNone);
+          }};
+}
+
 bool is_set(const Key& key, const Config& config) {
   static const Config kUnset;
   return key.format.text(config) != key.format.text(kUnset);
@@ -92,7 +116,8 @@ std::vector<Key> all_keys() {
        "a bond table: the loops of sites that have a magnetic energy"},
 
       {"operators", kPhysics, by_section(typed("object null")), "",
-       "one-body and pair operators by name, for the model and the measurements"},
+       "[operators](operators.md) by name, as formulas or lists of terms, for the model and the "
+       "measurements"},
 
       {"model.type", kPhysics, by_section("{}"), "",
        "`hubbard`, `t_v`, `holstein`, `ssh` or `u1_gauge`"},
@@ -314,6 +339,28 @@ std::vector<Key> all_keys() {
       {"measure.vertex", kChain, list_of_terms(), "",
        "pair operators whose [bubble and vertex "
        "part](operators.md#the-vertex-part-of-a-pair-correlator) are wanted"},
+      {"measure.means", kChain, list_of_terms(), "",
+       "operators whose [means alone](operators.md#what-is-measured) are wanted, which cost far "
+       "less"},
+      {"measure.ratios", kChain, by_section(typed("object null")), "",
+       "operators, each with the wave vector of [its correlation "
+       "ratio](operators.md#what-is-measured)"},
+      {"measure.totals", kChain, by_section(typed("object null")), "",
+       "named [sums of an operator over cells](counting.md#totals), whose moments and "
+       "distributions "
+       "are wanted"},
+      {"measure.snapshots", kChain, snapshots(), "0",
+       "how many [snapshots](counting.md#snapshots) each walker draws in a measurement, up to 64; "
+       "`true` is 1",
+       is_set},
+      {"measure.transport", kChain, transport(), "false",
+       "`true` for the correlators of [the charge and the energy current](transport.md), or "
+       "`charge` "
+       "for the first alone",
+       is_set},
+      {"measure.condensate", kChain, flag(at(&Config::measure, &MeasureOptions::condensate)),
+       "false", "whether to find [the condensate fraction](counting.md#the-condensate-fraction)",
+       is_set},
       {"measure.regions", kChain, by_section(typed("object null")), "",
        "named sets of sites, whose [Rényi entropies](entropies.md) are wanted"},
       {"measure.mutual_information", kChain, list_of_terms(), "", "pairs of those"},

@@ -58,6 +58,14 @@ void read_measure(const Value& section, Config& config) {
   read_keys(section, "measure", config);
   if (measure.estimator == Estimator::kStochastic && !sampler.takes("measure.estimator"))
     section.at("estimator").fail(sampler.refusal_of("measure.estimator"));
+  if (measure.transport != TotalCurrents::kNone) {
+    const Value& key = section.at("transport");
+    if (!has_group(*config.couplings.type, "current"))
+      key.fail("needs " + missing_for("current", config, true));
+    if (section.find("time_displaced") != nullptr && !measure.time_displaced)
+      key.fail("needs measure.time_displaced: true");
+    measure.time_displaced = true;
+  }
   if (measure.couplings && !measure.thermodynamics)
     section.at("couplings").fail("needs measure.thermodynamics: true");
   const Value* groups = section.find("groups");

@@ -24,21 +24,6 @@ Disorder read_disorder(const Value& section) {
   return disorder;
 }
 
-// A cell of a chain or a table may be a plain number.
-int read_cell_number(const Value& value, const Lattice& lattice) {
-  const std::vector<Value> place = value.is_list() ? value.items() : std::vector{value};
-  const Offset sides = lattice.crystal ? lattice.crystal->grid.sides() : Offset{lattice.ndim, 1, 1};
-  const int dimensions = lattice.crystal ? lattice.crystal->dimensions() : 1;
-  if (std::ssize(place) != dimensions)
-    value.fail(fmt::format(
-        "a cell has {} coordinate{}, counted from 0; write a list of cells, as in [[{}]]",
-        dimensions, dimensions == 1 ? "" : "s", fmt::join(std::vector(dimensions, 0), ", ")));
-  int cell = 0;
-  for (int axis = 0; axis < dimensions; ++axis)
-    cell = cell * sides.at(axis) + place[axis].integer(0, sides.at(axis) - 1);
-  return cell;
-}
-
 std::vector<int> read_cells(const Value& list, const UserOperator& op, const Lattice& lattice) {
   std::set<int> cells;
   for (const Value& item : list.items()) {
@@ -50,14 +35,12 @@ std::vector<int> read_cells(const Value& list, const UserOperator& op, const Lat
 }
 
 // `entry` may have a shift and cells.
-ModelTerm term_of(const Value& named, double strength, const Value* entry, const OperatorBook& book,
+ModelTerm term_of(const Value& named, double strength, const Value* entry, OperatorBook& book,
                   const Lattice& lattice) {
-  ModelTerm term{book.definition_of(named), strength};
-  if (std::ranges::any_of(term.op.terms,
-                          [](const OperatorTerm& own) { return own.pair.has_value(); }))
-    named.fail(
-        "has a term with pair, so it is not Hermitian; such an operator can only be measured");
-  const UserOperator op = expand(lattice, term.op.terms);
+  ModelTerm term{book.one_body_operator(named), strength};
+  if (book.tells_many_flavors_apart(term.op))
+    named.fail("with more than two flavours, a term of the model must treat them all alike");
+  const UserOperator op = expand(lattice, term.op);
   if (op.cells_with_it == 0)
     named.fail("crosses an open edge in every cell; use a larger lattice.size");
   if (entry == nullptr) return term;
@@ -69,7 +52,7 @@ ModelTerm term_of(const Value& named, double strength, const Value* entry, const
 
 // `keys` are those of the operator, the strength, and any that only this kind of term has.
 ModelTerm read_term(const Value& entry, const std::vector<std::string_view>& keys,
-                    const OperatorBook& book, const Lattice& lattice) {
+                    OperatorBook& book, const Lattice& lattice) {
   entry.allow_keys(keys);
   const Value& named = entry.at(keys.front());
   ModelTerm term = term_of(named, entry.at(keys[1]).number(-kLargestEnergy, kLargestEnergy), &entry,
@@ -84,7 +67,7 @@ std::vector<Value> limited(const Value& list, std::vector<Value> entries) {
 }
 
 std::vector<ModelTerm> read_terms(const Value& list, const std::vector<std::string_view>& keys,
-                                  const OperatorBook& book, const Lattice& lattice) {
+                                  OperatorBook& book, const Lattice& lattice) {
   if (list.is_empty()) return {};
   std::vector<ModelTerm> terms;
   for (const Value& entry : limited(list, list.is_map() ? std::vector{list} : list.items()))
@@ -93,7 +76,7 @@ std::vector<ModelTerm> read_terms(const Value& list, const std::vector<std::stri
 }
 
 // Each entry is an operator, a single term, an entry as in `fields`, or the word for K.
-void read_trial(const Value& list, const OperatorBook& book, const Lattice& lattice,
+void read_trial(const Value& list, OperatorBook& book, const Lattice& lattice,
                 GroundStateOptions& options) {
   if (list.is_empty() || list.is("auto")) return;
   for (const Value& entry : limited(list, list.is_list() ? list.items() : std::vector{list})) {
@@ -123,12 +106,27 @@ void read_particles(const Value& value, int flavors, int sites, GroundStateOptio
 
 }  // namespace
 
+// A cell of a chain or a table may be a plain number.
+int read_cell_number(const Value& value, const Lattice& lattice) {
+  const std::vector<Value> place = value.is_list() ? value.items() : std::vector{value};
+  const Offset sides = lattice.crystal ? lattice.crystal->grid.sides() : Offset{lattice.ndim, 1, 1};
+  const int dimensions = lattice.crystal ? lattice.crystal->dimensions() : 1;
+  if (std::ssize(place) != dimensions)
+    value.fail(fmt::format(
+        "a cell has {} coordinate{}, counted from 0; write a list of cells, as in [[{}]]",
+        dimensions, dimensions == 1 ? "" : "s", fmt::join(std::vector(dimensions, 0), ", ")));
+  int cell = 0;
+  for (int axis = 0; axis < dimensions; ++axis)
+    cell = cell * sides.at(axis) + place[axis].integer(0, sides.at(axis) - 1);
+  return cell;
+}
+
 bool names_interaction(const Value& section) {
   return std::ranges::any_of(std::array{"U", "V", "interactions", "phonons", "g"},
                              [&](const char* key) { return section.find(key) != nullptr; });
 }
 
-void read_model_terms(const Value& section, const OperatorBook& book, Config& config) {
+void read_model_terms(const Value& section, OperatorBook& book, Config& config) {
   ModelOptions& model = config.couplings;
   if (const Value* value = section.find("h"); value != nullptr && model.h != 0)
     require_two_flavors(*value, config);
@@ -148,7 +146,7 @@ void read_model_terms(const Value& section, const OperatorBook& book, Config& co
         kMostSitesWithTerms, config.lattice.ndim));
 }
 
-void read_ground_state(const Value& section, const OperatorBook& book, Config& config) {
+void read_ground_state(const Value& section, OperatorBook& book, Config& config) {
   if (config.time.is_thermal()) {
     for (const char* key : {"particles", "trial"}) {
       if (const Value* value = section.find(key))

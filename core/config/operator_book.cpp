@@ -5,14 +5,15 @@
 #include <algorithm>
 
 #include "core/config/lattice_section.hpp"
+#include "core/config/operator_formula.hpp"
 #include "core/config/words.hpp"
 #include "core/config/yaml_text.hpp"
-#include "core/measure/user_operator.hpp"
+#include "core/measure/normal_form.hpp"
 
 namespace dqmc {
 
 OperatorBook::OperatorBook(const Value& section, const Config& config)
-    : config_(config), cell_(config.given.cell) {
+    : config_(config), section_(section), cell_(config.given.cell) {
   constexpr std::size_t kLongestName = 48;
   if (cell_.orbitals.empty()) cell_.orbitals = {{"A"}};
   if (section.entries().size() > kMostOperators)
@@ -22,8 +23,30 @@ OperatorBook::OperatorBook(const Value& section, const Config& config)
       entry.fail(fmt::format(
           "a name is a letter followed by letters, digits and underscores, at most {} in all",
           kLongestName));
-    defined_[entry.name()] = read_definition(entry);
   }
+  for (const Value& entry : section.entries()) define(entry);
+}
+
+const OperatorDefinition& OperatorBook::define(const Value& entry) {
+  constexpr std::size_t kDeepest = 32;
+  const std::string& name = entry.name();
+  if (const OperatorDefinition* known = find(name)) return *known;
+  if (const auto start = std::ranges::find(pending_, name); start != pending_.end())
+    entry.fail(fmt::format("is defined by itself: {:.200} -> {}",
+                           fmt::format("{}", fmt::join(start, pending_.end(), " -> ")), name));
+  if (pending_.size() == kDeepest)
+    entry.fail(fmt::format("operators may lie at most {} deep within each other", kDeepest));
+  pending_.push_back(name);
+  OperatorDefinition definition = read_definition(entry);
+  pending_.pop_back();
+  return defined_[name] = std::move(definition);
+}
+
+// A single word is a name, unless only formulas know it.
+bool OperatorBook::is_written_out(const Value& item) const {
+  if (item.is_list() || item.is_map()) return true;
+  return !is_name(item.text()) ||
+         (is_word_of_formulas(item.text()) && find(item.text()) == nullptr);
 }
 
 const OperatorDefinition* OperatorBook::find(const std::string& name) const {
@@ -31,15 +54,49 @@ const OperatorDefinition* OperatorBook::find(const std::string& name) const {
   return found != defined_.end() ? &found->second : nullptr;
 }
 
-OperatorDefinition OperatorBook::definition_of(const Value& item) const {
-  if (item.is_list() || item.is_map()) return read_definition(item);
+OperatorDefinition OperatorBook::definition_of(const Value& item) {
+  if (is_written_out(item)) return read_definition(item);
   const OperatorDefinition* named = find(item.text());
   if (named == nullptr) refuse_unknown(item, {});
   return *named;
 }
 
+OperatorDefinition OperatorBook::one_body_operator(const Value& item) {
+  OperatorDefinition definition = definition_of(item);
+  if (definition.added_fermions() != 0)
+    item.fail(fmt::format(
+        "{}, so it is not Hermitian; such an operator can only be measured",
+        definition.formula.empty() ? "has a term with pair" : "changes the number of fermions"));
+  if (definition.degree() > 2)
+    item.fail(
+        fmt::format("must be a one-body operator, but it has a product of {} fermion operators",
+                    definition.degree()));
+  if (!definition.formula.empty() &&
+      !is_hermitian(config_.lattice, config_.couplings.flavors, definition))
+    item.fail("is not Hermitian; a final + h.c. adds its conjugate");
+  return definition;
+}
+
+bool OperatorBook::tells_many_flavors_apart(const OperatorDefinition& definition) const {
+  return config_.couplings.flavors > 2 &&
+         std::ranges::any_of(definition.products, [](const LadderProduct& own) {
+           return !own.ladders.empty() && own.ladders.front().flavor != kEachFlavor;
+         });
+}
+
+void OperatorBook::require_gauge_invariance(const Value& item,
+                                            const OperatorDefinition& definition) const {
+  if (!config_.fermions().layers.has_gauge_field()) return;
+  const NormalForm form(definition.products, 1);
+  if (!OperatorDefinition{form.wrapped(cells_of(config_.lattice)).products(1)}.is_gauge_invariant())
+    item.fail(fmt::format(
+        "{} is not gauge invariant; with a field on the bonds, each term must keep the number of "
+        "fermions on every site",
+        item.is_list() || item.is_map() ? "this operator" : item.text().substr(0, 60)));
+}
+
 std::string OperatorBook::name_of(const Value& item) {
-  if (!item.is_list() && !item.is_map()) return item.text();
+  if (!is_written_out(item)) return item.text();
   const OperatorDefinition definition = read_definition(item);
   for (std::size_t number = 1; number <= kMostOperators; ++number) {
     const auto entry = defined_.emplace(fmt::format("operator{}", number), definition).first;
@@ -60,15 +117,34 @@ void OperatorBook::refuse_unknown(const Value& item,
                         suggestion(word, names), fmt::join(names, ", ")));
 }
 
-OperatorDefinition OperatorBook::read_definition(const Value& value) const {
+OperatorDefinition OperatorBook::read_formula(const Value& value) {
+  const Crystal crystal = cells_of(config_.lattice);
+  FormulaScope scope{crystal,
+                     config_.couplings.flavors,
+                     *value.parameters(),
+                     {},
+                     [&](const std::string& name) -> auto& { return define(section_.at(name)); }};
+  for (const Value& entry : section_.entries()) scope.operator_names.push_back(entry.name());
+  try {
+    OperatorDefinition definition = read_operator_formula(value.text(), scope);
+    // A results file stores it with its names written out, and must read that back.
+    if (!definition.uses.empty()) std::ignore = read_operator_formula(definition.formula, scope);
+    return definition;
+  } catch (const BadFormula& error) {
+    value.fail(error.what());
+  }
+}
+
+OperatorDefinition OperatorBook::read_definition(const Value& value) {
   constexpr std::size_t kMostTerms = 128;
+  if (!value.is_map() && !value.is_list() && !value.is_empty()) return read_formula(value);
   const std::vector<Value> items = value.is_map() ? std::vector{value} : value.items();
   if (items.empty() || items.size() > kMostTerms)
     value.fail(fmt::format("an operator has 1 to {} terms, not {}", kMostTerms, items.size()));
-  OperatorDefinition definition;
-  for (const Value& item : items) definition.terms.push_back(read_term(item));
-  definition.text =
-      yaml_text::list(definition.terms, [&](const OperatorTerm& term) { return text_of(term); });
+  std::vector<OperatorTerm> terms(items.size());
+  std::ranges::transform(items, terms.begin(), [&](const Value& item) { return read_term(item); });
+  OperatorDefinition definition = sum_of_terms(config_.lattice, terms);
+  definition.text = yaml_text::list(terms, [&](const OperatorTerm& term) { return text_of(term); });
   return definition;
 }
 

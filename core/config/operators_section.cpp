@@ -3,8 +3,8 @@
 
 #include <algorithm>
 
+#include "core/base/error.hpp"
 #include "core/config/sections.hpp"
-#include "core/measure/user_operator.hpp"
 
 namespace dqmc {
 namespace {
@@ -26,6 +26,13 @@ class OperatorReader {
       if (items.empty()) continue;
       const std::vector<std::string> built_in = built_in_names();
       for (const Value& item : items) names->insert(measured(item, built_in));
+    }
+    for (const Value& entry : section.or_empty("ratios").entries()) read_ratio(entry);
+    for (const Value& item : operators_in(section.or_empty("means"))) {
+      const std::string name = book_.name_of(item);
+      const OperatorDefinition definition = book_.definition_of(item);
+      book_.require_gauge_invariance(item, definition);
+      if (!measure_.operators.contains(name)) measure_.means.emplace(name, definition);
     }
   }
 
@@ -59,6 +66,21 @@ class OperatorReader {
     }
   }
 
+  void read_ratio(const Value& entry) {
+    constexpr double kOffTheGrid = 1e-6;
+    const OperatorDefinition* found = book_.find(entry.name());
+    if (found == nullptr) entry.fail("there is no such operator under the top-level key operators");
+    book_.require_gauge_invariance(entry, *found);
+    measure_.operators.emplace(entry.name(), *found);
+    const Vector wave = measure_.ratios[entry.name()] = read_wave(entry, config_.lattice);
+    const Offset sides = config_.lattice.grid().sides();
+    for (int axis = 0; axis < 3; ++axis) {
+      if (std::abs(std::remainder(wave.at(axis) * sides.at(axis), 1)) > kOffTheGrid)
+        entry.fail(fmt::format("{} is no multiple of 1/{}, so this lattice lacks that wave vector",
+                               wave.at(axis), sides.at(axis)));
+    }
+  }
+
   // Returns its name.
   std::string measured(const Value& item, const std::vector<std::string>& built_in) {
     const std::string name = book_.name_of(item);
@@ -67,14 +89,7 @@ class OperatorReader {
       if (std::ranges::count(built_in, name) == 0) book_.refuse_unknown(item, built_in);
       return name;
     }
-    const auto joins_sites = [&](const OperatorTerm& term) {
-      return term.pair || !phase_on_one_site(config_.lattice, term);
-    };
-    if (config_.fermions().layers.has_gauge_field() &&
-        std::ranges::any_of(found->terms, joins_sites))
-      item.fail(name +
-                " is not gauge invariant; with a field on the bonds, each term must lie on one "
-                "site and be no pair");
+    book_.require_gauge_invariance(item, *found);
     measure_.operators.emplace(name, *found);
     return name;
   }
@@ -88,15 +103,19 @@ class OperatorReader {
 
 void read_measured_operators(const Value& section, OperatorBook& book, Config& config) {
   OperatorReader(book, config).read(section);
+  read_totals(section.or_empty("totals"), book, config);
   const MeasureOptions& measure = config.measure;
-  if (measure.operators.empty() && measure.site_resolved.empty() && measure.unwrapped.empty() &&
-      measure.vertex.empty())
-    return;
+  if (!measure.has_own_observables()) return;
+  if (const std::string key = measure.key_for_exact_green();
+      !key.empty() && measure.estimator == Estimator::kStochastic)
+    throw Refusal(key, "needs the exact G; leave out measure.estimator: stochastic");
   std::ignore = config.catalogue();
   // A name must not clash with those of the groups that are off, either.
   const MeasureOptions widest{.groups = possible_groups(config),
                               .operators = measure.operators,
-                              .correlators = measure.correlators};
+                              .correlators = measure.correlators,
+                              .means = measure.means,
+                              .ratios = measure.ratios};
   std::ignore = catalogue_of(config.model, widest, true);
 }
 

@@ -30,23 +30,6 @@ Offset corner_of_box(const Value& value, const Crystal& crystal) {
   return corner;
 }
 
-std::vector<int> sites_in_box(const Value& box, const Lattice& lattice) {
-  box.allow_keys({"from", "to"});
-  if (!lattice.crystal) box.fail("a box of cells needs a generated lattice; list the sites");
-  const Crystal& crystal = *lattice.crystal;
-  const Offset first = corner_of_box(box.at("from"), crystal);
-  const Offset last = corner_of_box(box.at("to"), crystal);
-  std::vector<int> sites;
-  for (int site = 0; site < lattice.ndim; ++site) {
-    const Offset cell = crystal.grid.coordinates(site / crystal.orbitals());
-    if (std::ranges::equal(first, cell, std::less_equal()) &&
-        std::ranges::equal(cell, last, std::less_equal()))
-      sites.push_back(site);
-  }
-  if (sites.empty()) box.fail("the box is empty, because `to` lies before `from`");
-  return sites;
-}
-
 void read_regions(const Value& regions, Config& config) {
   static const std::regex kName("[A-Za-z0-9_]{1,48}");
   if (regions.entries().size() > kMostRegions)
@@ -87,6 +70,23 @@ void read_region_pairs(const Value& value, MeasureOptions& measure) {
 }
 
 }  // namespace
+
+std::vector<int> sites_in_box(const Value& box, const Lattice& lattice) {
+  box.allow_keys({"from", "to"});
+  if (!lattice.crystal) box.fail("a box of cells needs a generated lattice; list the sites");
+  const Crystal& crystal = *lattice.crystal;
+  const Offset first = corner_of_box(box.at("from"), crystal);
+  const Offset last = corner_of_box(box.at("to"), crystal);
+  std::vector<int> sites;
+  for (int site = 0; site < lattice.ndim; ++site) {
+    const Offset cell = crystal.grid.coordinates(site / crystal.orbitals());
+    if (std::ranges::equal(first, cell, std::less_equal()) &&
+        std::ranges::equal(cell, last, std::less_equal()))
+      sites.push_back(site);
+  }
+  if (sites.empty()) box.fail("the box is empty, because `to` lies before `from`");
+  return sites;
+}
 
 void read_entropies(const Value& section, Config& config) {
   read_regions(section.or_empty("regions"), config);

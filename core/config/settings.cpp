@@ -19,26 +19,25 @@ std::string yaml_text::quoted(const std::string& value) {
   return emitter.c_str();
 }
 
+std::string yaml_text::cells(const Lattice& lattice, const std::vector<int>& numbers) {
+  return list(numbers, [&](int cell) {
+    if (!lattice.crystal) return text(cell);
+    const Offset place = lattice.crystal->grid.coordinates(cell);
+    return list(std::span(place).first(lattice.crystal->dimensions()));
+  });
+}
+
 namespace {
 
 using yaml_text::list;
 using yaml_text::text;
 
-std::string cell_text(const Lattice& lattice, int cell) {
-  if (!lattice.crystal) return text(cell);
-  const Offset place = lattice.crystal->grid.coordinates(cell);
-  return list(std::span(place).first(lattice.crystal->dimensions()));
-}
-
 // Those that add nothing are left out, as in the files from before they existed.
 Settings term_settings(const Config& config) {
   const ModelOptions& model = config.couplings;
   const auto field = [&](const ModelTerm& own) {
-    return fmt::format(
-        "{{operator: {}, strength: {}{}}}", own.op.text, own.strength,
-        own.cells ? ", cells: " +
-                        list(*own.cells, [&](int cell) { return cell_text(config.lattice, cell); })
-                  : "");
+    return fmt::format("{{operator: {}, strength: {}{}}}", own.op.text, own.strength,
+                       own.cells ? ", cells: " + yaml_text::cells(config.lattice, *own.cells) : "");
   };
   const auto square = [](const ModelTerm& own) {
     return fmt::format("{{square: {}, shift: {}, strength: {}}}", own.op.text, own.shift,
@@ -115,7 +114,9 @@ std::string key_text(const std::string& name) {
 }
 
 // A key that asks for nothing is left out, as in the files from before it existed.
-Settings operator_settings(const MeasureOptions& measure) {
+Settings operator_settings(const MeasureOptions& measure, int dimensions) {
+  std::set<std::string> means;
+  for (const auto& [name, definition] : measure.means) means.insert(name);
   std::set<std::string> names;
   for (const auto& [name, definition] : measure.operators) names.insert(name);
   const auto pair = [](const auto& own) {
@@ -126,13 +127,21 @@ Settings operator_settings(const MeasureOptions& measure) {
                     {"measure.site_resolved", list(measure.site_resolved, yaml_text::quoted)},
                     {"measure.unwrapped", list(measure.unwrapped, yaml_text::quoted)},
                     {"measure.vertex", list(measure.vertex, yaml_text::quoted)},
+                    {"measure.means", list(means, yaml_text::quoted)},
                     {"measure.mutual_information", list(measure.mutual_information, pair)}};
   std::erase_if(settings, [](const auto& own) { return own.second == "[]"; });
   for (const auto& [name, sites] : measure.regions)
     settings.emplace_back("measure.regions." + yaml_text::quoted(name),
                           list(sites, [](int site) { return text(site + 1); }));
-  for (const auto& [name, definition] : measure.operators)
-    settings.emplace_back("operators." + key_text(name), definition.text);
+  for (const auto& [name, wave] : measure.ratios)
+    settings.emplace_back("measure.ratios." + key_text(name),
+                          list(std::span(wave).first(dimensions)));
+  for (const auto& [name, total] : measure.totals)
+    settings.emplace_back("measure.totals." + key_text(name), total.text);
+  for (const auto* operators : {&measure.operators, &measure.means}) {
+    for (const auto& [name, definition] : *operators)
+      settings.emplace_back("operators." + key_text(name), definition.text);
+  }
   return settings;
 }
 
@@ -154,7 +163,10 @@ Settings settings_of(const Config& config) {
   Settings settings = physics_of(config);
   for (const Key& key : config_keys()) {
     if (key.path == "run.walkers")
-      std::ranges::copy(operator_settings(config.measure), std::back_inserter(settings));
+      std::ranges::copy(
+          operator_settings(config.measure,
+                            config.lattice.crystal ? config.lattice.crystal->dimensions() : 0),
+          std::back_inserter(settings));
     if (key.change != Change::kPhysics && key.change != Change::kCoupling)
       add_setting(key, config, settings);
   }

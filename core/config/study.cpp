@@ -119,15 +119,28 @@ Json typed_definitions(const Value& typed, const Parameters& parameters,
   const Value& section = typed.or_empty("measure");
   for (const Value& region : section.or_empty("regions").entries())
     definitions["measure.regions." + region.name()] = text_of(region);
-  for (const auto& [name, definition] : measure.operators) {
+  const auto text_of_parts = [&](const OperatorDefinition& definition) {
+    std::string text;
+    for (const std::string& name : definition.uses)
+      text += fmt::format("; {} = {}", name, text_of(typed.at("operators").at(name)));
+    return text;
+  };
+  for (const auto& [name, total] : measure.totals)
+    definitions["measure.totals." + name] =
+        text_of(section.at("totals").at(name)) + text_of_parts(total.op);
+  auto operators = measure.operators;
+  operators.insert(measure.means.begin(), measure.means.end());
+  for (const auto& [name, definition] : operators) {
     if (const Value* named = typed.or_empty("operators").find(name)) {
-      definitions["operators." + name] = text_of(*named);
+      definitions["operators." + name] = text_of(*named) + text_of_parts(definition);
     } else if (name.starts_with("operator")) {
       // One without a name is numbered by its place in these lists.
       std::string lists;
       for (const char* key : {"operators", "correlators", "site_resolved", "unwrapped", "vertex"})
         lists += text_of(section.or_empty(key)) + " ";
-      if (!scanned.contains("measure.operators")) definitions["operators." + name] = lists;
+      if (const Value* means = section.find("means")) lists += text_of(*means);
+      if (!scanned.contains("measure.operators"))
+        definitions["operators." + name] = lists + text_of_parts(definition);
     }
   }
   return definitions;

@@ -9,7 +9,7 @@
 #include <vector>
 
 #include "core/base/scalar.hpp"
-#include "core/lattice/spin.hpp"
+#include "core/lattice/lattice.hpp"
 
 namespace dqmc {
 namespace yaml_text {
@@ -42,6 +42,7 @@ inline std::string_view name_of(SpinMatrix spin) {
 }
 
 std::string quoted(const std::string& value);
+std::string cells(const Lattice& lattice, const std::vector<int>& numbers);
 
 }  // namespace yaml_text
 

@@ -10,6 +10,7 @@
 #include "core/io/migrations/format2.hpp"
 #include "core/io/results_file.hpp"
 #include "core/io/state_paths.hpp"
+#include "core/io/stored_snapshots.hpp"
 #include "core/io/stored_trial.hpp"
 #include "core/results/limits.hpp"
 #include "core/stats/mixing.hpp"
@@ -79,6 +80,7 @@ class ResultsReader {
           field.values);
       read_insertions(insertions_path(fields, field), field);
     }
+    read_snapshots(file_, record_);
   }
 
   void restore_weights() {

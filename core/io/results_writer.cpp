@@ -7,6 +7,7 @@
 #include "core/io/lattice_datasets.hpp"
 #include "core/io/results_file.hpp"
 #include "core/io/state_paths.hpp"
+#include "core/io/stored_snapshots.hpp"
 #include "core/io/stored_trial.hpp"
 #include "core/results/analysis.hpp"
 #include "core/stats/jackknife.hpp"
@@ -159,6 +160,7 @@ void write_run(Hdf5Writer& file, const RunRecord& record) {
   if (record.steps.empty()) {
     write_state(file, record);
     write_trial(file, config);
+    write_snapshots(file, record);
     return write_diagnostics(file, record);
   }
   file.list(kLimitsPath, std::vector{config.limits.dtau ? 1 : 0, config.limits.theta ? 1 : 0});

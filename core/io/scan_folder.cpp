@@ -22,7 +22,8 @@ std::string comparable(const std::string& key, std::string value) {
 }
 
 bool is_definition(const std::string& key) {
-  return key.starts_with("operators.") || key.starts_with("measure.regions.");
+  return key.starts_with("operators.") || key.starts_with("measure.regions.") ||
+         key.starts_with("measure.totals.");
 }
 
 // From the text, so that no lattice is built.

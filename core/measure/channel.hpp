@@ -29,6 +29,7 @@ struct Channel {
   std::string staggered;  // the same, with the signs of their sites
   std::string local;      // over a = b
   std::string local_in_tau;
+  std::string uniform_in_tau;  // which only the exact estimator has
 
   [[nodiscard]] int anchors() const { return later->anchors; }
   [[nodiscard]] int kinds() const { return anchors() / cells.cells(); }

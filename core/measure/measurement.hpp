@@ -10,6 +10,8 @@ class Measurement {
  public:
   virtual ~Measurement() = default;
 
+  // Before a sweep that is measured, and again if that is repeated.
+  virtual void begin(const Sweep& /*sweep*/) {}
   // On each view of a pass through τ, if the estimator is exact.
   virtual void observe(const AnyGreenView& /*view*/) {}
   // Once, after the sweep's updates. It is collective, and may throw SolveError.

@@ -5,28 +5,24 @@
 #include <string>
 #include <vector>
 
-#include "core/lattice/crystal.hpp"
+#include "core/measure/cell_operator.hpp"
 
 namespace dqmc {
 
 enum class Estimator : std::uint8_t { kExact, kStochastic };
 
-// amplitude · c†_i S c_j + h.c., or for a pair amplitude · c_i c_j. Site i is orbital `from` of the
-// cell `at` from the operator's own, and j is orbital `to` of the cell `offset` further on.
-struct OperatorTerm {
-  int from = 0;
-  int to = 0;
-  Offset at{};
-  Offset offset{};
-  Complex amplitude{1, 0};
-  SpinMatrix spin = SpinMatrix::kIdentity;
-  std::optional<std::array<int, 2>> pair;  // its two flavours
-};
-
-struct OperatorDefinition {
-  std::vector<OperatorTerm> terms;
+// Q = Σ_R cos(2π wave·R) O_R.
+struct TotalOptions {
+  OperatorDefinition op;
+  Vector wave{};
+  std::optional<std::vector<int>> cells;  // in order; empty for all
+  std::vector<double> angles;
+  bool distribution = false;
   std::string text;  // the same in YAML
 };
+
+// The total currents whose correlators are measured.
+enum class TotalCurrents : std::uint8_t { kNone, kCharge, kChargeAndEnergy };
 
 struct MeasureOptions {
   std::optional<Estimator> estimator;  // empty for auto
@@ -52,12 +48,27 @@ struct MeasureOptions {
   std::set<std::string> site_resolved;
   std::set<std::string> unwrapped;
   std::set<std::string> vertex;
+  std::map<std::string, OperatorDefinition> means;  // further ones, without their correlators
+  std::map<std::string, Vector>
+      ratios;  // the wave vector of some of `operators`, in turns per cell
+
+  std::map<std::string, TotalOptions> totals;
+  int snapshots = 0;  // of each walker in a measurement
+  TotalCurrents transport = TotalCurrents::kNone;
+  bool condensate = false;
 
   bool thermodynamics = false;
   std::optional<int> couplings;                     // the nodes of its integral
   std::map<std::string, std::vector<int>> regions;  // their sites, from 0 and in order
   std::set<std::pair<std::string, std::string>> mutual_information;
 
+  // A key that asks for more than noise vectors can give; empty if there is none.
+  [[nodiscard]] std::string key_for_exact_green() const;
+  // Whether it asks for anything that is no built-in correlator or mean.
+  [[nodiscard]] bool has_own_observables() const {
+    return !operators.empty() || !means.empty() || !site_resolved.empty() || !unwrapped.empty() ||
+           !vertex.empty() || !key_for_exact_green().empty();
+  }
   [[nodiscard]] bool needs_companions() const { return thermodynamics || !regions.empty(); }
 };
 

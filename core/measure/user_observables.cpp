@@ -6,9 +6,13 @@
 
 #include "core/base/error.hpp"
 #include "core/measure/bubble.hpp"
+#include "core/measure/counting/condensate.hpp"
+#include "core/measure/counting/snapshots.hpp"
+#include "core/measure/counting/totals.hpp"
 #include "core/measure/pairs.hpp"
 #include "core/measure/resolved_correlators.hpp"
 #include "core/measure/user_operator.hpp"
+#include "core/measure/wick.hpp"
 
 namespace dqmc {
 namespace {
@@ -20,12 +24,20 @@ class UserObservables {
 
   void add_all() {
     for (const auto& [name, definition] : options_.operators) {
-      if (catalogue_.offered().contains(name) || catalogue_.has(name))
-        throw Refusal("operators." + name,
-                      fmt::format("{} is the name of a built-in observable; choose another", name));
-      family("operators." + name, {name},
-             [&, &name = name, &terms = definition.terms] { add_operator(name, terms); });
+      require_new_name(name);
+      family("operators." + name, {name}, [&, &name = name] { add_operator(name); });
     }
+    for (const auto& [name, definition] : options_.means) {
+      require_new_name(name);
+      family("operators." + name, {name}, [&, &name = name] { add_means(name); });
+    }
+    for (const auto& [name, wave] : options_.ratios)
+      family("measure.ratios", {name}, [&, &name = name, &wave = wave] { add_ratio(name, wave); });
+    for (const auto& [name, total] : options_.totals)
+      family("measure.totals." + name, {},
+             [&, &name = name, &total = total] { add_total(catalogue_, name, total); });
+    if (options_.snapshots > 0) add_snapshots(catalogue_);
+    if (options_.condensate) family("measure.condensate", {}, [&] { add_condensate(catalogue_); });
     for (const auto& names : options_.correlators)
       family("measure.correlators", {names.first, names.second},
              [&] { add_between(names.first, names.second); });
@@ -35,6 +47,20 @@ class UserObservables {
   }
 
  private:
+  void require_new_name(const std::string& name) const {
+    if (catalogue_.offered().contains(name) || catalogue_.has(name))
+      throw Refusal("operators." + name,
+                    fmt::format("{} is the name of a built-in observable; choose another", name));
+  }
+
+  // Null for one of the model's.
+  [[nodiscard]] const OperatorDefinition* definition_of(const std::string& name) const {
+    for (const auto* operators : {&options_.operators, &options_.means}) {
+      if (const auto own = operators->find(name); own != operators->end()) return &own->second;
+    }
+    return nullptr;
+  }
+
   // What `work` adds must have new names. Its definitions spell out the user's operators, so that
   // runs that give one name to different ones are not merged.
   void family(const std::string& key, const std::set<std::string>& operators,
@@ -48,8 +74,9 @@ class UserObservables {
                       fmt::format("would make a second observable named {}; rename the operator",
                                   observable.name));
       for (const std::string& name : operators) {
-        if (const auto own = options_.operators.find(name); own != options_.operators.end())
-          observable.definition += fmt::format("; {} = {}", name, own->second.text);
+        if (const OperatorDefinition* own = definition_of(name))
+          observable.definition += fmt::format(
+              "; {}{} = {}", own->added_fermions() % 2 != 0 ? "the fermion " : "", name, own->text);
       }
     }
   }
@@ -59,15 +86,63 @@ class UserObservables {
     for (const std::string& name : names) {
       const auto found = catalogue_.offered().find(name);
       if (found == catalogue_.offered().end()) throw std::logic_error("no operator " + name);
+      if (catalogue_.has(name + "_mean_imag"))
+        throw Refusal(key, name + " has a complex mean; give its two Hermitian parts instead");
       family(key, {name}, [&] { add(catalogue_, name, found->second); });
     }
   }
 
-  void add_operator(const std::string& name, const std::vector<OperatorTerm>& terms) {
-    const UserOperator& own = expanded_[name] = expand(catalogue_.lattice(), terms);
+  void add_means(const std::string& name) {
+    const OperatorDefinition& definition = *definition_of(name);
+    const Fermions& fermions = *catalogue_.fermions();
+    const UserOperator& own = expanded_[name] = expand(fermions.lattice, definition);
     if (own.cells_with_it == 0)
       throw Refusal("operators." + name,
                     "crosses an open edge in every cell; use a larger lattice.size");
+    catalogue_.add_mean(name + "_mean", fmt::format("<{}>, mean over the cells that have it", name),
+                        {own.op}, own.cells_with_it);
+    catalogue_.list().back().alike = {name + "_cell"};
+    catalogue_.add_each(name + "_cell", fmt::format("<{}> in each cell", name),
+                        catalogue_.crystal() ? catalogue_.axes("", false)
+                                             : std::vector{Axis{"site", own.op.anchors}},
+                        own.op);
+    if (definition.formula.empty() || definition.added_fermions() != 0 ||
+        (own.is_real && !fermions.is_complex()) ||
+        is_hermitian(fermions.lattice, fermions.flavors(), definition))
+      return;
+    catalogue_.add_mean(name + "_mean_imag", "the imaginary part of " + name + "_mean",
+                        {Complex{0, -1} * own.op}, own.cells_with_it);
+  }
+
+  void add_ratio(const std::string& name, Vector wave) {
+    const Grid grid = catalogue_.lattice().grid();
+    const Offset sides = grid.sides();
+    if (grid.cells() == 1) throw Refusal("measure.ratios", "needs more than one cell");
+    const auto place = [&](Index axis_of_step) {
+      Index index = 0;
+      for (int axis = 0; axis < 3; ++axis) {
+        const Index side = sides.at(axis);
+        const Index turns =
+            std::lround(wave.at(axis) * sides.at(axis)) + (axis == axis_of_step ? 1 : 0);
+        index = index * side + (turns % side + side) % side;
+      }
+      return index;
+    };
+    catalogue_.add(
+        "ratio_" + name,
+        fmt::format("1 - S(Q + dq)/S(Q) of {}_q, at Q = 2 pi ({})", name,
+                    fmt::join(std::span(wave).first(catalogue_.crystal()->dimensions()), ", ")),
+        {},
+        [source = name + "_q", peak = place(-1),
+         beside = place(std::ranges::max_element(sides) - sides.begin())](const Means& means,
+                                                                          std::span<double> out) {
+          out[0] = 1 - means[source][beside] / means[source][peak];
+        });
+  }
+
+  void add_operator(const std::string& name) {
+    add_means(name);
+    const UserOperator& own = expanded_.at(name);
     Probe probe = catalogue_.probe(own.op, name);
     probe.later_symbol += "+";
     probe.channel.scale = 1.0 / own.op.anchors;
@@ -76,13 +151,6 @@ class UserObservables {
     probe.exists = own.exists;
     if (catalogue_.crystal()) probe.anchors.name = "cell";
     catalogue_.offer(name, probe);
-
-    catalogue_.add_mean(name + "_mean", fmt::format("<{}>, mean over the cells that have it", name),
-                        {own.op}, own.cells_with_it);
-    catalogue_.list().back().alike = {probe.means};
-    catalogue_.add_each(
-        probe.means, fmt::format("<{}> in each cell", name),
-        catalogue_.crystal() ? catalogue_.axes("", false) : std::vector{probe.anchors}, own.op);
     add_correlators(name, probe, name, name);
   }
 
@@ -102,6 +170,14 @@ class UserObservables {
 
   void add_correlators(const std::string& stem, const Probe& probe, const std::string& later,
                        const std::string& earlier) {
+    constexpr double kMostPairings = 1e7;
+    if (const double count =
+            count_pairings(probe.channel, catalogue_.fermions()->sectors.front().mixes);
+        count > kMostPairings)
+      throw Refusal("operators." + later,
+                    fmt::format("its correlator has {:.2g} Wick pairings, and the limit is {:.0g}; "
+                                "measure.means gives its means alone",
+                                count, kMostPairings));
     const Lattice& lattice = catalogue_.lattice();
     const bool has_signs =
         probe.anchors.length == lattice.ndim && !lattice.staggered_signs().empty();
@@ -127,9 +203,10 @@ class UserObservables {
                   fmt::format("{} - {}_mean {}_mean", full, later, earlier),
                   [=](const Means& means, const Pairs& pairs) {
                     Correlator values = pairs.read(means, full);
-                    const double product = means[later + "_mean"][0] * means[earlier + "_mean"][0];
+                    const Complex product = conj(correlator(means, later + "_mean")[0]) *
+                                            correlator(means, earlier + "_mean")[0];
                     for (Index k = 0; k < std::ssize(values); ++k)
-                      values[k].re -= pairs.exist(k) ? product : 0;
+                      values[k] += pairs.exist(k) ? -product : Complex{};
                     return values;
                   });
       add_in_q(catalogue_, stem, probe, in_tau);

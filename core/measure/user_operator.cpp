@@ -3,24 +3,10 @@
 #include <algorithm>
 #include <tuple>
 
+#include "core/measure/normal_form.hpp"
+
 namespace dqmc {
 namespace {
-
-// A ladder in the operator's own cell.
-struct End {
-  bool creates;
-  int flavor;
-  int orbital;
-  Offset offset;
-
-  friend auto operator<=>(const End&, const End&) = default;
-};
-
-struct Bilinear {
-  Complex coefficient;
-  End first;
-  End second;
-};
 
 struct SpinElement {
   int row;
@@ -36,33 +22,6 @@ std::vector<SpinElement> elements_of(SpinMatrix spin) {
     if (abs2(value) > 0) elements.push_back({k / 2, k % 2, value});
   }
   return elements;
-}
-
-Crystal cells_of(const Lattice& lattice) {
-  return lattice.crystal.value_or(Crystal{.cell = {.orbitals = {{}}}, .grid = {lattice.ndim, 1}});
-}
-
-std::vector<Bilinear> products_of(const Lattice& lattice, const std::vector<OperatorTerm>& terms) {
-  std::vector<Bilinear> products;
-  for (const OperatorTerm& term : terms) {
-    Offset far{};
-    std::ranges::transform(term.at, term.offset, far.begin(), std::plus());
-    if (const auto& pair = term.pair) {
-      products.push_back({term.amplitude,
-                          {false, (*pair)[0], term.from, term.at},
-                          {false, (*pair)[1], term.to, far}});
-      continue;
-    }
-    for (const auto [row, column, value] : elements_of(term.spin)) {
-      const Complex amplitude = term.amplitude * value;
-      products.push_back(
-          {amplitude, {true, row, term.from, term.at}, {false, column, term.to, far}});
-      if (!phase_on_one_site(lattice, term))
-        products.push_back(
-            {conj(amplitude), {true, column, term.to, far}, {false, row, term.from, term.at}});
-    }
-  }
-  return products;
 }
 
 // The cells from `first` up to `end` along each direction.
@@ -83,24 +42,20 @@ struct Box {
   }
 };
 
-Box cells_that_hold(const Crystal& crystal, const std::vector<Bilinear>& products) {
+Box cells_that_hold(const Crystal& crystal, CellRange range) {
   const Offset sides = crystal.grid.sides();
   Box box{{}, sides};
-  for (const Bilinear& product : products) {
-    for (int axis = 0; axis < 3; ++axis) {
-      if (!crystal.boundaries[axis].open) continue;
-      const auto [lowest, highest] =
-          std::minmax({product.first.offset[axis], product.second.offset[axis]});
-      box.first[axis] = std::max(box.first[axis], -lowest);
-      box.end[axis] = std::min(box.end[axis], sides[axis] - highest);
-    }
+  for (int axis = 0; axis < 3; ++axis) {
+    if (!crystal.boundaries[axis].open) continue;
+    box.first[axis] = std::max(-range.lowest[axis], 0);
+    box.end[axis] = sides[axis] - std::max(range.highest[axis], 0);
   }
   return box;
 }
 
 // Of ends that differ in their place alone, each with an amplitude.
 Ladder ladder_of(const std::shared_ptr<const Crystal>& crystal, Box box,
-                 const std::vector<std::pair<End, Complex>>& ends) {
+                 const std::vector<std::pair<CellLadder, Complex>>& ends) {
   const auto tap = [=](int k, int cell) {
     const auto& [end, amplitude] = ends[k];
     const auto image = crystal->reach(cell, end.offset);
@@ -114,6 +69,11 @@ Ladder ladder_of(const std::shared_ptr<const Crystal>& crystal, Box box,
 
 }  // namespace
 
+Crystal cells_of(const Lattice& lattice) {
+  return lattice.crystal.value_or(
+      Crystal{.cell = {.orbitals = {{"A"}}}, .grid = {lattice.ndim, 1}});
+}
+
 std::optional<Complex> phase_on_one_site(const Lattice& lattice, const OperatorTerm& term) {
   if (term.from != term.to) return std::nullopt;
   if (!lattice.crystal) return Complex{1, 0};
@@ -121,31 +81,74 @@ std::optional<Complex> phase_on_one_site(const Lattice& lattice, const OperatorT
   return image && image->cell == 0 ? std::optional(image->phase) : std::nullopt;
 }
 
-// Products with the same first ladder become one term, whose second is their sum. A d-wave pair is
-// then one term, and not four.
-UserOperator expand(const Lattice& lattice, const std::vector<OperatorTerm>& terms) {
-  const auto crystal = std::make_shared<const Crystal>(cells_of(lattice));
-  const std::vector<Bilinear> products = products_of(lattice, terms);
-  const Box box = cells_that_hold(*crystal, products);
-  std::map<std::pair<End, int>, std::map<End, Complex>> seconds;
-  for (const auto& [coefficient, first, second] : products)
-    seconds[{first, second.flavor}][second] += coefficient;
-  Operator op{crystal->grid.cells()};
-  for (const auto& [key, ends] : seconds) {
-    op.terms.push_back({{1, 0},
-                        {ladder_of(crystal, box, {{key.first, {1, 0}}}),
-                         ladder_of(crystal, box, {ends.begin(), ends.end()})}});
+OperatorDefinition sum_of_terms(const Lattice& lattice, const std::vector<OperatorTerm>& terms) {
+  OperatorDefinition sum;
+  const auto add = [&](Complex coefficient, CellLadder first, CellLadder second) {
+    sum.products.push_back({coefficient, {first, second}});
+    for (const CellLadder& ladder : {first, second}) sum.range.include(ladder.offset);
+  };
+  for (const OperatorTerm& term : terms) {
+    Offset far{};
+    std::ranges::transform(term.at, term.offset, far.begin(), std::plus());
+    if (const auto& pair = term.pair) {
+      add(term.amplitude, {false, (*pair)[0], term.from, term.at},
+          {false, (*pair)[1], term.to, far});
+      continue;
+    }
+    for (const auto [row, column, value] : elements_of(term.spin)) {
+      const Complex amplitude = term.amplitude * value;
+      add(amplitude, {true, row, term.from, term.at}, {false, column, term.to, far});
+      if (!phase_on_one_site(lattice, term))
+        add(conj(amplitude), {true, column, term.to, far}, {false, row, term.from, term.at});
+    }
   }
+  return sum;
+}
+
+bool is_hermitian(const Lattice& lattice, int flavors, const OperatorDefinition& definition) {
+  return NormalForm(definition.products, flavors).wrapped(cells_of(lattice)).is_hermitian();
+}
+
+// Products of two ladders with the same first one become one term, whose second is their sum. A
+// d-wave pair is then one term, and not four.
+UserOperator expand(const Lattice& lattice, const OperatorDefinition& definition) {
+  const auto crystal = std::make_shared<const Crystal>(cells_of(lattice));
+  const std::vector<LadderProduct>& products = definition.products;
+  const Box box = cells_that_hold(*crystal, definition.range);
+  const auto exists = [box, grid = crystal->grid](int cell) {
+    return box.holds(grid.coordinates(cell));
+  };
+  // The Wick engine tabulates each stencil once.
+  std::map<std::pair<int, Offset>, Stencil> stencils;
+  const auto single = [&](const CellLadder& own) {
+    Stencil& stencil = stencils[{own.orbital, own.offset}];
+    if (!stencil) stencil = ladder_of(crystal, box, {{own, {1, 0}}}).stencil;
+    return Ladder{own.creates, own.flavor, stencil};
+  };
+  Operator op{crystal->grid.cells()};
+  std::map<std::pair<CellLadder, int>, std::map<CellLadder, Complex>> seconds;
+  for (const auto& [coefficient, ladders] : products) {
+    if (ladders.size() == 2) {
+      seconds[{ladders[0], ladders[1].flavor}][ladders[1]] +=
+          ladders[1].creates ? conj(coefficient) : coefficient;
+    } else if (ladders.empty()) {
+      op = op + weighted({op.anchors, {{coefficient}}}, exists);
+    } else {
+      std::ranges::transform(
+          ladders, std::back_inserter(op.terms.emplace_back(Term{coefficient}).ladders), single);
+    }
+  }
+  for (const auto& [key, ends] : seconds)
+    op.terms.push_back(
+        {{1, 0}, {single(key.first), ladder_of(crystal, box, {ends.begin(), ends.end()})}});
   const bool has_real_edges =
       std::ranges::all_of(crystal->boundaries, [](Boundary own) { return own.phase().im == 0; });
   const auto lacks = [&](double Complex::* part) {
-    return has_real_edges && std::ranges::all_of(products, [&](const Bilinear& own) {
+    return has_real_edges && std::ranges::all_of(products, [&](const LadderProduct& own) {
              return own.coefficient.*part == 0;
            });
   };
-  return {std::move(op),
-          [box, grid = crystal->grid](int cell) { return box.holds(grid.coordinates(cell)); },
-          box.cells(), lacks(&Complex::im), lacks(&Complex::re)};
+  return {std::move(op), exists, box.cells(), lacks(&Complex::im), lacks(&Complex::re)};
 }
 
 }  // namespace dqmc

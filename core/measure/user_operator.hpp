@@ -3,13 +3,31 @@
 #pragma once
 
 #include "core/lattice/lattice.hpp"
+#include "core/measure/cell_operator.hpp"
 #include "core/measure/operator.hpp"
-#include "core/measure/options.hpp"
 
 namespace dqmc {
 
+// amplitude · c†_i S c_j + h.c., or for a pair amplitude · c_i c_j. Site i is orbital `from` of the
+// cell `at` from the operator's own, and j is orbital `to` of the cell `offset` further on.
+struct OperatorTerm {
+  int from = 0;
+  int to = 0;
+  Offset at{};
+  Offset offset{};
+  Complex amplitude{1, 0};
+  SpinMatrix spin = SpinMatrix::kIdentity;
+  std::optional<std::array<int, 2>> pair;  // its two flavours
+};
+
+Crystal cells_of(const Lattice& lattice);
+
 // The boundaries' phase if the term's two ends are one site, which a thin lattice may make them.
 std::optional<Complex> phase_on_one_site(const Lattice& lattice, const OperatorTerm& term);
+
+// Without its text.
+OperatorDefinition sum_of_terms(const Lattice& lattice, const std::vector<OperatorTerm>& terms);
+bool is_hermitian(const Lattice& lattice, int flavors, const OperatorDefinition& definition);
 
 struct UserOperator {
   Operator op;
@@ -21,6 +39,6 @@ struct UserOperator {
   bool is_imaginary;
 };
 
-UserOperator expand(const Lattice& lattice, const std::vector<OperatorTerm>& terms);
+UserOperator expand(const Lattice& lattice, const OperatorDefinition& definition);
 
 }  // namespace dqmc

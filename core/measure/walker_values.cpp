@@ -7,6 +7,8 @@ namespace dqmc {
 
 void WalkerValues::weigh(std::span<const double> weights) {
   weights_.upload(weights);
+  for (SnapshotLabel& own : snapshots.labels)
+    own.weight = weights[own.walker - walkers_.first] * own.weight;
   backend_.for_elements(values_.size(), WeighRows{length_, weights_.data(), values_.data()});
 }
 

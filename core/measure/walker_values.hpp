@@ -5,6 +5,7 @@
 #include "core/backend/buffer.hpp"
 #include "core/measure/observables.hpp"
 #include "core/measure/output.hpp"
+#include "core/measure/snapshot_list.hpp"
 #include "core/parallel/time_split.hpp"
 
 namespace dqmc {
@@ -52,6 +53,8 @@ class WalkerValues {
 
   // The measured ones of ObservableSet::scalars(), for each walker.
   std::vector<double> scalars();
+
+  Snapshots snapshots;  // on the host
 
  private:
   Backend& backend_;

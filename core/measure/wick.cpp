@@ -52,10 +52,15 @@ class Wick::Expansion {
  private:
   using Pair = std::pair<std::size_t, std::size_t>;
 
+  [[nodiscard]] bool may_join(const Ladder& a, const Ladder& b) const {
+    return a.creates != b.creates &&
+           (a.flavor == b.flavor || a.flavor < 0 || b.flavor < 0 || wick_.sectors_.front().mixes);
+  }
+
   void pair_up(const std::vector<std::size_t>& unpaired, double sign) {
     if (unpaired.empty()) return join_flavors(sign);
     for (std::size_t k = 1; k < unpaired.size(); ++k) {
-      if (term_.ladders[unpaired[0]].creates == term_.ladders[unpaired[k]].creates) continue;
+      if (!may_join(term_.ladders[unpaired[0]], term_.ladders[unpaired[k]])) continue;
       std::vector<std::size_t> rest(unpaired.begin() + 1, unpaired.end());
       rest.erase(rest.begin() + static_cast<Index>(k) - 1);
       pairs_.emplace_back(unpaired[0], unpaired[k]);
@@ -216,9 +221,47 @@ std::pair<Complex, int> Wick::profile_of(int anchors, const std::map<Monomial, C
   return {scale, profiles_.size() - 1};
 }
 
+double count_pairings(const Channel& channel, bool flavors_mix) {
+  // For each flavour, a term's creators and annihilators.
+  using Counts = std::map<int, std::pair<int, int>>;
+  const auto kinds_of = [&](const Operator& op) {
+    std::map<Counts, double> kinds;
+    for (const Term& term : op.terms) {
+      Counts counts;
+      for (const Ladder& own : term.ladders) {
+        auto& [creators, annihilators] = counts[flavors_mix ? 0 : std::max(own.flavor, 0)];
+        ++(own.creates ? creators : annihilators);
+      }
+      ++kinds[counts];
+    }
+    return kinds;
+  };
+  double total = 0;
+  const auto earlier = kinds_of(*channel.earlier);
+  for (const auto& [first, times] : kinds_of(adjoint(*channel.later))) {
+    for (const auto& [second, further_times] : earlier) {
+      Counts both = first;
+      for (const auto& [flavor, own] : second)
+        both[flavor] = {both[flavor].first + own.first, both[flavor].second + own.second};
+      double pairings = 1;
+      for (const auto& [flavor, own] : both)
+        pairings *= own.first == own.second ? std::tgamma(own.first + 1) : 0;
+      total += times * further_times * std::max(pairings, 1.0);
+    }
+  }
+  return total;
+}
+
+// Equal times and τ have the same one.
+Contraction Wick::contract(const Channel& channel) {
+  const auto [place, is_new] = known_.try_emplace({channel.later, channel.earlier});
+  if (is_new) place->second = expanded(channel);
+  return place->second;
+}
+
 // Later monomials are collected first, and then the earlier ones with the same later sum, which
 // brings the disconnected part back to one product.
-Contraction Wick::contract(const Channel& channel) {
+Contraction Wick::expanded(const Channel& channel) {
   const Operator later = channel.earlier ? adjoint(*channel.later) : *channel.later;
   const Operator earlier = channel.earlier ? *channel.earlier : Operator{later.anchors} + 1;
   Expansion expansion(*this, later.anchors);

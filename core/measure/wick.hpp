@@ -73,6 +73,9 @@ struct PairTerm {
 };
 using Contraction = std::vector<PairTerm>;
 
+// About how many pairings of ladders Wick::contract() goes through for a correlator. It is quick.
+double count_pairings(const Channel& channel, bool flavors_mix);
+
 // Contractions share its tables and profiles, and refer to them by number.
 class Wick {
  public:
@@ -100,6 +103,7 @@ class Wick {
     int table;
   };
 
+  Contraction expanded(const Channel& channel);
   int number_of(TapTable table);
   Factored weight_of(int anchors, std::vector<Complex> values);
   // `offset` turns sites into modes.
@@ -117,6 +121,7 @@ class Wick {
   std::vector<const TapTable*> tables_;
   std::map<std::tuple<Stencil, int, bool, bool, int>, Factored> stencils_;
   std::map<std::vector<int>, Factored> products_;
+  std::map<std::pair<SharedOperator, SharedOperator>, Contraction> known_;
   std::vector<Polynomial> profiles_;
   std::multimap<std::vector<Monomial>, int> profile_numbers_;
 };

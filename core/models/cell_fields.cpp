@@ -1,5 +1,7 @@
 #include "core/models/cell_fields.hpp"
 
+#include "core/measure/user_operator.hpp"
+
 namespace dqmc {
 
 std::vector<ModelTerm> fields_of(const Lattice& lattice, const ModelOptions& options) {
@@ -7,15 +9,15 @@ std::vector<ModelTerm> fields_of(const Lattice& lattice, const ModelOptions& opt
   std::vector<ModelTerm> fields = options.fields;
   if (!lattice.crystal) return fields;
   const std::vector<Orbital> orbitals = lattice.crystal->orbitals_with_images();
-  ModelTerm splittings{.strength = 1};
+  std::vector<OperatorTerm> splittings;
   for (int orbital = 0; orbital < std::ssize(orbitals); ++orbital) {
     for (int axis = 0; axis < 3; ++axis) {
       if (const double size = orbitals[orbital].splitting[axis]; size != 0)
-        splittings.op.terms.push_back(
+        splittings.push_back(
             {.from = orbital, .to = orbital, .amplitude = {size, 0}, .spin = kPauli.at(axis)});
     }
   }
-  if (!splittings.op.terms.empty()) fields.push_back(std::move(splittings));
+  if (!splittings.empty()) fields.push_back({sum_of_terms(lattice, splittings), 1});
   return fields;
 }
 

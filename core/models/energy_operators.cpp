@@ -30,7 +30,7 @@ Operator neighbour_repulsion(const SharedFermions& fermions) {
 }
 
 Operator square_operator(const Lattice& lattice, const ModelTerm& square) {
-  const UserOperator own = expand(lattice, square.op.terms);
+  const UserOperator own = expand(lattice, square.op);
   const Operator shifted = own.op + -square.shift;
   return weighted(square.strength * (shifted * shifted), own.exists);
 }
@@ -52,7 +52,7 @@ std::vector<Operator> energy_operators(const SharedFermions& fermions,
   if (options.v != 0) parts.push_back(options.v * neighbour_repulsion(fermions));
   if (options.h != 0) parts.push_back(-options.h * spin_z_operator(sites));
   for (const ModelTerm& field : fields_of(fermions->lattice, options)) {
-    const Operator op = field.strength * expand(fermions->lattice, field.op.terms).op;
+    const Operator op = field.strength * expand(fermions->lattice, field.op).op;
     parts.push_back(weighted(op, [cells = field.cells](int cell) {
       return !cells || std::ranges::binary_search(*cells, cell) ? 1 : 0;
     }));

@@ -4,6 +4,7 @@
 #include <stdexcept>
 
 #include "core/backend/cpu/lapack.hpp"
+#include "core/measure/user_operator.hpp"
 #include "core/models/hamiltonian.hpp"
 
 namespace dqmc {
@@ -42,12 +43,16 @@ struct FreeSpectrum {
     const int side = hamiltonian.mixes_flavors() ? modes : lattice.ndim;
     for (int first = 0; first < modes; first += side)
       std::ranges::copy(levels_of(op, first, side), std::back_inserter(levels));
+    for (const ModelTerm& field : options.fields)
+      constant += field.strength * field.op.constant() *
+                  (field.cells ? static_cast<int>(field.cells->size())
+                               : expand(lattice, field.op).cells_with_it);
     copies = hamiltonian.flavors / hamiltonian.tracked();
     for (const OscillatorMode& mode : hamiltonian.oscillators) frequencies.push_back(mode.omega);
   }
 
   [[nodiscard]] double free_energy(double beta, double mu) const {
-    double sum = 0;
+    double sum = constant;
     for (const double level : levels) {
       sum += copies * (std::min(level - mu, 0.0) -
                        std::log1p(std::exp(-beta * std::abs(level - mu))) / beta);
@@ -58,6 +63,7 @@ struct FreeSpectrum {
 
   std::vector<double> levels;
   int copies;
+  double constant = 0;
   std::vector<double> frequencies;
 };
 

@@ -13,9 +13,11 @@
 namespace dqmc {
 namespace {
 
+// A constant in it is left out.
 OneBody in_cell(const Operator& whole, int cell, int sites, int tracked) {
   OneBody op;
   for (const Term& term : whole.terms) {
+    if (term.ladders.empty()) continue;
     const Ladder& created = term.ladders[0];
     const Ladder& destroyed = term.ladders[1];
     const Tap row = created.stencil->tap(0, cell);
@@ -37,7 +39,7 @@ OneBody in_cell(const Operator& whole, int cell, int sites, int tracked) {
 void for_cells(const Hamiltonian& hamiltonian, const ModelTerm& term,
                const std::function<void(OneBody)>& visit) {
   if (term.strength == 0) return;
-  const UserOperator expanded = expand(hamiltonian.lattice, term.op.terms);
+  const UserOperator expanded = expand(hamiltonian.lattice, term.op);
   const int cells = term.cells ? static_cast<int>(term.cells->size()) : expanded.op.anchors;
   for (int k = 0; k < cells; ++k) {
     OneBody op = in_cell(expanded.op, term.cells ? (*term.cells)[k] : k, hamiltonian.lattice.ndim,
@@ -198,7 +200,7 @@ Hamiltonian::Hamiltonian(const Lattice& given, const ModelOptions& options)
   for (int source = 0; source < std::ssize(options.interactions); ++source) {
     const ModelTerm& term = options.interactions[source];
     for_cells(*this, term, [&](OneBody op) {
-      squares.push_back({std::move(op), term.shift, term.strength, source});
+      squares.push_back({std::move(op), term.shift - term.op.constant(), term.strength, source});
     });
   }
   add_phonons(*this, options);

@@ -9,6 +9,7 @@
 #include "core/models/hubbard.hpp"
 #include "core/models/operators.hpp"
 #include "core/models/phonons.hpp"
+#include "core/models/transport.hpp"
 
 namespace dqmc {
 namespace {
@@ -39,6 +40,9 @@ class HubbardObservables {
     if (list_.has_group("current")) add_current();
     if (fermions_->layers.oscillators > 0)
       declare_phonon_observables(list_, phonon_families(list_.lattice(), options_));
+    if (list_.has_group("green") && list_.options().time_displaced && !fermions_->time.is_thermal())
+      add_removal();
+    if (list_.options().transport != TotalCurrents::kNone) declare_transport(list_, options_);
   }
 
  private:
@@ -168,6 +172,29 @@ class HubbardObservables {
                       from_real<Complex>(k / cells % (orbitals + 1) == 0 ? 1 : 0) - values[k];
                 return values;
               });
+  }
+
+  // At a temperature, G near β has this side of the spectrum.
+  void add_removal() {
+    Probe removal = probe("green");
+    std::swap(removal.later_symbol, removal.earlier_symbol);
+    Channel& channel = removal.channel;
+    channel.later = channel.earlier = std::make_shared<const Operator>(adjoint(*channel.later));
+    for (Complex& factor : channel.factors) factor = conj(factor);
+    for (double& angle : removal.twist) angle = -angle;
+    list_.add_sum(&Channel::local_in_tau, removal, true, "green_removal_local_tau",
+                  "sum_i <c+_i(tau) c_i(0)>/N, one spin", {list_.tau()});
+    if (!crystal_) return;
+    add_in_r(list_, "green_removal", removal, true);
+    add_array(
+        list_, "green_removal_k_tau", "<c+_{k,b}(tau) c_{k,a}(0)>, one spin",
+        list_.axes("k", true, removal.kinds), removal.kinds.length > 1,
+        [crystal = crystal_, in_r = wrapped_sum(list_, "green_removal_r_tau")](const Means& means) {
+          Correlator values = in_r(means);
+          for (Complex& value : values) value = conj(value);
+          fourier_transform(crystal->grid, crystal->angles(0, true), values);
+          return values;
+        });
   }
 
   static Correlator spin_average(Correlator along, const Correlator& across) {

@@ -82,8 +82,11 @@ std::vector<PhononFamily> phonon_families(const Lattice& lattice, const ModelOpt
   } else if (options.type->phonons == OwnPhonons::kOnBonds) {
     add(bond_operator(lattice, options.t), 0, options.own.at("omega"), options.own.at("g"));
   }
-  for (const ModelTerm& term : options.phonons)
-    add(expand(lattice, term.op.terms), term.shift, term.omega, term.strength);
+  for (const ModelTerm& term : options.phonons) {
+    OperatorDefinition op = term.op;
+    std::erase_if(op.products, [](const LadderProduct& own) { return own.ladders.empty(); });
+    add(expand(lattice, op), term.shift - term.op.constant(), term.omega, term.strength);
+  }
   return families;
 }
 

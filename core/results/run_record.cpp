@@ -68,6 +68,7 @@ void RunRecord::clear_statistics() {
   const Index length = observables.measured_length();
   state.bins = Bins(walkers(), length, Bins::most_rows_for(walkers(), length, config.run.bins));
   state.moments = SampleMoments(observables.scalars().measured_length());
+  state.snapshots = {};
   state.watched = bins_for_mixing(walkers(), catalogue.summary().measured_length());
 }
 

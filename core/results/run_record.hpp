@@ -51,6 +51,7 @@ struct RunState : ChainState {
   SampleMoments moments;
   // Of the catalogue's summary, as sampled: in the watched sweeps, and then in the measured ones.
   Bins watched{1, 0};
+  SnapshotAlbum snapshots;
 };
 
 // The numbers of that state, of all parts of a config's sampler.

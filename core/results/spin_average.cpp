@@ -30,8 +30,7 @@ bool may_average_spins(const RunRecord& step) {
   return step.requested.run.automatic_warmup && config.run.save_fields == 0 &&
          config.model.point_group && config.time.is_thermal() &&
          config.fermions().has_spin_symmetry && measure.symmetrize.value_or(true) &&
-         measure.operators.empty() && measure.site_resolved.empty() && measure.unwrapped.empty() &&
-         measure.vertex.empty();
+         !measure.has_own_observables();
 }
 
 void average_components(const ObservableSet& observables, std::string_view ending,

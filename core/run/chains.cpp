@@ -36,7 +36,10 @@ Outcomes Chains::advance(Sweep sweep, Measuring what) {
     };
   }
   const auto work = [&](Outcomes& outcomes) {
-    if (measuring) values_.rows().zero();
+    if (measuring) {
+      values_.rows().zero();
+      for (const auto& measurement : measurements_) measurement->begin(sweep);
+    }
     for (const Update::Step& step : steps_) step(sweep, outcomes);
     if (!measuring) return;
     profile.time("measurements", [&] {

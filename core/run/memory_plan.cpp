@@ -19,6 +19,15 @@ double field_bytes(const Config& config) {
   return bytes;
 }
 
+// With their labels, which a file has in two forms.
+double snapshot_bytes(const Config& config, int walkers) {
+  const double each =
+      2.0 * sizeof(SnapshotLabel) + config.lattice.ndim * config.fermions().flavors();
+  const Index measurements = config.run.sweeps / config.measure.every;
+  const double count = 1.0 * config.measure.snapshots * walkers * static_cast<double>(measurements);
+  return std::min(each * count, 2 * SnapshotAlbum::kMostBytes);
+}
+
 // Of one complex field, as the commands for a single field have it.
 template <class Work>
 double counted_for_field(Backend& backend, const Fermions& fermions, const Work& work) {
@@ -109,7 +118,7 @@ MemoryNeed RunMemory::with_bins(DeviceBytes of_rank, int walkers) const {
     bins += (stored_bins(step, walkers, measured) + 2 +
              static_cast<double>(probed_rows(step, walkers))) *
             8 * static_cast<double>(observables.length());
-    fields += walkers * field_bytes(step);
+    fields += walkers * field_bytes(step) + snapshot_bytes(step, walkers);
   }
   const double saved = config_.run.save_fields > 0 ? std::min(saved_field_bytes(config_, walkers),
                                                               FieldWriter::kBufferBytes + fields)
@@ -141,7 +150,7 @@ double file_bytes(const Config& config, int walkers) {
       config.run.derived_bins ? observables.length() : observables.measured_length();
   return 8 * static_cast<double>(count * binned + 2 * observables.length() +
                                  probed_rows(config, walkers) * observables.measured_length()) +
-         walkers * field_bytes(config) +
+         walkers * field_bytes(config) + snapshot_bytes(config, walkers) +
          kObservable * static_cast<double>(observables.list().size() + 10) +
          kSite * config.lattice.ndim;
 }

@@ -17,7 +17,9 @@ void resolve_estimator(Backend& backend, Config& config, Placement placement) {
   constexpr int kLargestForExact = 1024;
   if (config.measure.estimator) return;
   config.measure.estimator = Estimator::kExact;
-  if (!config.model.sampler->takes("measure.estimator")) return;
+  if (!config.model.sampler->takes("measure.estimator") ||
+      !config.measure.key_for_exact_green().empty())
+    return;
   if (config.sampler.has_exact_forces() && config.lattice.ndim > kLargestForExact) return;
   if (config.lattice.ndim > kLargestForExact ||
       !RunMemory(backend, config, placement).fits(config.run.walkers.value_or(1))) {

@@ -173,6 +173,7 @@ void Simulation::count(const Outcomes& outcomes) {
 // ranks.
 void Simulation::keep_measurement(const Sweep& sweep, const Outcomes& outcomes, Measuring what) {
   profile_.time("bins", [&] {
+    if (!sweep.is_warming() && record_.config.measure.snapshots > 0) keep_snapshots();
     std::vector<double> samples =
         ranks_.across_walkers.gather_everywhere(ranks_.along_time.sum(main_.values().scalars()));
     const auto set = [&](const std::string& name, const std::vector<double>& column) {
@@ -200,6 +201,13 @@ void Simulation::keep_measurement(const Sweep& sweep, const Outcomes& outcomes, 
     }
     sweep.is_warming() ? probe_density(sums) : add_to_bins(samples, sums);
   });
+}
+
+void Simulation::keep_snapshots() {
+  auto& [labels, occupations] = main_.values().snapshots;
+  const Snapshots all{ranks_.across_walkers.gather(labels),
+                      ranks_.across_walkers.gather(occupations)};
+  if (ranks_.all.leads()) record_.state.snapshots.add(record_.measurements(), all);
 }
 
 void Simulation::tune_density(const std::vector<double>& samples) {

@@ -59,6 +59,7 @@ class Simulation {
   void count(const Outcomes& outcomes);
   // Takes the rows and the statistics into the bins, or in warm-up to what is tuned and watched.
   void keep_measurement(const Sweep& sweep, const Outcomes& outcomes, Measuring what);
+  void keep_snapshots();
   void tune_density(const std::vector<double>& samples);
   // Of the record's observables, in each group of walkers; empty but on the leading rank.
   std::span<double> group_sums(const std::vector<double>& samples);

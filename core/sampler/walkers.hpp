@@ -34,6 +34,8 @@ class Walkers {
   [[nodiscard]] const WalkerSetting& setting() const { return setting_; }
   [[nodiscard]] int count() const { return setting_.walkers; }
   [[nodiscard]] const Fermions& fermions() const { return fermions_; }
+  // Whether the exact G is.
+  [[nodiscard]] bool is_complex() const { return is_complex_; }
   [[nodiscard]] double mu() const { return mu_; }
   void set_mu(double mu) { mu_ = mu; }
 

@@ -148,6 +148,25 @@ def test_free_fermions_from_any_trial_state(dqmc, particles, trial, matrix):
     assert means["density"] == pytest.approx(sum(particles) / 6)
 
 
+@pytest.mark.parametrize("kind", ["chain, size: 6", "honeycomb, size: [3, 1]"])
+def test_the_two_sides_of_a_free_spectrum(dqmc, kind):
+    """A particle can be removed from just those levels to which none can be added."""
+    boundary = "0.7" if "chain" in kind else "[0.7, periodic]"
+    model = "model={type: hubbard, U: 0, kinetic: exact, particles: [3, 3]}"
+    time = "time={theta: 0.5, window: 1, dtau: 0.1}"
+    dqmc.hubbard(f"lattice={{type: {kind}, boundary: {boundary}}}", model, time, *SHORT)
+    means, tau = dqmc.means("out.h5"), np.arange(11)[:, None] / 10
+    for part in ("", "_imag") if "honeycomb" in kind else ("",):
+        np.testing.assert_allclose(
+            means["green_removal_k_tau" + part][0], means["n_k" + part], 0, 1e-12
+        )
+    if "chain" in kind:
+        levels = -2 * np.cos((2 * np.pi * np.arange(6) + 0.7) / 6)
+        exact = (levels < np.median(levels)) * np.exp(tau * levels)
+        np.testing.assert_allclose(means["green_removal_k_tau"], exact, 0, 1e-11)
+        np.testing.assert_allclose(means["green_removal_local_tau"], exact.mean(1), 0, 1e-11)
+
+
 def test_correlators_stay_exact_over_a_long_window(dqmc):
     model = "model={type: hubbard, U: 0, kinetic: exact}"
     dqmc.hubbard(CHAIN, model, "time={theta: 40, window: 30, dtau: 0.25}", *SHORT)

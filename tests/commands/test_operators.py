@@ -51,7 +51,7 @@ class Expected(FixedField):
     def add_correlators(self, stem, later, earlier):
         both = self.between(later, earlier)
         full = [self.by_displacement(matrices) for matrices in both]
-        product = self.values[f"{later}_mean"] * self.values[f"{earlier}_mean"]
+        product = np.conj(self.values[f"{later}_mean"]) * self.values[f"{earlier}_mean"]
         self.add(f"{stem}_full_r", full, False)
         self.add(f"{stem}_r", [own - product for own in full], False)
         self.add(f"{stem}_q", [self.transformed(own - product) for own in full])

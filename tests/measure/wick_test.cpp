@@ -28,8 +28,10 @@ TEST_CASE("symmetry and equal products shorten a contraction", "[measure]") {
     pairs.push_back({.offset = offset, .pair = std::array{0, 1}});
     currents.push_back({.at = offset, .offset = {2, 1}, .amplitude = {0, 1}});
   }
-  CHECK(contracted(equal, expand(config.lattice, pairs).op).size() == 1);
-  const Contraction flow = contracted(equal, expand(config.lattice, currents).op);
+  CHECK(contracted(equal, expand(config.lattice, sum_of_terms(config.lattice, pairs)).op).size() ==
+        1);
+  const Contraction flow =
+      contracted(equal, expand(config.lattice, sum_of_terms(config.lattice, currents)).op);
   CHECK(std::ranges::count_if(flow, [](const PairTerm& term) { return term.across.empty(); }) == 1);
   CHECK(equal.is_real(flow));
 }

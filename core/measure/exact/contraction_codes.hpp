@@ -40,7 +40,8 @@ class ContractionCodes {
     batch.channels.push_back({own, sum, staggered_sum, factors, channel.scale,
                               values.output(channel.correlator), values.output(channel.pairs),
                               values.output(channel.uniform), values.output(channel.staggered),
-                              values.output(channel.local), values.output(channel.local_in_tau)});
+                              values.output(channel.local), values.output(channel.local_in_tau),
+                              values.output(channel.uniform_in_tau)});
     ++batch.shape.count;
   }
 
@@ -49,6 +50,8 @@ class ContractionCodes {
   std::vector<WeightedSite<Value>> taps;
   std::vector<LinkCode> links;
   std::vector<MonomialCode<Value>> monomials;
+  std::vector<MonomialCode<Value>> line_monomials;
+  std::vector<ProfileCode> kept_lines;  // which the profiles read
   std::vector<ProfileCode> profiles;
   std::vector<MeanCode<Value>> means;
   std::vector<TermCode<Value>> terms;
@@ -57,8 +60,9 @@ class ContractionCodes {
 
  private:
   Batch& batch_for(const Channel& channel) {
-    const bool is_local =
-        (channel.correlator + channel.pairs + channel.uniform + channel.staggered).empty();
+    const bool is_local = (channel.correlator + channel.pairs + channel.uniform +
+                           channel.staggered + channel.uniform_in_tau)
+                              .empty();
     const PairBatch shape{channel.cells, channel.span, channel.kinds(),
                           is_local ? 1 : channel.span.cells(), cells_in_part_};
     for (Batch& batch : batches) {
@@ -109,6 +113,20 @@ class ContractionCodes {
     return range;
   }
 
+  // The many monomials of a long product share a few lines. Each is then gathered from G once, and
+  // read from consecutive places.
+  Range keep_lines(const std::vector<Line>& own, int anchors) {
+    for (const Line& line : own) {
+      if (!line_places_.emplace(line, row_length).second) continue;
+      kept_lines.push_back({{row_length, anchors}, {static_cast<int>(line_monomials.size()), 1}});
+      line_monomials.push_back({from_real<Value>(1), -1, add_lines({line}), {}});
+      row_length += anchors;
+    }
+    const Range range{static_cast<int>(lines.size()), static_cast<int>(own.size())};
+    for (const Line& line : own) lines.push_back({.left = line_places_.at(line), .is_kept = true});
+    return range;
+  }
+
   // Its place in a walker's row.
   int profile(int number) {
     if (number == kUnity) return -1;
@@ -119,12 +137,14 @@ class ContractionCodes {
         {{row_length, own.anchors},
          {static_cast<int>(monomials.size()), static_cast<int>(own.monomials.size())}});
     row_length += own.anchors;
+    const bool is_long = std::ranges::any_of(
+        own.monomials, [](const Monomial& monomial) { return monomial.lines.size() > 2; });
     for (std::size_t m = 0; m < own.monomials.size(); ++m) {
       const Monomial& monomial = own.monomials[m];
       monomials.push_back(
           {narrowed<Value>(own.coefficients[m]),
            place_of_taps(monomial.weight),
-           add_lines(monomial.lines),
+           is_long ? keep_lines(monomial.lines, own.anchors) : add_lines(monomial.lines),
            {static_cast<int>(links.size()), static_cast<int>(monomial.links.size())}});
       for (const LinkPhase& link : monomial.links)
         links.push_back({place_of_sites(link.bonds), link.conjugated});
@@ -137,6 +157,7 @@ class ContractionCodes {
   std::map<int, int> site_places_;
   std::map<int, int> tap_places_;
   std::map<int, int> profile_places_;
+  std::map<Line, int> line_places_;
 };
 
 }  // namespace dqmc

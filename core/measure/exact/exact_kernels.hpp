@@ -65,6 +65,7 @@ struct alignas(16) LineCode {
   std::uint8_t matrix;
   bool hole;
   bool conjugated;
+  bool is_kept = false;  // as a profile of its own, whose place in a walker's row is `left`
 };
 
 template <class Value>
@@ -196,6 +197,10 @@ struct EvaluateProfiles {
     }
     for (int k = 0; k < monomial.lines.count; ++k) {
       const LineCode line = tables.lines[monomial.lines.first + k];
+      if (line.is_kept) {
+        value = rows[walker * row_length + line.left + anchor] * value;
+        continue;
+      }
       const Scalar* green = view.equal_time + (walker * matrices + line.matrix) * ndim * ndim;
       const auto element = [&](int i, int j) {
         const Scalar own = line.hole
@@ -262,7 +267,7 @@ struct ChannelCode {
   int staggered_sum;  // or −1
   const Complex* factors;
   double scale;
-  Output correlator, pairs, uniform, staggered, local, local_in_tau;
+  Output correlator, pairs, uniform, staggered, local, local_in_tau, uniform_in_tau;
 };
 
 // Channels whose pairs of anchors are visited together. Their partial sums are
@@ -539,6 +544,7 @@ struct CollectPairs {
     add(channel.staggered, 0, weights.of_sums, staggered);
     add(channel.local, 0, weights.of_sums, local);
     add(channel.local_in_tau, weights.l, weights.of_correlators, local);
+    add(channel.uniform_in_tau, weights.l, weights.of_correlators, uniform);
   }
 };
 

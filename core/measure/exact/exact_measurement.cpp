@@ -23,6 +23,8 @@ class Contractor {
         sites_(backend, codes.sites),
         taps_(backend, codes.taps),
         links_(backend, codes.links),
+        line_monomials_(backend, codes.line_monomials),
+        kept_lines_(backend, codes.kept_lines),
         monomials_(backend, codes.monomials),
         profiles_(backend, codes.profiles),
         means_(backend, codes.means),
@@ -43,13 +45,8 @@ class Contractor {
   void add(const GreenView<Scalar>& view, const Scalar* hole) {
     if (batches_.empty() && means_.size() == 0) return;
     const int ndim = fermions_.modes();
-    const int count = static_cast<int>(profiles_.size());
-    backend_.for_teams(
-        {walkers_ * (count + 1), ndim},
-        EvaluateProfiles<Scalar, Value>{
-            view, ndim, fermions_.matrices(),
-            fermions_.has_phase ? static_cast<int>(sectors_.size()) : 0, sectors_.data(), tables(),
-            count, profiles_.data(), monomials_.data(), links_.data(), row_length_, rows_.data()});
+    if (kept_lines_.size() > 0) evaluate(view, kept_lines_, line_monomials_);
+    evaluate(view, profiles_, monomials_);
     if (view.weight > 0) {
       backend_.for_teams({means_.size() > 0 ? walkers_ : 0, ndim},
                          AddMeans<Value>{view.weight, static_cast<int>(means_.size()),
@@ -72,6 +69,17 @@ class Contractor {
 
   [[nodiscard]] LineTables<Value> tables() const {
     return {lines_.data(), sites_.data(), taps_.data()};
+  }
+
+  void evaluate(const GreenView<Scalar>& view, const Buffer<ProfileCode>& profiles,
+                const Buffer<MonomialCode<Value>>& monomials) {
+    const int count = static_cast<int>(profiles.size());
+    backend_.for_teams(
+        {walkers_ * (count + 1), fermions_.modes()},
+        EvaluateProfiles<Scalar, Value>{
+            view, fermions_.modes(), fermions_.matrices(),
+            fermions_.has_phase ? static_cast<int>(sectors_.size()) : 0, sectors_.data(), tables(),
+            count, profiles.data(), monomials.data(), links_.data(), row_length_, rows_.data()});
   }
 
   void correlate(bool displaced, ViewWeights weights, const Scalar* particle, const Scalar* hole,
@@ -100,6 +108,8 @@ class Contractor {
   Buffer<int> sites_;
   Buffer<WeightedSite<Value>> taps_;
   Buffer<LinkCode> links_;
+  Buffer<MonomialCode<Value>> line_monomials_;
+  Buffer<ProfileCode> kept_lines_;
   Buffer<MonomialCode<Value>> monomials_;
   Buffer<ProfileCode> profiles_;
   Buffer<MeanCode<Value>> means_;
