@@ -1,5 +1,6 @@
 #pragma once
 
+#include "core/backend/small_determinant.hpp"
 #include "core/measure/exact/exact_kernels.hpp"
 
 namespace dqmc {
@@ -42,7 +43,7 @@ struct AddMinors {
     }
     out.add(walker, k % count,
             view.weight * phase_of_weight(view, sectors, phased_sectors, matrices, walker) *
-                determinant(square, minor.size));
+                small_determinant(square, minor.size));
   }
 
  private:
@@ -55,27 +56,6 @@ struct AddMinors {
         from_real<Scalar>(row.place == column.place ? 1 : 0) -
         2.0 * view.equal_time[(walker * matrices + sector.matrix) * side * side + place];
     return sector.is_conjugated() ? conj(value) : value;
-  }
-
-  static DQMC_KERNEL Scalar determinant(Scalar (*square)[kMostModesForMinors], int size) {
-    auto product = from_real<Scalar>(1);
-    for (int k = 0; k < size; ++k) {
-      int best = k;
-      for (int i = k + 1; i < size; ++i)
-        best = abs2(square[i][k]) > abs2(square[best][k]) ? i : best;
-      if (abs2(square[best][k]) == 0) return {};
-      for (int j = k; j < size && best != k; ++j) {
-        const Scalar kept = square[k][j];
-        square[k][j] = square[best][j];
-        square[best][j] = -kept;
-      }
-      product = product * square[k][k];
-      for (int i = k + 1; i < size; ++i) {
-        const Scalar factor = square[i][k] * reciprocal(square[k][k]);
-        for (int j = k + 1; j < size; ++j) square[i][j] = square[i][j] - factor * square[k][j];
-      }
-    }
-    return product;
   }
 };
 

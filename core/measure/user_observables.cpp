@@ -12,7 +12,6 @@
 #include "core/measure/pairs.hpp"
 #include "core/measure/resolved_correlators.hpp"
 #include "core/measure/user_operator.hpp"
-#include "core/measure/wick.hpp"
 
 namespace dqmc {
 namespace {
@@ -141,8 +140,15 @@ class UserObservables {
   }
 
   void add_operator(const std::string& name) {
+    constexpr std::size_t kMostProducts = 512;
     add_means(name);
     const UserOperator& own = expanded_.at(name);
+    if (own.op.terms.size() > kMostProducts)
+      throw Refusal(
+          "operators." + name,
+          fmt::format("multiplied out, it has {} products, and the limit for a correlator is "
+                      "{}; measure.means gives its means alone",
+                      own.op.terms.size(), kMostProducts));
     Probe probe = catalogue_.probe(own.op, name);
     probe.later_symbol += "+";
     probe.channel.scale = 1.0 / own.op.anchors;
@@ -170,14 +176,6 @@ class UserObservables {
 
   void add_correlators(const std::string& stem, const Probe& probe, const std::string& later,
                        const std::string& earlier) {
-    constexpr double kMostPairings = 1e7;
-    if (const double count =
-            count_pairings(probe.channel, catalogue_.fermions()->sectors.front().mixes);
-        count > kMostPairings)
-      throw Refusal("operators." + later,
-                    fmt::format("its correlator has {:.2g} Wick pairings, and the limit is {:.0g}; "
-                                "measure.means gives its means alone",
-                                count, kMostPairings));
     const Lattice& lattice = catalogue_.lattice();
     const bool has_signs =
         probe.anchors.length == lattice.ndim && !lattice.staggered_signs().empty();

@@ -221,49 +221,18 @@ std::pair<Complex, int> Wick::profile_of(int anchors, const std::map<Monomial, C
   return {scale, profiles_.size() - 1};
 }
 
-double count_pairings(const Channel& channel, bool flavors_mix) {
-  // For each flavour, a term's creators and annihilators.
-  using Counts = std::map<int, std::pair<int, int>>;
-  const auto kinds_of = [&](const Operator& op) {
-    std::map<Counts, double> kinds;
-    for (const Term& term : op.terms) {
-      Counts counts;
-      for (const Ladder& own : term.ladders) {
-        auto& [creators, annihilators] = counts[flavors_mix ? 0 : std::max(own.flavor, 0)];
-        ++(own.creates ? creators : annihilators);
-      }
-      ++kinds[counts];
-    }
-    return kinds;
-  };
-  double total = 0;
-  const auto earlier = kinds_of(*channel.earlier);
-  for (const auto& [first, times] : kinds_of(adjoint(*channel.later))) {
-    for (const auto& [second, further_times] : earlier) {
-      Counts both = first;
-      for (const auto& [flavor, own] : second)
-        both[flavor] = {both[flavor].first + own.first, both[flavor].second + own.second};
-      double pairings = 1;
-      for (const auto& [flavor, own] : both)
-        pairings *= own.first == own.second ? std::tgamma(own.first + 1) : 0;
-      total += times * further_times * std::max(pairings, 1.0);
-    }
-  }
-  return total;
-}
-
 // Equal times and τ have the same one.
 Contraction Wick::contract(const Channel& channel) {
   const auto [place, is_new] = known_.try_emplace({channel.later, channel.earlier});
-  if (is_new) place->second = expanded(channel);
-  return place->second;
+  if (!is_new) return place->second;
+  return place->second = channel.earlier
+                             ? contract(adjoint(*channel.later), *channel.earlier)
+                             : contract(*channel.later, Operator{channel.anchors()} + 1);
 }
 
 // Later monomials are collected first, and then the earlier ones with the same later sum, which
 // brings the disconnected part back to one product.
-Contraction Wick::expanded(const Channel& channel) {
-  const Operator later = channel.earlier ? adjoint(*channel.later) : *channel.later;
-  const Operator earlier = channel.earlier ? *channel.earlier : Operator{later.anchors} + 1;
+Contraction Wick::contract(const Operator& later, const Operator& earlier) {
   Expansion expansion(*this, later.anchors);
   for (const Term& first : later.terms) {
     for (const Term& second : earlier.terms) expansion.add(first, second);

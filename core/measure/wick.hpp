@@ -73,9 +73,6 @@ struct PairTerm {
 };
 using Contraction = std::vector<PairTerm>;
 
-// About how many pairings of ladders Wick::contract() goes through for a correlator. It is quick.
-double count_pairings(const Channel& channel, bool flavors_mix);
-
 // Contractions share its tables and profiles, and refer to them by number.
 class Wick {
  public:
@@ -89,6 +86,10 @@ class Wick {
   // That of a mean has at most one term, with no line across.
   Contraction contract(const Channel& channel);
 
+  // Of ⟨later earlier⟩, where neither is conjugated.
+  Contraction contract(const Operator& later, const Operator& earlier);
+
+  [[nodiscard]] const std::vector<Sector>& sectors() const { return sectors_; }
   [[nodiscard]] const TapTable& table(int number) const { return *tables_[number]; }
   [[nodiscard]] const Polynomial& profile(int number) const { return profiles_[number]; }
   // Whether real lines give it a real value.
@@ -103,7 +104,6 @@ class Wick {
     int table;
   };
 
-  Contraction expanded(const Channel& channel);
   int number_of(TapTable table);
   Factored weight_of(int anchors, std::vector<Complex> values);
   // `offset` turns sites into modes.

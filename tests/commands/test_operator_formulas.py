@@ -110,6 +110,19 @@ def test_the_terms_of_a_model_may_be_formulas(dqmc, flavors):
         assert typed[name] == pytest.approx(lists[name] + more, abs=1e-9)
 
 
+@pytest.mark.parametrize("more", ["", ", fields: [{operator: Sx, strength: 0.4}]"])
+def test_the_determinants_of_a_long_correlator_equal_the_pairings_of_a_mean(dqmc, more):
+    """These need several batches of determinants, and flavours that mix have one for all."""
+    long = "(Sx + Sz[1] + n[2]) * (Sy[1] + n[3]) * (Sz[2] - 1)"
+    operators = f"operators={{o: '{long}', both: 'dag(o)[1] * o', m: [{{}}], mixed: 'm[2] * o'}}"
+    measure = "measure={correlators: [m, o], means: [both, mixed], groups: [], symmetrize: false}"
+    model = f"model={{type: hubbard, U: 3, mu: 0.4{more}}}"
+    dqmc.hubbard(RING[0], model, operators, measure, "run={walkers: 1, warmup: 1, sweeps: 1}")
+    means = dqmc.means("out.h5")
+    assert means["o_full_r"][1] == pytest.approx(means["both_mean"], 1e-9)
+    assert means["m_o_full_r"][2] == pytest.approx(means["mixed_mean"], 1e-9)
+
+
 def test_a_stored_run_has_its_formulas_written_out_and_resumes(dqmc):
     settings = (
         *RING,
@@ -169,7 +182,7 @@ SEVEN = " * ".join(f"n(up)[{k}, 0]" for k in range(3)) + " * "
         ("n + " * 2500 + "n", "at most 8000 characters"),
         (SEVEN + SEVEN.replace("up", "down") + "n(B)", "at most 12 fermion operators"),
         ("(Sx + Sy[1, 0] + Sx[0, 1] + Sy(B) + Sx(B)[1, 0] + Sx(B)[0, 1])^9", "passes the limit"),
-        ("(Sx + Sx[1, 0] + Sx[0, 1] + Sx(B) + Sx(B)[1, 0])^5", "Wick pairings, and the limit"),
+        ("(Sx + Sx[1, 0] + Sx[0, 1] + Sx(B) + Sx(B)[1, 0])^5", "the limit for a correlator is 512"),
     ],
     ids=lambda text: text[:24],
 )

@@ -1,9 +1,9 @@
 #pragma once
 
 #include "core/measure/channel.hpp"
-#include "core/measure/exact/exact_kernels.hpp"
+#include "core/measure/exact/determinant_kernel.hpp"
 #include "core/measure/walker_values.hpp"
-#include "core/measure/wick.hpp"
+#include "core/measure/wick_determinants.hpp"
 
 namespace dqmc {
 
@@ -15,6 +15,7 @@ class ContractionCodes {
     bool displaced;
     PairBatch shape;
     std::vector<ChannelCode> channels;
+    std::optional<Range> determinant_sums;  // of its one channel
   };
 
   ContractionCodes(const Wick& wick, int cells_in_part)
@@ -30,19 +31,15 @@ class ContractionCodes {
 
   void add_pairs(const Channel& channel, const Contraction& contraction, const Complex* factors,
                  WalkerValues& values) {
-    const Range own{static_cast<int>(terms.size()), static_cast<int>(contraction.size())};
-    for (const PairTerm& term : contraction)
-      terms.push_back({narrowed<Value>(term.coefficient), profile(term.later),
-                       profile(term.earlier), add_lines(term.across)});
-    Batch& batch = batch_for(channel);
-    const int sum = batch.shape.sums++;
-    const int staggered_sum = channel.staggered.empty() ? -1 : batch.shape.sums++;
-    batch.channels.push_back({own, sum, staggered_sum, factors, channel.scale,
-                              values.output(channel.correlator), values.output(channel.pairs),
-                              values.output(channel.uniform), values.output(channel.staggered),
-                              values.output(channel.local), values.output(channel.local_in_tau),
-                              values.output(channel.uniform_in_tau)});
-    ++batch.shape.count;
+    add_channel(channel, batch_for(channel), add_terms(contraction), factors, values);
+  }
+
+  void add_pairs(const Channel& channel, const std::vector<DeterminantSum>& sums,
+                 const Complex* factors, WalkerValues& values) {
+    const Range own = range_after(determinant_sums, sums);
+    for (const DeterminantSum& sum : sums) add_determinants(sum);
+    add_channel(channel, batches.emplace_back(Batch{channel.displaced, shape_of(channel), {}, own}),
+                {}, factors, values);
   }
 
   std::vector<LineCode> lines;
@@ -55,20 +52,72 @@ class ContractionCodes {
   std::vector<ProfileCode> profiles;
   std::vector<MeanCode<Value>> means;
   std::vector<TermCode<Value>> terms;
+  std::vector<DeterminantSumCode> determinant_sums;
+  std::vector<DeterminantCode> determinants;
+  std::vector<SummandCode<Value>> summands;
+  std::vector<int> numbers;
   std::vector<Batch> batches;
   int row_length = kPhasePlace + 1;
 
  private:
-  Batch& batch_for(const Channel& channel) {
+  template <class Known, class Further>
+  static Range range_after(const Known& known, const Further& further) {
+    return {static_cast<int>(known.size()), static_cast<int>(further.size())};
+  }
+
+  Range add_terms(const Contraction& contraction) {
+    const Range own = range_after(terms, contraction);
+    for (const PairTerm& term : contraction)
+      terms.push_back({narrowed<Value>(term.coefficient), profile(term.later),
+                       profile(term.earlier), add_lines(term.across)});
+    return own;
+  }
+
+  // Neighbouring lanes get determinants of like sizes.
+  void add_determinants(const DeterminantSum& sum) {
+    const DeterminantSumCode code{add_terms(sum.entries),
+                                  range_after(determinants, sum.determinants),
+                                  range_after(summands, sum.summands)};
+    for (int value = code.entries.count; const std::vector<int>& square : sum.determinants) {
+      determinants.push_back({static_cast<int>(std::lround(std::sqrt(square.size()))),
+                              static_cast<int>(numbers.size()), value++});
+      numbers.insert(numbers.end(), square.begin(), square.end());
+    }
+    std::ranges::stable_sort(std::span(determinants).subspan(code.determinants.first), {},
+                             &DeterminantCode::size);
+    for (const auto& [coefficient, factors] : sum.summands) {
+      summands.push_back({narrowed<Value>(coefficient), range_after(numbers, factors)});
+      for (const int factor : factors) numbers.push_back(code.entries.count + factor);
+    }
+    determinant_sums.push_back(code);
+  }
+
+  static void add_channel(const Channel& channel, Batch& batch, Range own, const Complex* factors,
+                          WalkerValues& values) {
+    const int sum = batch.shape.sums++;
+    const int staggered_sum = channel.staggered.empty() ? -1 : batch.shape.sums++;
+    batch.channels.push_back({own, sum, staggered_sum, factors, channel.scale,
+                              values.output(channel.correlator), values.output(channel.pairs),
+                              values.output(channel.uniform), values.output(channel.staggered),
+                              values.output(channel.local), values.output(channel.local_in_tau),
+                              values.output(channel.uniform_in_tau)});
+    ++batch.shape.count;
+  }
+
+  [[nodiscard]] PairBatch shape_of(const Channel& channel) const {
     const bool is_local = (channel.correlator + channel.pairs + channel.uniform +
                            channel.staggered + channel.uniform_in_tau)
                               .empty();
-    const PairBatch shape{channel.cells, channel.span, channel.kinds(),
-                          is_local ? 1 : channel.span.cells(), cells_in_part_};
+    return {channel.cells, channel.span, channel.kinds(), is_local ? 1 : channel.span.cells(),
+            cells_in_part_};
+  }
+
+  Batch& batch_for(const Channel& channel) {
+    const PairBatch shape = shape_of(channel);
     for (Batch& batch : batches) {
       const PairBatch& own = batch.shape;
-      if (batch.displaced == channel.displaced && own.cells == shape.cells &&
-          own.span == shape.span && own.kinds == shape.kinds &&
+      if (!batch.determinant_sums && batch.displaced == channel.displaced &&
+          own.cells == shape.cells && own.span == shape.span && own.kinds == shape.kinds &&
           own.displacements == shape.displacements && own.sums + 2 <= PairBatch::kMostSums) {
         return batch;
       }
@@ -96,7 +145,7 @@ class ContractionCodes {
   }
 
   Range add_lines(const std::vector<Line>& own) {
-    const Range range{static_cast<int>(lines.size()), static_cast<int>(own.size())};
+    const Range range = range_after(lines, own);
     for (const Line& line : own) {
       const auto width = [&](int number) {
         return static_cast<std::uint8_t>(wick_.table(number).width);
@@ -122,7 +171,7 @@ class ContractionCodes {
       line_monomials.push_back({from_real<Value>(1), -1, add_lines({line}), {}});
       row_length += anchors;
     }
-    const Range range{static_cast<int>(lines.size()), static_cast<int>(own.size())};
+    const Range range = range_after(lines, own);
     for (const Line& line : own) lines.push_back({.left = line_places_.at(line), .is_kept = true});
     return range;
   }

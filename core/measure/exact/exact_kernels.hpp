@@ -335,10 +335,7 @@ struct CorrelatePairs {
     const int end = first + batch.cells_in_part < batch.cells.cells() ? first + batch.cells_in_part
                                                                       : batch.cells.cells();
     const int anchors = batch.kinds * batch.cells.cells();
-    const Index place = walker * matrices * ndim * ndim;
-    const OfWalker own{settled(particle + place), settled(hole + place),
-                       settled(later_rows + walker * row_length),
-                       settled(earlier_rows + walker * row_length)};
+    const OfWalker own = of_walker(walker);
     Walk walk(batch, element, first);
     Value sums[PairBatch::kMostSums];
     for (int s = 0; s < batch.sums; ++s) sums[s] = {};
@@ -362,13 +359,18 @@ struct CorrelatePairs {
       partial_sums[((k - element) * batch.sums) + s * batch.length() + element] = sums[s];
   }
 
- private:
   struct OfWalker {
     const Scalar* particle;
     const Scalar* hole;
     const Value* later_row;
     const Value* earlier_row;
   };
+
+  [[nodiscard]] DQMC_KERNEL OfWalker of_walker(Index walker) const {
+    const Index place = walker * matrices * ndim * ndim;
+    return {settled(particle + place), settled(hole + place),
+            settled(later_rows + walker * row_length), settled(earlier_rows + walker * row_length)};
+  }
 
   template <int kTogether>
   struct Pairs {

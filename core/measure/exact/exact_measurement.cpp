@@ -29,12 +29,17 @@ class Contractor {
         profiles_(backend, codes.profiles),
         means_(backend, codes.means),
         terms_(backend, codes.terms),
+        determinant_sums_(backend, codes.determinant_sums),
+        determinants_(backend, codes.determinants),
+        summands_(backend, codes.summands),
+        numbers_(backend, codes.numbers),
         rows_(backend, walkers * row_length_),
         rows_at_zero_(backend, rows_.size()),
         partial_sums_(backend, 0) {
     Index partial_sums = 0;
-    for (const auto& [displaced, shape, channels] : codes.batches) {
-      Batch& batch = batches_.emplace_back(Batch{displaced, shape, {backend, channels}});
+    for (const auto& [displaced, shape, channels, determinant_sums] : codes.batches) {
+      Batch& batch =
+          batches_.emplace_back(Batch{displaced, shape, {backend, channels}, determinant_sums});
       batch.shape.channels = batch.channels.data();
       partial_sums = std::max(partial_sums, walkers * shape.parts() * shape.sums * shape.length());
     }
@@ -65,6 +70,7 @@ class Contractor {
     bool displaced;
     PairBatch shape;
     Buffer<ChannelCode> channels;
+    std::optional<Range> determinant_sums;
   };
 
   [[nodiscard]] LineTables<Value> tables() const {
@@ -87,11 +93,30 @@ class Contractor {
     for (const Batch& batch : batches_) {
       if (batch.displaced != displaced) continue;
       const PairBatch& shape = batch.shape;
-      backend_.for_elements(walkers_ * shape.parts() * shape.length(),
-                            CorrelatePairs<Scalar, Value>{
-                                shape, weights, fermions_.modes(), fermions_.matrices(), particle,
-                                hole, signs_.data(), tables(), terms_.data(), row_length_,
-                                rows_.data(), earlier_rows.data(), partial_sums_.data()});
+      const Index elements = walkers_ * shape.parts() * shape.length();
+      const CorrelatePairs<Scalar, Value> plain{shape,
+                                                weights,
+                                                fermions_.modes(),
+                                                fermions_.matrices(),
+                                                particle,
+                                                hole,
+                                                signs_.data(),
+                                                tables(),
+                                                terms_.data(),
+                                                row_length_,
+                                                rows_.data(),
+                                                earlier_rows.data(),
+                                                partial_sums_.data()};
+      if (batch.determinant_sums) {
+        using Kernel = CorrelateDeterminants<Scalar, Value>;
+        static_assert(Kernel::kMostRows == DeterminantSum::kMostRows);
+        constexpr Index kLanes = 64;
+        backend_.for_teams({elements, kLanes, DeterminantSum::kMostValues * Index{sizeof(Value)}},
+                           Kernel{plain, *batch.determinant_sums, determinant_sums_.data(),
+                                  determinants_.data(), summands_.data(), numbers_.data()});
+      } else {
+        backend_.for_elements(elements, plain);
+      }
       backend_.for_teams(
           {walkers_ * shape.count, shape.length()},
           CollectPairs<Value>{shape, weights, row_length_, rows_.data(), partial_sums_.data()});
@@ -114,6 +139,10 @@ class Contractor {
   Buffer<ProfileCode> profiles_;
   Buffer<MeanCode<Value>> means_;
   Buffer<TermCode<Value>> terms_;
+  Buffer<DeterminantSumCode> determinant_sums_;
+  Buffer<DeterminantCode> determinants_;
+  Buffer<SummandCode<Value>> summands_;
+  Buffer<int> numbers_;
   std::vector<Batch> batches_;
   Buffer<Value> rows_;  // each walker's profiles
   Buffer<Value> rows_at_zero_;
@@ -132,13 +161,21 @@ class ExactMeasurement final : public Measurement {
     ContractionCodes<Scalar> plain(wick, cells_in_part);
     ContractionCodes<Complex> widened(wick, cells_in_part);
     for (const Channel& channel : channels) {
-      const Contraction contraction = wick.contract(channel);
-      const auto add_to = [&](auto& codes) {
-        if (!channel.earlier) return codes.add_mean(channel, contraction, values);
-        codes.add_pairs(channel, contraction,
-                        factors_.emplace_back(backend_, channel.factors).data(), values);
+      const auto add_pairs = [&](bool is_real, const auto& terms) {
+        const Complex* factors = factors_.emplace_back(backend_, channel.factors).data();
+        kIsComplex<Scalar> || is_real ? plain.add_pairs(channel, terms, factors, values)
+                                      : widened.add_pairs(channel, terms, factors, values);
       };
-      kIsComplex<Scalar> || wick.is_real(contraction) ? add_to(plain) : add_to(widened);
+      if (takes_determinants(channel)) {
+        const std::vector<DeterminantSum> sums = as_determinants(wick, channel);
+        add_pairs(are_real(wick, sums), sums);
+      } else if (const Contraction contraction = wick.contract(channel); channel.earlier) {
+        add_pairs(wick.is_real(contraction), contraction);
+      } else if (kIsComplex<Scalar> || wick.is_real(contraction)) {
+        plain.add_mean(channel, contraction, values);
+      } else {
+        widened.add_mean(channel, contraction, values);
+      }
     }
     plain_.emplace(backend_, fermions, place.walkers, plain);
     widened_.emplace(backend_, fermions, place.walkers, widened);
