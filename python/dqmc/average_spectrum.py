@@ -19,7 +19,8 @@ CHAINS_OF_REPEAT = 4
 # Cells that the data leave empty would sharpen the peaks. So they follow the default only in a
 # first round, and then the spectrum of the round before, blurred by these shares of the default.
 # The narrower ones are tried only while the cells are too wide to fit the data.
-BLURS = 0.03, 0.005, 0.001
+BLURS = 0.04, 0.005, 0.001
+ADMIXTURE = 0.01  # of the default, so that weight can go anywhere
 COOLING = 28  # sweeps
 MOST_SETTLING = 20  # further turns through all blocks
 SWEEPS = 42
@@ -121,11 +122,10 @@ def _means(
 
 
 def _blurred(weights: Array, default: Array, blur: float) -> Array:
-    """A little of the default stays, so that weight can go anywhere."""
     shares = default / default.sum()
     reached = np.cumsum(shares) - shares / 2
     spread = np.exp(-(((reached[:, None] - reached) / blur) ** 2) / 2) * shares[:, None]
-    return np.asarray(spread / spread.sum(0) @ weights / weights.sum() + 0.05 * shares)
+    return np.asarray(spread / spread.sum(0) @ weights / weights.sum() + ADMIXTURE * shares)
 
 
 def average_spectrum(

@@ -37,7 +37,7 @@ def _obstacle(point: Point) -> tuple[str, str] | None:
     lattice, model = config["lattice"], config["model"]
     breaks, splits = "breaks the symmetry of translations", "gives the flavours different G"
     if model["type"] == "u1_gauge":
-        return "model.type", "has no G(k), since that is not gauge invariant"
+        return "model.type", "is u1_gauge, whose G(k) is not gauge invariant"
     if "vectors" not in stored:
         return "lattice.l_bonds", "has no momenta"
     if "open" in np.ravel(lattice["boundary"]).tolist():
@@ -103,7 +103,7 @@ def bands(point: Point, mu: float) -> Numbers:
     with tempfile.TemporaryDirectory() as scratch:
         folder = pathlib.Path(scratch)
         (folder / "free.yaml").write_text(json.dumps(config, ensure_ascii=False), "utf-8")
-        program.call(["run", "free.yaml", "--device=cpu"], folder)
+        program.call(["run", "free.yaml"], folder)
         file = ResultsFile(pathlib.Path("free.h5"), folder)
         names = [name for name in ("green_k_tau", "green_k_tau_imag") if name in file.catalogue]
         parts = file.read(*(f"observables/{name}/mean" for name in names))

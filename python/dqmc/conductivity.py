@@ -64,7 +64,7 @@ class _Channels:
 
     def coefficients(self, sigma: Array, *mixtures: Array) -> Array:
         """From each channel's conductivity: 1/σ, κ where no charge flows, and the thermopower."""
-        with np.errstate(divide="ignore", invalid="ignore"):
+        with np.errstate(all="ignore"):
             if not mixtures:
                 return np.array([1 / sigma])
             heat, plus, minus = mixtures
@@ -132,8 +132,9 @@ def _frequencies(points: Sequence[Point], direction: str) -> Array:
     highest = 0.0
     for point in points:
         for series in _Channels.of(currents(_finest(point), direction)).series[:2]:
-            found = _first_half(point, series)[1].fit(np.zeros(1), None)
-            reached = np.cumsum(found.weights + 1e-300)
+            problem = _first_half(point, series)[1]
+            found = problem.fit(np.zeros(1), None)
+            reached = np.cumsum(found.weights * problem.kernel.factor(found.grid) + 1e-300)
             end = found.grid[np.searchsorted(reached, 0.995 * reached[-1])]
             highest = max(highest, 1.1 * end + 2 / series.tau[-1])
     return even_grid(0, highest)
@@ -204,7 +205,7 @@ def _conductivity(
     result = each[0].fit.assign_coords(omega=omega, estimate=ESTIMATES)
     result = result.assign(_with_band("sigma", each[0].sigma))
     if len(coefficients) > 1:
-        result = result.assign(_with_band("kappa", np.nan_to_num(coefficients[1])))
+        result = result.assign(_with_band("kappa", np.fmax(coefficients[1], 0)))
     usual = zip(means[2:].reshape(-1, 2), errors[2:].reshape(-1, 2), strict=True)
     for name, at_zero, (mean, error) in zip(
         COEFFICIENTS, coefficients[..., 0], usual, strict=False

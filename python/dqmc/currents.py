@@ -68,6 +68,8 @@ def _beyond_group_current(point: Point) -> str | None:
 
 def _per_volume(point: Point, direction: str) -> float:
     """Sites in a unit of length, area or volume."""
+    if point.files[0].config["model"]["type"] == "u1_gauge":
+        raise BadInput(f"{point.name}: the gauge model measures no current")
     vectors = point.files[0].lattice.get("vectors")
     if vectors is None:
         raise BadInput(f"{point.name}: a bond table has no positions, so it has no conductivity")

@@ -9,7 +9,7 @@ from .errors import BadInput
 from .point import Point, place_among
 from .zone import named_points, zone_path
 
-PAIRED = "orbital", "current_bond"
+PAIRED = "orbital", "current_bond", "phonon"
 Index = tuple[int, ...]
 
 

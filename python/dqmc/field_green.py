@@ -77,7 +77,7 @@ def green_in(file: ResultsFile, values: Numbers) -> Numbers:
         for k, zep in enumerate([np.exp(1j * values)] if is_gauge else _site_factors(file, values)):
             with h5py.File(folder / "field.h5", "w") as field:
                 field["zep"] = zep
-            words = ["green", "model.yaml", "--field=field.h5", f"--output={k}.h5", "--device=cpu"]
+            words = ["green", "model.yaml", "--field=field.h5", f"--output={k}.h5"]
             program.call(words, folder)
             greens += ResultsFile(pathlib.Path(f"{k}.h5"), folder).read("green")
     return np.array(greens)

@@ -33,7 +33,8 @@ def failure(status: int, messages: str) -> Exception:
 def call(words: Sequence[str], folder: pathlib.Path) -> bytes:
     """What the program prints, when it is called in that folder."""
     # A script that srun has started is a task of its own, and so is what it calls.
-    environment = {"DQMC_MPI": "off", **os.environ}
+    # These calls are small, and must not take memory from a run on the GPU.
+    environment = {"DQMC_MPI": "off", **os.environ, "CUDA_VISIBLE_DEVICES": ""}
     ended = subprocess.run(
         [executable(), *words], capture_output=True, cwd=folder, env=environment, check=False
     )

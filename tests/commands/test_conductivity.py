@@ -162,6 +162,7 @@ def test_a_free_ring_has_its_drude_weight_in_a_unit_length(package, command):
     np.testing.assert_allclose([row["mean"] for row in rows], midpoint)
     assert [row["time.beta"] for row in rows] == [0.625, 2]
     assert axes[0].lines[0].get_xdata()[-1] == 5
+    assert "is y, and not x" in command("conductivity", "scan", "--direction", "y", status=2)[0].err
 
 
 def test_free_heat_flows_as_the_band_says(package, command):
@@ -211,6 +212,7 @@ def test_both_kinds_of_current_give_one_conductivity(package):
         ).all()
 
 
+@LONG
 def test_what_has_no_conductivity(package):
     moving = [{"square": [{"offset": [1]}], "strength": -0.1}]
     for change, options, cause in (

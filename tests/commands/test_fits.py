@@ -9,7 +9,7 @@ import numpy as np
 import pytest
 import xarray as xr
 from diagonalization import Ring
-from synthetic_scans import NU, POINT, decay, scan
+from synthetic_scans import NU, POINT, decay, scan, tempered_scan
 
 from dqmc import BadInput, Doubt, collapse, crossing, extrapolate
 from dqmc.curves import curves_of
@@ -307,6 +307,22 @@ def test_a_limit_in_dtau_feeds_a_crossing():
     )
     assert found == pytest.approx(true, abs=1e-3)
     assert abs(crossing(shifted[..., 2], error).crossings[0].x - true) > 5e-3
+
+
+def test_a_limit_keeps_the_correlations_of_tempered_points():
+    """The line through dτ = 0.1 and 0.2 has the weights 4/3 and −1/3 at 0."""
+    ladders = [tempered_scan(seed) for seed in (1, 2)]
+    dtau = xr.DataArray([0.1, 0.2], dims="time.dtau", name="time.dtau")
+    limit = extrapolate(
+        *(xr.concat(own, dtau, coords="all") for own in zip(*ladders, strict=True)), "time.dtau"
+    )
+    found, fine, coarse = (
+        curves_of(*own, None, None).by_size[0].noise
+        for own in ((limit.mean, limit.error), *ladders)
+    )
+    np.testing.assert_allclose(
+        found @ found.T, (16 * fine @ fine.T + coarse @ coarse.T) / 9, 0.01, 1e-8
+    )
 
 
 def test_the_gaps_of_a_scan_and_their_limit(dqmc, package, command):

@@ -88,7 +88,7 @@ FLOW = {"fields": [{"operator": [{"offset": [1], "amplitude": [0, 1]}], "strengt
     [
         ({"type": "square", "size": 6}, {}, {"dtau": 0.1}, 2e-4),
         (CELL, FLOW | {"flavors": 3, "kinetic": "exact"}, {"dtau": 0.1}, 1e-5),
-        (CELL, {}, {}, 1e-4),
+        pytest.param(CELL, {}, {}, 1e-4, marks=LONG),
     ],
     ids=["checkerboard", "orbitals", "limit"],
 )
@@ -161,7 +161,7 @@ def test_merged_runs_at_a_density_take_their_own_mu(package, time):
     assert abs(error).max() < 0.08
 
 
-def test_the_command_and_what_has_no_self_energy(package, command):
+def test_the_command_and_bad_input(package, command):
     time = {"beta": 1, "dtau": 0.25}
     run = package.run(config(chain(), {"U": 2, "V": 0.5}, time), "out.h5", progress=False)
     printed, axes = command("self-energy", "out.h5", "--count", 3, "--format", "json")
@@ -174,13 +174,33 @@ def test_the_command_and_what_has_no_self_energy(package, command):
         run.matsubara("green_k_tau", 0)
     with pytest.raises(BadInput, match="n_k is no function of tau"):
         run.matsubara("n_k", 3)
-    for change, cause in (
+
+
+@pytest.mark.parametrize(
+    ("change", "cause"),
+    [
         ({"lattice.boundary": "open"}, "lattice.boundary breaks"),
-        ({"model.potential": "x"}, "model.potential breaks"),
         ({"model.h": 0.1}, "model.h gives the flavours different G"),
-        ({"measure.groups": ["spin"]}, "needs green_k_tau"),
-        ({"time": {"theta": 1, "dtau": 0.25}}, "need a temperature"),
-    ):
-        other = package.run(config(chain(), {"U": 2}, time), settings=change, overwrite=True)
-        with pytest.raises(BadInput, match=cause):
-            other.self_energy(3)
+        *(
+            pytest.param(*own, marks=LONG)
+            for own in [
+                ({"model.potential": "x"}, "model.potential breaks"),
+                ({"model.fields": [{"operator": "n(up)", "strength": 1}]}, "names flavours"),
+                ({"measure.groups": ["spin"]}, "needs green_k_tau"),
+                ({"time": {"theta": 1, "dtau": 0.25}}, "need a temperature"),
+            ]
+        ),
+    ],
+)
+def test_what_has_no_self_energy(package, change, cause):
+    run = package.run(config(chain(), {"U": 2}, {"beta": 1, "dtau": 0.25}), settings=change)
+    with pytest.raises(BadInput, match=cause):
+        run.self_energy(3)
+
+
+def test_a_fermion_of_your_own_has_odd_frequencies(package):
+    free = config(chain(), {"U": 0, "mu": 0.3, "kinetic": "exact"}, {"beta": 2, "dtau": 0.1})
+    run = package.run(free | {"operators": {"f": "cd(up)"}}, settings={"measure.operators": ["f"]})
+    found = run.matsubara("f_q_tau", 3)[0]
+    omega = np.array([[1], [3], [5]]) * np.pi / 2
+    np.testing.assert_allclose(found, -1 / (1j * omega + 0.3 + 2 * np.cos(MOMENTA)), 1e-6)

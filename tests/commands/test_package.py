@@ -354,6 +354,7 @@ def test_the_greens_functions_of_saved_fields_give_the_runs_own_means(package, m
     np.testing.assert_allclose(moments, run.mean["operator1_cell"], 0, 1e-8)
 
 
+@pytest.mark.long
 def test_saved_fields_of_other_models_and_what_is_refused(dqmc, package, command):
     dqmc.run("gauge.h5", "run.save_fields=3", "run.walkers=2")
     fields = package.open("gauge.h5").fields()

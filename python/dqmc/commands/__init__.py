@@ -54,8 +54,6 @@ def _parse(program: str, command: ModuleType, words: Sequence[str]) -> argparse.
     )
     if hasattr(command, "EXAMPLES"):
         parser.add_argument("observable", metavar="NAME", help=f"such as {command.EXAMPLES}")
-    else:  # whose warnings bear on the command
-        parser.set_defaults(observable=command.OBSERVABLE)
     parser.add_argument("-o", "--output", type=pathlib.Path, help="a .png, .pdf or .svg file")
     if command is not plot:
         parser.add_argument("--skip", help="sweeps to leave out, or a share such as 25%%")
@@ -67,7 +65,9 @@ def _parse(program: str, command: ModuleType, words: Sequence[str]) -> argparse.
 
 def _perform(name: str, arguments: argparse.Namespace) -> None:
     stem = arguments.paths[0].resolve().name.removesuffix(".h5")
-    words = [stem, arguments.observable] if hasattr(COMMANDS[name], "EXAMPLES") else [stem]
+    # A command that takes no NAME lists the observables that it reads.
+    named = [arguments.observable] if "observable" in arguments else []
+    words = [stem, *named]
     words += [name.replace("-", "_")] * (name != "plot")
     output = arguments.output or pathlib.Path(f"{'_'.join(words)}.png")
     if output.suffix.lower() not in (".png", ".pdf", ".svg"):
@@ -75,7 +75,8 @@ def _perform(name: str, arguments: argparse.Namespace) -> None:
     figure = Figure(figsize=(6, 4.5), dpi=120, layout="constrained")
     figure.suptitle(plain(stem))
     run = read(arguments.paths, arguments.skip)
-    for text in bearing_on(arguments.observable, run.warnings):
+    read_here = named or COMMANDS[name].OBSERVABLES
+    for text in dict.fromkeys(text for own in read_here for text in bearing_on(own, run.warnings)):
         warn(text)
     try:
         COMMANDS[name].perform(run, arguments, figure)

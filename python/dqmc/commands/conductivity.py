@@ -16,7 +16,7 @@ from .matsubara import FILES as FILES
 from .printing import Row, print_rows, scanned_cells
 from .spectrum import add_method_options
 
-OBSERVABLE = "current_q_tau"
+OBSERVABLES = ["current_q_tau", *(f"transport_{a}{x}_{a}{x}_tau" for a in "je" for x in DIRECTIONS)]
 
 
 def add_options(parser: argparse.ArgumentParser) -> None:

@@ -11,7 +11,7 @@ from ..results import Run
 from .printing import Row, print_rows
 
 FILES = "results files, which are merged"
-OBSERVABLE = "sign"
+OBSERVABLES = ["sign"]
 
 
 def add_options(parser: argparse.ArgumentParser) -> None:

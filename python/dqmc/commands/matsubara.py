@@ -29,6 +29,7 @@ def add_options(parser: argparse.ArgumentParser) -> None:
 
 def show(
     points: list[Point],
+    name: str,
     estimate: Callable[[Point], tuple[xr.DataArray, xr.DataArray]],
     arguments: argparse.Namespace,
     figure: Figure,
@@ -37,14 +38,14 @@ def show(
     rows: list[Row] = []
     for point in points:
         both = estimate(point)
-        chosen = functions_of_tau(point, arguments.observable, arguments.at, arguments.orbitals)
+        chosen = functions_of_tau(point, name, arguments.at, arguments.orbitals)
         for label, index in chosen.items():
             mean, error = (own[(slice(None), *index)] for own in both)
             curves[", ".join(filter(None, [point.label(), label]))] = mean, error
-            name = " at ".join(filter(None, [str(mean.name), label]))
+            title = " at ".join(filter(None, [str(mean.name), label]))
             rows += [
                 scanned_cells(point)
-                | {"observable": name, "n": n, "omega": float(omega)}
+                | {"observable": title, "n": n, "omega": float(omega)}
                 | {"real": value.real, "real_error": spread.real}
                 | {"imaginary": value.imag, "imaginary_error": spread.imag}
                 for n, (omega, value, spread) in enumerate(
@@ -57,4 +58,6 @@ def show(
 
 def perform(run: Run, arguments: argparse.Namespace, figure: Figure) -> None:
     name, count = arguments.observable, arguments.count
-    show(run.points_with(name), lambda point: matsubara(point, name, count), arguments, figure)
+    show(
+        run.points_with(name), name, lambda point: matsubara(point, name, count), arguments, figure
+    )

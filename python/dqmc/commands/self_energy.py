@@ -10,8 +10,14 @@ from .matsubara import FILES as FILES
 from .matsubara import add_options as add_options
 from .matsubara import show
 
-OBSERVABLE = GREEN
+OBSERVABLES = [GREEN]
 
 
 def perform(run: Run, arguments: argparse.Namespace, figure: Figure) -> None:
-    show(run.points_with("sign"), lambda own: self_energy(own, arguments.count), arguments, figure)
+    show(
+        run.points_with("sign"),
+        GREEN,
+        lambda own: self_energy(own, arguments.count),
+        arguments,
+        figure,
+    )

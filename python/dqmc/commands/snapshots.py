@@ -12,7 +12,7 @@ from ..snapshots import Snapshots
 from .printing import Row, print_rows
 
 FILES = "results files, which are merged"
-OBSERVABLE = "density"
+OBSERVABLES = ["density"]
 MOST_SHOWN = 64
 
 
