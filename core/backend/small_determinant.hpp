@@ -18,8 +18,9 @@ DQMC_KERNEL Scalar small_determinant(Scalar (&square)[kSide][kSide], int size) {
       square[best][j] = -kept;
     }
     product = product * square[k][k];
+    const Scalar gain = reciprocal(square[k][k]);
     for (int i = k + 1; i < size; ++i) {
-      const Scalar factor = square[i][k] * reciprocal(square[k][k]);
+      const Scalar factor = square[i][k] * gain;
       for (int j = k + 1; j < size; ++j) square[i][j] = square[i][j] - factor * square[k][j];
     }
   }

@@ -268,8 +268,8 @@ class FormulaReader {
   // The orbital, and the flavour if one is named.
   std::pair<int, std::optional<int>> arguments() {
     if (!at_.take("(")) return {};
-    std::vector<std::string> names;
-    for (const Orbital& own : scope_.crystal.cell.orbitals) names.push_back(own.name);
+    std::vector<std::string> names(scope_.crystal.orbitals());
+    std::ranges::transform(scope_.crystal.cell.orbitals, names.begin(), &Orbital::name);
     std::size_t place = at_.place();
     std::string word = at_.word_before(",)");
     at_.write(word);
@@ -310,7 +310,8 @@ class FormulaReader {
   }
 
   void spend(double work, std::size_t place) {
-    if ((work_ += work) > kMostPairsOfTerms)
+    work_ += work;
+    if (work_ > kMostPairsOfTerms)
       at_.fail(fmt::format("multiplying it out passes the limit of {} steps", kMostPairsOfTerms),
                place);
   }

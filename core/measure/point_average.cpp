@@ -10,34 +10,72 @@ namespace {
 constexpr double kRelativeRounding = 1e-10;
 
 // Each ladder as whether it creates, its flavour and its site.
-using Monomials = std::map<std::vector<std::array<int, 3>>, Complex>;
+using PlacedLadders = std::vector<std::array<int, 3>>;
+using Monomials = std::map<PlacedLadders, Complex>;
+
+// Neighbours of one kind are put in order, so that equal operators have equal monomials.
+void add_monomial(PlacedLadders ladders, Complex value, Monomials& sum) {
+  for (std::size_t next = 1; next < ladders.size(); ++next) {
+    for (std::size_t k = next;
+         k > 0 && ladders[k][0] == ladders[k - 1][0] && ladders[k] < ladders[k - 1]; --k) {
+      std::swap(ladders[k], ladders[k - 1]);
+      value = -value;
+    }
+  }
+  sum[std::move(ladders)] += value;
+}
 
 // Empty for an operator that holds a field.
-Monomials monomials_at(const Operator& op, int anchor, const std::function<int(int)>& moved) {
+Monomials monomials_at(const Operator& op, int anchor) {
   Monomials sum;
   for (const Term& term : op.terms) {
-    Monomials product{{{}, term.coefficient}};
+    Complex coefficient = term.coefficient;
     for (const Multiplier& factor : term.multipliers) {
       if (factor.is_link) return {};
       const Complex amplitude = factor.stencil->tap(0, anchor).amplitude;
-      Complex& value = product.begin()->second;
-      value = (factor.conjugated ? conj(amplitude) : amplitude) * value;
+      coefficient = (factor.conjugated ? conj(amplitude) : amplitude) * coefficient;
     }
-    for (const Ladder& ladder : term.ladders) {
-      for (const auto& [ladders, value] : std::exchange(product, {})) {
-        for (int k = 0; k < ladder.stencil->width; ++k) {
-          const auto [site, amplitude] = ladder.stencil->tap(k, anchor);
-          auto longer = ladders;
-          longer.push_back({ladder.creates ? 1 : 0, ladder.flavor, moved(site)});
-          product[longer] += (ladder.creates ? conj(amplitude) : amplitude) * value;
-        }
+    int choices = 1;
+    for (const Ladder& ladder : term.ladders) choices *= ladder.stencil->width;
+    for (int choice = 0; choice < choices; ++choice) {
+      PlacedLadders ladders;
+      ladders.reserve(term.ladders.size());
+      Complex value = coefficient;
+      for (int rest = choice; const Ladder& ladder : term.ladders) {
+        const auto [site, amplitude] = ladder.stencil->tap(rest % ladder.stencil->width, anchor);
+        rest /= ladder.stencil->width;
+        ladders.push_back({ladder.creates ? 1 : 0, ladder.flavor, site});
+        value = (ladder.creates ? conj(amplitude) : amplitude) * value;
       }
+      add_monomial(std::move(ladders), value, sum);
     }
-    for (const auto& [ladders, value] : product) sum[ladders] += value;
   }
   std::erase_if(sum, [](const auto& term) { return abs2(term.second) == 0; });
   return sum;
 }
+
+Monomials moved(const Monomials& monomials, const std::function<int(int)>& site_after) {
+  Monomials sum;
+  for (const auto& [ladders, value] : monomials) {
+    PlacedLadders there = ladders;
+    for (auto& ladder : there) ladder[2] = site_after(ladder[2]);
+    add_monomial(std::move(there), value, sum);
+  }
+  return sum;
+}
+
+// Each operator is compared with each other one, under every operation.
+class KnownMonomials {
+ public:
+  const Monomials& at(const Operator& op, int anchor) {
+    const auto [place, is_new] = known_.try_emplace({&op, anchor});
+    if (is_new) place->second = monomials_at(op, anchor);
+    return place->second;
+  }
+
+ private:
+  std::map<std::pair<const Operator*, int>, Monomials> known_;
+};
 
 // The phase by which the first is a multiple of the second.
 std::optional<Complex> phase_between(const Monomials& first, const Monomials& second) {
@@ -57,12 +95,13 @@ bool repeats_in_cells(const Operator& op, const Crystal& crystal) {
   const Grid grid = crystal.grid;
   const int kinds = op.anchors / grid.cells();
   const int orbitals = crystal.orbitals();
+  KnownMonomials first;
   for (int anchor = kinds; anchor < op.anchors; ++anchor) {
-    const Monomials own = monomials_at(op, anchor, std::identity());
-    const Monomials moved = monomials_at(op, anchor % kinds, [&](int site) {
+    const Monomials own = monomials_at(op, anchor);
+    const Monomials image = moved(first.at(op, anchor % kinds), [&](int site) {
       return grid.shift(site / orbitals, anchor / kinds) * orbitals + site % orbitals;
     });
-    if (own.empty() || magnitude(phase_between(own, moved).value_or(Complex{}) - Complex{1, 0}) >
+    if (own.empty() || magnitude(phase_between(own, image).value_or(Complex{}) - Complex{1, 0}) >
                            kRelativeRounding)
       return false;
   }
@@ -130,10 +169,11 @@ class Orbits {
 class Relations {
  public:
   Relations(const Catalogue& catalogue, const ObservableSet& observables,
-            const PointOperation& operation, Orbits& orbits)
+            const PointOperation& operation, KnownMonomials& monomials, Orbits& orbits)
       : catalogue_(catalogue),
         observables_(observables),
         operation_(operation),
+        monomials_(monomials),
         orbits_(orbits),
         grid_(catalogue.crystal()->grid) {}
 
@@ -170,16 +210,18 @@ class Relations {
   // The first ladder of the target must lie on one of the image's sites.
   [[nodiscard]] std::optional<Image> find(const Monomials& image, const Operator& target) const {
     const int orbitals = catalogue_.crystal()->orbitals();
+    std::set<int> sites;
+    for (const auto& [ladders, value] : image) {
+      for (const auto& ladder : ladders) sites.insert(ladder[2]);
+    }
     for (int kind = 0; kind < kinds_of(target); ++kind) {
-      const Monomials first = monomials_at(target, kind, std::identity());
+      const Monomials& first = monomials_.at(target, kind);
       if (first.size() != image.size() || first.rbegin()->first.empty()) continue;
       const Offset start = grid_.coordinates(first.rbegin()->first[0][2] / orbitals);
-      for (const auto& [ladders, value] : image) {
-        if (ladders.empty()) continue;
-        const int cell =
-            grid_.shift(ladders[0][2] / orbitals, cell_at({-start[0], -start[1], -start[2]}));
-        if (const auto phase = phase_between(
-                image, monomials_at(target, cell * kinds_of(target) + kind, std::identity())))
+      for (const int site : sites) {
+        const int cell = grid_.shift(site / orbitals, cell_at({-start[0], -start[1], -start[2]}));
+        if (const auto phase =
+                phase_between(image, monomials_.at(target, cell * kinds_of(target) + kind)))
           return Image{kind, cell, *phase};
       }
     }
@@ -192,9 +234,12 @@ class Relations {
     Images& all = known->second;
     if (!is_new || from->anchors != to->anchors) return all;
     for (int kind = 0; kind < kinds_of(*from); ++kind) {
-      const Monomials moved =
-          monomials_at(*from, kind, [&](int site) { return operation_.site_after(grid_, site); });
-      const std::optional<Image> image = moved.empty() ? std::nullopt : find(moved, *to);
+      const auto [turned, is_first] = turned_.try_emplace({from.get(), kind});
+      if (is_first)
+        turned->second = moved(monomials_.at(*from, kind),
+                               [&](int site) { return operation_.site_after(grid_, site); });
+      const std::optional<Image> image =
+          turned->second.empty() ? std::nullopt : find(turned->second, *to);
       if (!image) return all = {};
       all.push_back(*image);
     }
@@ -254,9 +299,11 @@ class Relations {
   const Catalogue& catalogue_;
   const ObservableSet& observables_;
   const PointOperation& operation_;
+  KnownMonomials& monomials_;
   Orbits& orbits_;
   Grid grid_;
   std::map<std::pair<const Operator*, const Operator*>, Images> images_;
+  std::map<std::pair<const Operator*, int>, Monomials> turned_;  // of each kind
 };
 
 }  // namespace
@@ -266,9 +313,10 @@ PointAverage::PointAverage(const Catalogue& catalogue, const ObservableSet& obse
     : length_(observables.measured_length()) {
   if (operations.empty()) return;
   Orbits orbits(length_);
+  KnownMonomials monomials;
   const std::vector<const Channel*> channels = repeating_channels(catalogue, observables);
   for (const PointOperation& operation : operations) {
-    Relations relations(catalogue, observables, operation, orbits);
+    Relations relations(catalogue, observables, operation, monomials, orbits);
     for (const Channel* from : channels) {
       for (const Channel* to : channels) relations.relate(*from, *to);
     }

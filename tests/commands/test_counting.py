@@ -170,7 +170,7 @@ def test_the_pair_density_matrix_against_many_body_traces(dqmc):
 def test_the_distribution_of_a_site_against_the_transfer_matrix(dqmc):
     config = chain(DIMER, "type: hubbard, U: 3, mu: 1", "beta: 2, dtau: 0.25")
     total = "{operator: n, cells: {from: [0], to: [0]}, distribution: true}"
-    found = run_chain(dqmc, config, 500, f"measure.totals.left={total}")
+    found = run_chain(dqmc, config, 1000, f"measure.totals.left={total}")
     matrix = TransferMatrix(config)
     exact = [matrix.mean(1.0 * (matrix.hamiltonian.n[0] == k) * np.eye(16)) for k in range(3)]
     assert found["left_values"]["mean"] == [0, 1, 2]

@@ -123,6 +123,24 @@ def test_the_determinants_of_a_long_correlator_equal_the_pairings_of_a_mean(dqmc
     assert means["m_o_full_r"][2] == pytest.approx(means["mixed_mean"], 1e-9)
 
 
+def test_formulas_that_a_rotation_relates_are_averaged(dqmc):
+    operators = {
+        "hole": "(1 - n(up)) * (1 - n(down))",
+        "corner": "hole * Sz[1, 0] * Sz[0, 1]",
+        "turned": "Sz[-1, 0] * hole * Sz[0, 1]",
+        "line": "hole * Sz[1, 0] * Sz[-1, 0]",
+    }
+    settings = "lattice={type: square, size: 4}", "model={type: hubbard, U: 4, mu: -1}"
+    settings += f"operators={json.dumps(operators)}", "measure.means=[corner, turned, line]"
+    dqmc.hubbard(*settings)
+    dqmc.hubbard(*settings, "measure.symmetrize=false", output="plain.h5")
+    means, plain = dqmc.means("out.h5"), dqmc.means("plain.h5")
+    assert plain["corner_mean"] != pytest.approx(plain["turned_mean"], 1e-6)
+    average = (plain["corner_mean"] + plain["turned_mean"]) / 2
+    assert [means["corner_mean"], means["turned_mean"]] == pytest.approx([average] * 2, 1e-10)
+    assert means["line_mean"] == pytest.approx(plain["line_mean"], 1e-10)
+
+
 def test_a_stored_run_has_its_formulas_written_out_and_resumes(dqmc):
     settings = (
         *RING,
