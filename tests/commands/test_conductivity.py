@@ -131,7 +131,7 @@ def test_the_sum_rule_holds_without_a_stiffness(package, lattice, time, sweeps):
     run = package.run(FREE | config | {"run": length}, progress=False)
     found = run.conductivity(resamples=8)
     print(float(found["sum_rule"]), float(found["sum_rule_error"]))
-    kinetic = -np.pi / 2 * run.mean["kinetic_energy_x"]
+    kinetic = -np.pi / 2 * float(run.mean["kinetic_energy_x"])
     assert found["sigma"].integrate("omega") == pytest.approx(kinetic, rel=0.02)
     for name in ("sum_rule", "paramagnetic_share"):
         assert found[name] == pytest.approx(1, abs=0.02)

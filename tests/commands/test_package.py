@@ -410,7 +410,7 @@ def test_means_over_snapshots_are_the_correlators(package, command, time):
     density = moments(found.occupations)["density"].values
     assert mean["density"] == pytest.approx((counts @ density).real / counts.sum().real)
     squared, squared_error = found.mean(moments, then=lambda means: means["density"] ** 2)
-    assert squared_error == pytest.approx(2 * squared**0.5 * error["density"], rel=0.02)
+    assert squared_error == pytest.approx(float(2 * squared**0.5 * error["density"]), rel=0.02)
     with pytest.raises(package.BadInput, match="a row for each"):
         found.mean(lambda n: n.mean("snapshot"))
 
