@@ -7,20 +7,21 @@
 
 namespace dqmc {
 
-// Turning the fields of all hoppings at a site is a change of gauge but for K, so it costs little
-// where each alone would change a flux. The other fields at a site act on one moment, and those
-// of the whole lattice on its order.
+// A site's occupations are those of two halves of the weight's matrices.
 std::vector<int> DiscreteField::lone_vertices(int matrices) const {
   std::vector<int> found;
   for (const Moment& moment : moments) {
     const Vertex& vertex = vertices[moment.vertex];
-    if (moment.is_lone && !moment.hops && matrices == 2 && vertex.values == 2 &&
+    if (moment.is_lone && !moment.hops && matrices % 2 == 0 && vertex.values == 2 &&
         vertex.pivots == 1 && vertex.twin < 0)
       found.push_back(moment.vertex);
   }
   return found;
 }
 
+// Turning the fields of all hoppings at a site is a change of gauge but for K, so it costs little
+// where each alone would change a flux. The other fields at a site act on one moment, and those
+// of the whole lattice on its order.
 std::vector<WorldLines> DiscreteField::world_lines() const {
   constexpr int kAllSites = -1;
   std::vector<std::vector<const Moment*>> sets;

@@ -54,8 +54,8 @@ struct DiscreteField {
   [[nodiscard]] bool has_own_phase() const;
   // Each moment alone, and then those that hold each other in their wells.
   [[nodiscard]] std::vector<WorldLines> world_lines() const;
-  // The vertices of lone moments whose site may as well be empty or full. Those need two computed
-  // matrices, since a symmetry between the flavours would keep the site half filled.
+  // The vertices of lone moments whose site may as well be empty or full. The weight has that many
+  // matrices, computed or copied.
   [[nodiscard]] std::vector<int> lone_vertices(int matrices) const;
 };
 

@@ -1,5 +1,6 @@
 #include "core/field/discrete_values.hpp"
 
+#include <algorithm>
 #include <cmath>
 
 #include "core/field/discrete_kernels.hpp"
@@ -39,14 +40,18 @@ std::vector<LoneSite> lone_sites(const Fermions& fermions, const DiscreteField& 
   const auto tilt = [](const ByState& logs) {
     return (logs[state_of(1)].re - logs[state_of(-1)].re) / 2;
   };
+  const int computed = fermions.matrices();
+  const int in_weight = computed * fermions.copies();
   std::vector<LoneSite> sites;
-  for (const int number : field.lone_vertices(fermions.matrices())) {
+  for (const int number : field.lone_vertices(in_weight)) {
     const Vertex& vertex = field.vertices[number];
     const Index slot = Index{vertex.layer} * fermions.model_modes() + vertex.first;
     const double empty = tilt(vertex.log_weights);
-    const double first = fermions.copies() * tilt(field.log_factors[2 * slot]);
-    const double second = fermions.copies() * tilt(field.log_factors[2 * slot + 1]);
+    const double first = in_weight * tilt(field.log_factors[computed * slot]) / 2;
+    const double second = in_weight * tilt(field.log_factors[computed * (slot + 1) - 1]) / 2;
     sites.push_back({number, {empty, empty + first, empty + second, empty + first + second}});
+    // A mirrored spin lists the same four in another order, and must give the same chain.
+    std::ranges::sort(sites.back().tilts);
   }
   return sites;
 }

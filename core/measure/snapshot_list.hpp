@@ -21,7 +21,7 @@ struct Snapshots {
 // Those of a run. It keeps every `stride`-th measurement's, which doubles whenever they get too
 // many.
 struct SnapshotAlbum : Snapshots {
-  static constexpr double kMostBytes = 64e6;
+  static constexpr double kMostBytes = 16e6;
 
   std::int64_t stride = 1;
 

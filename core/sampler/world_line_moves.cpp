@@ -8,7 +8,8 @@ namespace dqmc {
 // The two wells of a bond's field differ by its hopping, so about half of the stiff ones start in
 // the wrong well, and warm-up must reach each. Without a hopping at one end they are gauge copies.
 WorldLineMoves::WorldLineMoves(const Fermions& fermions, const DiscreteField& field)
-    : lone_sites_(static_cast<int>(field.lone_vertices(fermions.matrices()).size())) {
+    : lone_sites_(
+          static_cast<int>(field.lone_vertices(fermions.matrices() * fermions.copies()).size())) {
   constexpr int kBondsForMove = 8;
   for (const WorldLines& lines : field.world_lines()) {
     if (lines.is_stiff) stiff_.push_back(static_cast<int>(active_.size()));

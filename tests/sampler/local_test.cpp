@@ -35,6 +35,43 @@ class PlainChain {
     return accepted;
   }
 
+  // Those sites are lone whose U is far above the band's width.
+  int redraw_lone_lines(RandomStream random, int attempts) {
+    std::vector<Index> lone;
+    for (Index i = 0; i < n_; ++i)
+      if (std::abs(config_.lattice.interaction[i]) > 10) lone.push_back(i);
+    int accepted = 0;
+    for (int attempt = attempts; attempt < 2 * attempts && !lone.empty(); ++attempt) {
+      const double place = random.uniform(Purpose::kMoveProposal, walker_, attempt).first;
+      const Index site = lone[static_cast<Index>(place * static_cast<double>(lone.size()))];
+      RandomStream of_line = random;
+      of_line.strand = attempt;
+      const std::array tilts{-lambda(site), 0.0, 0.0, lambda(site)};
+      const auto chance = [&](const std::vector<std::int8_t>& field) {
+        long double sum = 0;
+        for (const double tilt : tilts) {
+          long double product = 1;
+          for (Index k = site; k < std::ssize(field); k += n_)
+            product *= (1 + field[k] * std::tanh(tilt)) / 2;
+          sum += product;
+        }
+        return sum;
+      };
+      const double pick = of_line.uniform(Purpose::kRedrawnLine, walker_, 0).second;
+      const double up = (1 + std::tanh(tilts[static_cast<int>(4 * pick)])) / 2;
+      std::vector<std::int8_t> drawn = values;
+      std::vector<Index> changed;
+      for (Index l = 0; l < config_.time.ltrot; ++l) {
+        const Index k = l * n_ + site;
+        drawn[k] = of_line.uniform(Purpose::kRedrawnLine, walker_, l).first < up ? 1 : -1;
+        if (drawn[k] != values[k]) changed.push_back(k);
+      }
+      const double test = random.uniform(Purpose::kMoveTest, walker_, attempt).first;
+      if (propose(changed, test * static_cast<double>(chance(drawn) / chance(values)))) ++accepted;
+    }
+    return accepted;
+  }
+
   // Of one spin; leaves its G in `green`.
   Wide determinant(int spin, Matrix& green) const {
     const Lattice& lattice = config_.lattice;
@@ -141,8 +178,10 @@ void check_against_plain_chain(const Config& config, Stabilization method) {
   // Up, down without moves, so that the stack is used again, and down once more.
   for (const std::uint32_t sweep : {0, 1, 3}) {
     const RandomStream random{7, sweep};
-    const int accepted = plain.move_world_lines(random, sweep == 1 ? 0 : kAttempts);
-    moves += accepted;
+    const int attempts = sweep == 1 ? 0 : kAttempts;
+    const int turned = plain.move_world_lines(random, attempts);
+    const int accepted = turned + plain.redraw_lone_lines(random, attempts);
+    moves += turned;
     plain.sweep(random, sweep == 0 ? Direction::kUp : Direction::kDown);
     Outcomes outcomes = own.sweep(random, sweep != 1);
     CHECK(outcomes[{"accepted world_line"}][kWalker] == accepted);

@@ -1,4 +1,3 @@
-// The definition is that of Shi, Chiesa and Zhang (arXiv:1504.00925).
 #include "core/measure/counting/condensate.hpp"
 
 #include <fmt/format.h>
