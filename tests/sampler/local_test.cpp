@@ -238,6 +238,8 @@ TEST_CASE("local and global updates make the moves that fresh determinants make"
       {{"lattice.size=[2, 3]", "model.U=-5", "model.mu=-1"}, SpinSymmetry::kEqual},
       {{"lattice={type: honeycomb, size: 2}"}, SpinSymmetry::kParticleHole},
       {{mixed}, SpinSymmetry::kNone},
+      {{"lattice={type: chain, size: 4}", "model.U=14"}, SpinSymmetry::kParticleHole},
+      {{"lattice={type: chain, size: 4}", "model.U=-14", "model.mu=-1"}, SpinSymmetry::kEqual},
   }));
   const auto method = GENERATE(Stabilization::kQr, Stabilization::kJacobiSvd);
   CAPTURE(overrides, method);
