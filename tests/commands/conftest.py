@@ -65,7 +65,12 @@ def pytest_sessionstart(session):
             pytest.exit(f"skipped: {message}", returncode=SKIPPED)
 
 
+@pytest.hookimpl(tryfirst=True)
 def pytest_collection_modifyitems(config, items):
+    slow = pathlib.Path(__file__).with_name("slow_cases.txt").read_text().splitlines()
+    for item in items:
+        if f"{item.path.name}::{item.name}" in slow:
+            item.add_marker(pytest.mark.long)
     other = "cpu_only" if config.getoption("device") == "gpu" else "gpu_only"
     items[:] = [item for item in items if not item.get_closest_marker(other)]
 
