@@ -12,6 +12,6 @@ measure:
   groups: [density]
   means: [hole, moment, neighbours, diagonal, polaron]
   snapshots: true
-run: {target_error: {neighbours_mean: 0.0005}}
+run: {target_error: {neighbours_mean: 0.002}}
 scan:
   model.mu: [-6, -5, -4, -3, -2, 0]
