@@ -53,8 +53,8 @@ int coupling_nodes(const Fermions& fermions) {
 }
 
 // The rule's error is about the integrand's Legendre coefficient of twice the nodes' order. This
-// follows the decay of the last four that they give, and does not count on a slow one. It is right
-// within a factor of 5 for the level crossings of doped Mott clusters.
+// follows the decay of the last four that they give, and does not count on a slow one. At a level
+// crossing the true error is near half the last coefficient, which sets the factor.
 double quadrature_error(const CouplingRule& rule, std::span<const double> values) {
   const int count = static_cast<int>(values.size());
   if (count < 4) return 0;
@@ -67,7 +67,7 @@ double quadrature_error(const CouplingRule& rule, std::span<const double> values
   const double last = std::max(sizes[count - 1], sizes[count - 2]);
   const double before = std::max(sizes[count - 3], sizes[count - 4]);
   if (last == 0) return 0;
-  return last / 4 * std::pow(std::min(1.0, 2 * last / before), count / 2.0 + 1) *
+  return last / 2 * std::pow(std::min(1.0, 2 * last / before), count / 2.0 + 1) *
          std::min(1.0, 10 * last / std::ranges::max(sizes));
 }
 
