@@ -111,11 +111,6 @@ def _without_continuation(point: Point, direction: str) -> tuple[Numbers, Number
     return mean_and_error(pools)
 
 
-def _finest(point: Point) -> Point:
-    """The times that all steps share are too few for a continuation."""
-    return point.steps[-1] if point.takes_limit else point
-
-
 def _first_half(point: Point, series: Series) -> tuple[Series, Continuation]:
     """The second half repeats it."""
     count, beta = (len(series.tau) + 1) // 2, float(series.tau[-1])
@@ -131,7 +126,7 @@ def _frequencies(points: Sequence[Point], direction: str) -> Array:
     """An even grid that holds nearly all the weight of a first fit."""
     highest = 0.0
     for point in points:
-        for series in _Channels.of(currents(_finest(point), direction)).series[:2]:
+        for series in _Channels.of(currents(point.finest_step, direction)).series[:2]:
             problem = _first_half(point, series)[1]
             found = problem.fit(np.zeros(1), None)
             reached = np.cumsum(found.weights * problem.kernel.factor(found.grid) + 1e-300)
@@ -197,7 +192,8 @@ def _conductivity(
     if not means[0] > 0:
         raise BadInput(f"{point.name}: nothing carries a current along {direction}")
     _warn_of_missing_weight(point, means[1], errors[1])
-    measured = currents(_finest(point), direction)
+    # The times that all steps share are too few for a continuation.
+    measured = currents(point.finest_step, direction)
     channels = _Channels.of(measured)
     each = [_continued(point, own, omega, resamples, method) for own in channels.series]
     coefficients = channels.coefficients(*(own.sigma for own in each))

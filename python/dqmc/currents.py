@@ -7,6 +7,7 @@ from typing import Any
 import numpy as np
 
 from .arrays import Array
+from .bands import OPERATOR_KEYS
 from .errors import BadInput
 from .point import Point
 from .resampling import Pool, joint
@@ -50,11 +51,7 @@ def _beyond_group_current(point: Point) -> str | None:
     """Why `current_q_tau`, which is of the hoppings alone, does not do."""
     config, lattice = point.files[0].config, point.files[0].lattice
     model, first = config["model"], point.orbital_names()[0]
-    for key, operator in (
-        ("fields", "operator"),
-        ("interactions", "square"),
-        ("phonons", "operator"),
-    ):
+    for key, operator in OPERATOR_KEYS.items():
         if any(_moves_particles(entry[operator], first) for entry in model.get(key, [])):
             return f"model.{key} carries a current too"
     if model["type"] == "ssh" or "terms" in model or config["lattice"].get("fitted"):

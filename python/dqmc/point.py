@@ -96,6 +96,14 @@ class Point:
         return steps
 
     @property
+    def finest_step(self) -> "Point":
+        """Of a limit: the shortest dτ, at the whole θ. Any other run is its own."""
+        if not self.files[0].has("steps"):
+            return self
+        times = {step: step.files[0].config["time"] for step in self.steps}
+        return min(times, key=lambda step: (times[step]["dtau"], -times[step].get("theta", 0)))
+
+    @property
     def flavours(self) -> int:
         model = self.files[0].config["model"]
         return int(model.get("flavors", 1 if model["type"] == "t_v" else 2))

@@ -46,17 +46,9 @@ def _labelled(values: Numbers, leading: dict[str, Any], lattice: dict[str, Array
     return xr.DataArray(shaped, leading | axes, [*leading, *axes])
 
 
-def _finest(point: Point) -> Point:
-    """Of a limit: the shortest dτ, at the whole θ."""
-    if not point.files[0].has("steps"):
-        return point
-    times = {step: step.files[0].config["time"] for step in point.steps}
-    return min(times, key=lambda step: (times[step]["dtau"], -times[step].get("theta", 0)))
-
-
 def snapshots(point: Point) -> Snapshots:
     parts = []
-    for number, file in enumerate(_finest(point).files):
+    for number, file in enumerate(point.finest_step.files):
         if not file.has("snapshots"):
             raise BadInput(f"{file.name}: has no snapshots; run it with measure.snapshots: true")
         *columns, measurements = file.read(*(f"snapshots/{name}" for name in DATASETS))
