@@ -39,6 +39,8 @@ enum class Purpose : std::uint8_t {
   kRedrawnLine = 26,
   kSnapshot = 27,
   kSnapshotTime = 28,
+  kSpinTest = 29,
+  kClusterBond = 30,
 };
 
 struct RandomBits {

@@ -50,6 +50,7 @@ void read_sections(const Value& root, Config& config) {
 OperatorBook read_physics(const Value& root, Config& config) {
   read_model(root.at("model"), config);
   read_lattice(root.at("lattice"), root.at("model"), config);
+  read_bosons(root.or_empty("bosons"), config);
   OperatorBook book(root.or_empty("operators"), config);
   read_model_terms(root.at("model"), book, config);
   read_time(root.at("time"), config);

@@ -18,6 +18,7 @@ constexpr std::size_t kLongestFormula = 1000;
 constexpr std::size_t kMostParameters = 1000;
 
 constexpr std::array kKeysWithFormulas{"lattice",
+                                       "bosons",
                                        "operators",
                                        "model",
                                        "time",

@@ -82,11 +82,12 @@ std::vector<Key> all_keys() {
   using enum Change;
   return {
       {"parameters", kPhysics, by_section(typed("object null")), "",
-       "names for numbers, which formulas in `lattice`, `operators`, `model` and `time` can use"},
+       "names for numbers, which formulas in `lattice`, `bosons`, `operators`, `model` and `time` "
+       "can use"},
 
       {"lattice.type", kPhysics,
-       by_section(one_of(
-           {"chain", "square", "bilayer", "cubic", "triangular", "honeycomb", "kagome", "custom"})),
+       by_section(one_of({"chain", "square", "bilayer", "cubic", "triangular", "honeycomb",
+                          "kagome", "lieb", "custom"})),
        "", "a built-in lattice, or `custom` for a unit cell of your own"},
       {"lattice.size", kPhysics, by_section(typed("integer string array")), "",
        "the cells along all directions, or along each"},
@@ -115,6 +116,10 @@ std::vector<Key> all_keys() {
       {"lattice.plaquettes", kPhysics, by_section(typed("array object")), "",
        "a bond table: the loops of sites that have a magnetic energy"},
 
+      {"bosons", kCoupling, by_section(typed("object null")), "",
+       "[Ising spins and scalars](bosons.md) by name, each as `{type: ising, field}` or `{type: "
+       "scalar, mass}`"},
+
       {"operators", kPhysics, by_section(typed("object null")), "",
        "[operators](operators.md) by name, as formulas or lists of terms, for the model and the "
        "measurements"},
@@ -130,7 +135,7 @@ std::vector<Key> all_keys() {
        with_formulas(integer(at(&Config::couplings, &ModelOptions::flavors), 1, 1000)),
        "2, and 1 for `t_v`", "up to 1,000; even for `u1_gauge`", has_stored_flavors},
       {"model.U", kCoupling, energy(&ModelOptions::u), "",
-       "on every orbital that has none of its own; 0 if `V`, `interactions` or a phonon is given"},
+       "on every orbital that has none of its own; 0 if any other interaction is given"},
       {"model.mu", kCoupling, energy(&ModelOptions::mu), "0", "the chemical potential",
        [](const Key&, const Config& config) {
          return !config.couplings.density && !config.couplings.ground_state;
@@ -153,15 +158,24 @@ std::vector<Key> all_keys() {
       {"model.potential", kCoupling, by_section(typed("array object string number")), "",
        "an energy on each site: a list, a file, or a formula of `x`, `y` and `z`"},
       {"model.disorder", kCoupling, by_section(typed("object")), "",
-       "`{W, seed}`: random energies between ±W/2"},
+       "`{W, t, U, seed}`: random energies between ±W/2, and the same widths for a factor of each "
+       "hopping, round 1, and for U"},
       {"model.fields", kCoupling, list_of_terms(), "", "a list of `{operator, strength, cells}`"},
       {"model.interactions", kCoupling, list_of_terms(), "",
-       "a list of `{square, strength, shift}`"},
+       "a list of `{square, strength, shift, cells}`"},
       {"model.phonons", kCoupling, list_of_terms(), "",
        "a list of `{operator, shift, omega, g}`; see [phonons.md](phonons.md)"},
+      {"model.terms", kCoupling, list_of_terms(), "",
+       "a list of formulas, or of `{term, cells}`, which are added to H"},
+      {"model.long_range", kCoupling, by_section(typed("string number")), "",
+       "[an interaction between all sites](bosons.md#long-range-interactions), as a formula of "
+       "their distance `r`"},
+      {"model.flux", kCoupling, by_section(typed("number string array")), "0",
+       "the flux quanta of a uniform magnetic field, or a list for the flavours"},
       {"model.particles", kCoupling, by_section(typed("integer string array")), "half filling",
-       "of a [ground state](ground_states.md), which has no `mu` or `density`: their total, or a "
-       "list for the flavours"},
+       "of a [ground state](ground_states.md), or beside β of [the canonical "
+       "ensemble](bosons.md#the-canonical-ensemble), "
+       "in place of `mu` and `density`: their total, or a list for the flavours"},
       {"model.trial", kCoupling, list_of_terms(), "`auto`",
        "the one-body operator whose lowest levels are [its trial "
        "state](ground_states.md#the-trial-state)"},

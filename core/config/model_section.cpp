@@ -65,6 +65,15 @@ void read_model(const Value& section, Config& config) {
     if (section.find("mu") != nullptr) value->fail("give either mu or density, not both");
     model.density = value->number(0.001, model.flavors - 0.001);
   }
+  if (const Value& flux = section.or_empty("flux"); !flux.is_empty()) {
+    if (flux.is_list() && std::ssize(flux.items()) != model.flavors)
+      flux.fail(fmt::format("a list has one number for each flavour, so {} and not {}",
+                            model.flavors, flux.items().size()));
+    for (const Value& item : flux.is_list() ? flux.items() : std::vector{flux})
+      model.flux.push_back(item.number(-kLargestEnergy, kLargestEnergy));
+    if (std::ranges::min(model.flux) == std::ranges::max(model.flux))
+      model.flux.resize(model.flux.front() != 0 ? 1 : 0);
+  }
   for (const TypeKey& coupling : type.couplings)
     model.own.emplace(coupling.key, read_coupling(section, coupling));
 }

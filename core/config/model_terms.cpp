@@ -17,8 +17,12 @@ constexpr std::size_t kMostModelTerms = 256;
 constexpr int kMostSitesWithTerms = 65536;
 
 Disorder read_disorder(const Value& section) {
-  section.allow_keys({"W", "seed"});
-  Disorder disorder{section.at("W").number(0, kLargestEnergy)};
+  section.allow_keys({"W", "t", "U", "seed"});
+  const auto width = [&](const char* key) {
+    return section.find(key) != nullptr ? section.at(key).number(0, kLargestEnergy) : 0;
+  };
+  if (section.find("t") == nullptr && section.find("U") == nullptr) std::ignore = section.at("W");
+  Disorder disorder{width("W"), width("t"), width("U")};
   if (const Value* seed = section.find("seed"))
     disorder.seed = seed->wide_integer(0, std::numeric_limits<std::int64_t>::max());
   return disorder;
@@ -75,6 +79,34 @@ std::vector<ModelTerm> read_terms(const Value& list, const std::vector<std::stri
   return terms;
 }
 
+// A formula, or one with its cells.
+void read_formula_term(const Value& entry, OperatorBook& book, Config& config) {
+  const bool has_cells =
+      entry.is_map() && (entry.find("term") != nullptr || entry.find("cells") != nullptr);
+  if (has_cells) entry.allow_keys({"term", "cells"});
+  const Value& formula = has_cells ? entry.at("term") : entry;
+  ModelTerm term{book.term_of_model(formula), 1};
+  if (term.op.added_fermions() != 0)
+    formula.fail("changes the number of fermions, which the Hamiltonian must keep");
+  const OperatorDefinition coupled{.range = term.op.range, .with_bosons = term.op.with_bosons};
+  if (term.op.degree() > 4 || coupled.degree() > 2)
+    formula.fail(fmt::format(
+        "has a product of {} fermion operators; the limit is four, or two beside bosons",
+        coupled.degree() > 2 ? coupled.degree() : term.op.degree()));
+  if (book.tells_many_flavors_apart(coupled))
+    formula.fail("with more than two flavours, bosons must couple to them all alike");
+  const UserOperator op = expand(config.lattice, term.op);
+  if (op.cells_with_it == 0)
+    formula.fail("crosses an open edge in every cell; use a larger lattice.size");
+  book.require_gauge_invariance(formula, term.op);
+  if (has_cells && entry.find("cells") != nullptr)
+    term.cells = read_cells(entry.at("cells"), op, config.lattice);
+  if (!coupled.with_bosons.empty())
+    config.couplings.boson_terms.push_back({coupled, 1, 0, term.cells});
+  term.op.with_bosons.clear();
+  config.couplings.terms.push_back(std::move(term));
+}
+
 // Each entry is an operator, a single term, an entry as in `fields`, or the word for K.
 void read_trial(const Value& list, OperatorBook& book, const Lattice& lattice,
                 GroundStateOptions& options) {
@@ -104,6 +136,18 @@ void read_particles(const Value& value, int flavors, int sites, GroundStateOptio
   for (const Value& item : value.items()) options.of_flavor.push_back(item.integer(0, sites));
 }
 
+void read_canonical(const Value& section, Config& config) {
+  const Value& value = section.or_empty("particles");
+  if (value.is_empty() || value.is("auto")) return;
+  for (const char* key : {"mu", "density"}) {
+    if (const Value* other = section.find(key))
+      other->fail("cannot stand beside model.particles, which fixes the number of particles");
+  }
+  GroundStateOptions numbers;
+  read_particles(value, config.couplings.flavors, config.lattice.ndim, numbers);
+  config.couplings.canonical = numbers.total ? std::vector{*numbers.total} : numbers.of_flavor;
+}
+
 }  // namespace
 
 // A cell of a chain or a table may be a plain number.
@@ -122,8 +166,9 @@ int read_cell_number(const Value& value, const Lattice& lattice) {
 }
 
 bool names_interaction(const Value& section) {
-  return std::ranges::any_of(std::array{"U", "V", "interactions", "phonons", "g"},
-                             [&](const char* key) { return section.find(key) != nullptr; });
+  return std::ranges::any_of(
+      std::array{"U", "V", "interactions", "phonons", "g", "terms", "long_range"},
+      [&](const char* key) { return section.find(key) != nullptr; });
 }
 
 void read_model_terms(const Value& section, OperatorBook& book, Config& config) {
@@ -135,23 +180,29 @@ void read_model_terms(const Value& section, OperatorBook& book, Config& config) 
     model.disorder = read_disorder(value);
   model.fields = read_terms(section.or_empty("fields"), {"operator", "strength", "cells"}, book,
                             config.lattice);
-  model.interactions = read_terms(section.or_empty("interactions"), {"square", "strength", "shift"},
-                                  book, config.lattice);
+  model.interactions = read_terms(section.or_empty("interactions"),
+                                  {"square", "strength", "shift", "cells"}, book, config.lattice);
   model.phonons = read_terms(section.or_empty("phonons"), {"operator", "g", "shift", "omega"}, book,
                              config.lattice);
+  if (const Value& list = section.or_empty("terms"); !list.is_empty()) {
+    for (const Value& entry : limited(list, list.is_list() ? list.items() : std::vector{list}))
+      read_formula_term(entry, book, config);
+  }
+  read_long_range(section.or_empty("long_range"), config);
   if (config.lattice.ndim > kMostSitesWithTerms &&
-      (model.v != 0 || !model.fields.empty() || !model.interactions.empty() || model.has_phonons()))
-    section.fail(fmt::format(
-        "with V, fields, interactions or phonons the limit is {} sites, and the lattice has {}",
-        kMostSitesWithTerms, config.lattice.ndim));
+      (model.v != 0 || !model.fields.empty() || !model.interactions.empty() ||
+       model.has_phonons() || !model.terms.empty()))
+    section.fail(
+        fmt::format("with V, fields, interactions, terms or phonons the limit is {} sites, and the "
+                    "lattice has {}",
+                    kMostSitesWithTerms, config.lattice.ndim));
 }
 
 void read_ground_state(const Value& section, OperatorBook& book, Config& config) {
   if (config.time.is_thermal()) {
-    for (const char* key : {"particles", "trial"}) {
-      if (const Value* value = section.find(key))
-        value->fail("belongs to a ground state, which needs time.theta in place of beta");
-    }
+    if (const Value* value = section.find("trial"))
+      value->fail("belongs to a ground state, which needs time.theta in place of beta");
+    read_canonical(section, config);
     return;
   }
   for (const char* key : {"mu", "density"}) {

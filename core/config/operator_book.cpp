@@ -45,8 +45,9 @@ const OperatorDefinition& OperatorBook::define(const Value& entry) {
 // A single word is a name, unless only formulas know it.
 bool OperatorBook::is_written_out(const Value& item) const {
   if (item.is_list() || item.is_map()) return true;
+  const bool is_boson = std::ranges::count(config_.couplings.bosons, item.text(), &Boson::name) > 0;
   return !is_name(item.text()) ||
-         (is_word_of_formulas(item.text()) && find(item.text()) == nullptr);
+         ((is_word_of_formulas(item.text()) || is_boson) && find(item.text()) == nullptr);
 }
 
 const OperatorDefinition* OperatorBook::find(const std::string& name) const {
@@ -61,8 +62,14 @@ OperatorDefinition OperatorBook::definition_of(const Value& item) {
   return *named;
 }
 
+OperatorDefinition OperatorBook::term_of_model(const Value& item) {
+  return item.is_list() || item.is_map() ? read_definition(item) : read_formula(item, true);
+}
+
 OperatorDefinition OperatorBook::one_body_operator(const Value& item) {
   OperatorDefinition definition = definition_of(item);
+  if (!definition.with_bosons.empty())
+    item.fail("must be an operator of the fermions alone; bosons couple through model.terms");
   if (definition.added_fermions() != 0)
     item.fail(fmt::format(
         "{}, so it is not Hermitian; such an operator can only be measured",
@@ -79,14 +86,14 @@ OperatorDefinition OperatorBook::one_body_operator(const Value& item) {
 
 bool OperatorBook::tells_many_flavors_apart(const OperatorDefinition& definition) const {
   return config_.couplings.flavors > 2 &&
-         std::ranges::any_of(definition.products, [](const LadderProduct& own) {
+         std::ranges::any_of(definition.all_products(), [](const LadderProduct& own) {
            return !own.ladders.empty() && own.ladders.front().flavor != kEachFlavor;
          });
 }
 
 void OperatorBook::require_gauge_invariance(const Value& item,
                                             const OperatorDefinition& definition) const {
-  if (!config_.fermions().layers.has_gauge_field()) return;
+  if (!config_.model.fermions || !config_.fermions().layers.has_gauge_field()) return;
   const NormalForm form(definition.products, 1);
   if (!OperatorDefinition{form.wrapped(cells_of(config_.lattice)).products(1)}.is_gauge_invariant())
     item.fail(fmt::format(
@@ -117,13 +124,15 @@ void OperatorBook::refuse_unknown(const Value& item,
                         suggestion(word, names), fmt::join(names, ", ")));
 }
 
-OperatorDefinition OperatorBook::read_formula(const Value& value) {
+OperatorDefinition OperatorBook::read_formula(const Value& value, bool may_be_number) {
   const Crystal crystal = cells_of(config_.lattice);
   FormulaScope scope{crystal,
                      config_.couplings.flavors,
                      *value.parameters(),
                      {},
-                     [&](const std::string& name) -> auto& { return define(section_.at(name)); }};
+                     [&](const std::string& name) -> auto& { return define(section_.at(name)); },
+                     config_.couplings.bosons,
+                     may_be_number};
   for (const Value& entry : section_.entries()) scope.operator_names.push_back(entry.name());
   try {
     OperatorDefinition definition = read_operator_formula(value.text(), scope);

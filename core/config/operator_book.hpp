@@ -21,6 +21,8 @@ class OperatorBook {
   [[nodiscard]] const OperatorDefinition* find(const std::string& name) const;
   // Of a name, a formula or a list of terms.
   [[nodiscard]] OperatorDefinition definition_of(const Value& item);
+  // The same, which may be a mere number.
+  [[nodiscard]] OperatorDefinition term_of_model(const Value& item);
   // The same, which must be Hermitian and one-body.
   OperatorDefinition one_body_operator(const Value& item);
   [[nodiscard]] bool tells_many_flavors_apart(const OperatorDefinition& definition) const;
@@ -35,7 +37,7 @@ class OperatorBook {
   [[nodiscard]] bool is_written_out(const Value& item) const;
   const OperatorDefinition& define(const Value& entry);
   OperatorDefinition read_definition(const Value& value);
-  OperatorDefinition read_formula(const Value& value);
+  OperatorDefinition read_formula(const Value& value, bool may_be_number = false);
   [[nodiscard]] OperatorTerm read_term(const Value& entry) const;
   void read_flavors(const Value& entry, OperatorTerm& term) const;
   // Without the keys that have their default.

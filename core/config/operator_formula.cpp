@@ -10,7 +10,7 @@
 #include "core/config/lattice_section.hpp"
 #include "core/config/words.hpp"
 #include "core/config/yaml_text.hpp"
-#include "core/measure/normal_form.hpp"
+#include "core/measure/mixed_form.hpp"
 #include "core/measure/operator.hpp"
 
 namespace dqmc {
@@ -18,6 +18,7 @@ namespace {
 
 constexpr std::array<std::string_view, 8> kOwnWords{"c", "cd", "n", "Sx", "Sy", "Sz", "I", "dag"};
 constexpr int kMostLadders = 12;
+constexpr int kMostBosonsInProduct = 24;
 constexpr double kMostProducts = 4096;
 // Of the terms of two factors, over a whole formula. It bounds the time that one takes.
 constexpr double kMostPairsOfTerms = 1 << 17;
@@ -26,12 +27,12 @@ constexpr int kFarthestStep = 1000;
 
 // The value of a part of a formula.
 struct Part {
-  NormalForm form;
+  MixedForm form;
   std::optional<CellRange> range;  // empty for a number; it need not hold the operator's own cell
 
-  static Part of(Complex number) { return {NormalForm({number, {}})}; }
+  static Part of(Complex number) { return {MixedForm(NormalForm({number, {}}))}; }
   [[nodiscard]] Complex number() const {
-    return form.terms().empty() ? Complex{} : form.terms().begin()->second;
+    return form.parts().empty() ? Complex{} : form.parts().begin()->second.terms().begin()->second;
   }
   void join(const std::optional<CellRange>& other) {
     if (!range) range = other;
@@ -58,18 +59,24 @@ class FormulaReader {
     const Part whole = sum();
     if (at_.is_at(")") || at_.is_at("]")) at_.fail("this bracket closes none");
     if (!at_.is_at_end()) at_.fail("expected + - * / or ^ here");
-    OperatorDefinition definition{whole.form.products(scope_.flavors),
-                                  whole.range.value_or(CellRange{}),
-                                  yaml_text::quoted(at_.written()), at_.written(), uses_};
-    for (auto& [coefficient, ladders] : definition.products) {
-      coefficient = without_rounding(coefficient);
+    OperatorDefinition definition = whole.form.definition(scope_.flavors);
+    definition.range = whole.range.value_or(CellRange{});
+    definition.formula = at_.written();
+    definition.text = yaml_text::quoted(definition.formula);
+    definition.uses = uses_;
+    const auto round = [](std::vector<LadderProduct>& products) {
+      for (LadderProduct& own : products) own.coefficient = without_rounding(own.coefficient);
+    };
+    round(definition.products);
+    for (BosonPart& part : definition.with_bosons) round(part.products);
+    for (const auto& [coefficient, ladders] : definition.all_products()) {
       if (const int added = added_fermions(ladders); added != definition.added_fermions())
         throw BadFormula(
             fmt::format("all its terms must change the number of fermions alike, but one adds {} "
                         "and another {}",
                         definition.added_fermions(), added));
     }
-    if (definition.degree() == 0)
+    if (definition.degree() == 0 && definition.with_bosons.empty() && !scope_.may_be_number)
       throw BadFormula("this formula is a mere number, with no fermion operator left in it");
     return definition;
   }
@@ -152,7 +159,7 @@ class FormulaReader {
                              dimensions == 1 ? "" : "s",
                              std::string("1, 0, 0").substr(0, 3 * dimensions - 2)));
     }
-    spend(static_cast<double>(part.form.terms().size()), place);
+    spend(static_cast<double>(part.form.products()), place);
     CellRange range = *part.range;
     for (Offset* corner : {&range.lowest, &range.highest})
       std::ranges::transform(*corner, step, corner->begin(), std::plus());
@@ -170,9 +177,14 @@ class FormulaReader {
     if (name.empty()) at_.fail("expected an operator, a number or a bracket here");
     const bool is_operator = std::ranges::count(scope_.operator_names, name) > 0;
     const bool is_parameter = scope_.parameters.values().contains(name);
-    if ((is_operator ? 1 : 0) + (is_parameter ? 1 : 0) + (is_word_of_formulas(name) ? 1 : 0) > 1)
+    const auto boson = std::ranges::find(scope_.bosons, name, &Boson::name);
+    const bool is_boson = boson != scope_.bosons.end();
+    if (std::ranges::count(
+            std::array{is_operator, is_parameter, is_boson, is_word_of_formulas(name)}, true) > 1)
       at_.fail(fmt::format("'{0}' has two meanings here; rename {1}.{0}", name,
-                           is_parameter ? "parameters" : "operators"),
+                           is_parameter  ? "parameters"
+                           : is_operator ? "operators"
+                                         : "bosons"),
                place);
     if (is_operator) return named(name);
     if (is_parameter) {
@@ -181,6 +193,10 @@ class FormulaReader {
       return checked(value, place);
     }
     at_.write(name);
+    if (is_boson) {
+      const CellBoson own{static_cast<int>(boson - scope_.bosons.begin()), {}, boson->is_spin};
+      return {MixedForm(NormalForm({{1, 0}, {}}), {own}), CellRange{}};
+    }
     if (name == "I") return Part::of({0, 1});
     if (name == "dag") {
       const Part inner = bracket();
@@ -191,6 +207,7 @@ class FormulaReader {
     if (is_function(name)) return function_of(name, place);
     std::vector<std::string_view> known = scope_.operator_names;
     known.insert(known.end(), kOwnWords.begin(), kOwnWords.end());
+    for (const Boson& own : scope_.bosons) known.push_back(own.name);
     for (const auto& parameter : scope_.parameters.values()) known.push_back(parameter.first);
     at_.fail(fmt::format("there is no operator or parameter '{:.60}'{}", name,
                          suggestion(name.substr(0, 60), known)),
@@ -218,12 +235,11 @@ class FormulaReader {
     const OperatorDefinition& other = scope_.find_operator(name);
     uses_.insert(name);
     uses_.insert(other.uses.begin(), other.uses.end());
-    spend(static_cast<double>(other.products.size()), at_.place());
-    const NormalForm form(other.products, scope_.flavors);
+    spend(static_cast<double>(other.all_products().size()), at_.place());
     at_.write("(");
-    other.formula.empty() ? write_out(form) : at_.write(other.formula);
+    other.formula.empty() ? write_out({other.products, scope_.flavors}) : at_.write(other.formula);
     at_.write(")");
-    return {form.wrapped(scope_.crystal),
+    return {MixedForm(other, scope_.flavors).wrapped(scope_.crystal),
             other.formula.empty() ? range_of_ladders(other.products) : other.range};
   }
 
@@ -262,7 +278,7 @@ class FormulaReader {
         products.push_back(
             {0.5 * pauli.at.at(k / 2).at(k % 2), {ladder(true, k / 2), ladder(false, k % 2)}});
     }
-    return {NormalForm(products, scope_.flavors), CellRange{}};
+    return {MixedForm(NormalForm(products, scope_.flavors)), CellRange{}};
   }
 
   // The orbital, and the flavour if one is named.
@@ -300,8 +316,12 @@ class FormulaReader {
         return std::exchange(own.creates, false) && std::ranges::count(left.first, own) > 0;
       });
     };
-    for (const auto& left : a.form.terms()) {
-      for (const auto& right : b.form.terms()) spend(std::exp2(shared(left, right)), place);
+    for (const auto& [bosons, first] : a.form.parts()) {
+      for (const auto& [others, second] : b.form.parts()) {
+        for (const auto& left : first.terms()) {
+          for (const auto& right : second.terms()) spend(std::exp2(shared(left, right)), place);
+        }
+      }
     }
     a.form = a.form * b.form;
     a.join(b.range);
@@ -316,15 +336,19 @@ class FormulaReader {
                place);
   }
 
-  void require_size(const NormalForm& form, std::size_t place) const {
-    if (static_cast<double>(form.terms().size()) > kMostProducts)
+  void require_size(const MixedForm& form, std::size_t place) const {
+    if (static_cast<double>(form.products()) > kMostProducts)
       at_.fail(fmt::format("multiplied out, it passes the limit of {} products", kMostProducts),
                place);
-    for (const auto& [ladders, coefficient] : form.terms()) {
-      if (std::ssize(ladders) > kMostLadders)
-        at_.fail(fmt::format("a product may have at most {} fermion operators", kMostLadders),
-                 place);
-      std::ignore = checked(magnitude(coefficient), place);
+    for (const auto& [bosons, fermions] : form.parts()) {
+      if (std::ssize(bosons) > kMostBosonsInProduct)
+        at_.fail(fmt::format("a product may have at most {} bosons", kMostBosonsInProduct), place);
+      for (const auto& [ladders, coefficient] : fermions.terms()) {
+        if (std::ssize(ladders) > kMostLadders)
+          at_.fail(fmt::format("a product may have at most {} fermion operators", kMostLadders),
+                   place);
+        std::ignore = checked(magnitude(coefficient), place);
+      }
     }
   }
 

@@ -3,6 +3,7 @@
 
 #include "core/config/formulas.hpp"
 #include "core/measure/cell_operator.hpp"
+#include "core/models/boson.hpp"
 
 namespace dqmc {
 
@@ -13,6 +14,8 @@ struct FormulaScope {
   const Parameters& parameters;
   std::vector<std::string_view> operator_names;
   std::function<const OperatorDefinition&(const std::string&)> find_operator;
+  std::span<const Boson> bosons;
+  bool may_be_number = false;  // as a term of H may, where a scan takes its coefficient to 0
 };
 
 // Whether the language gives this word a meaning.

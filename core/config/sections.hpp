@@ -14,6 +14,8 @@ std::string types_that(const std::function<bool(const ModelType&)>& qualifies);
 void require_taken(const Value& value, std::string_view key, const Config& config);
 
 void read_model(const Value& section, Config& config);
+void read_bosons(const Value& section, Config& config);
+void read_long_range(const Value& value, Config& config);
 void read_potential(const Value& value, Config& config);
 int read_cell_number(const Value& value, const Lattice& lattice);
 // The keys of `model` that need the lattice.

@@ -35,13 +35,18 @@ using yaml_text::text;
 // Those that add nothing are left out, as in the files from before they existed.
 Settings term_settings(const Config& config) {
   const ModelOptions& model = config.couplings;
-  const auto field = [&](const ModelTerm& own) {
-    return fmt::format("{{operator: {}, strength: {}{}}}", own.op.text, own.strength,
-                       own.cells ? ", cells: " + yaml_text::cells(config.lattice, *own.cells) : "");
+  const auto cells = [&](const ModelTerm& own) {
+    return own.cells ? ", cells: " + yaml_text::cells(config.lattice, *own.cells) : "";
   };
-  const auto square = [](const ModelTerm& own) {
-    return fmt::format("{{square: {}, shift: {}, strength: {}}}", own.op.text, own.shift,
-                       own.strength);
+  const auto field = [&](const ModelTerm& own) {
+    return fmt::format("{{operator: {}, strength: {}{}}}", own.op.text, own.strength, cells(own));
+  };
+  const auto square = [&](const ModelTerm& own) {
+    return fmt::format("{{square: {}, shift: {}, strength: {}{}}}", own.op.text, own.shift,
+                       own.strength, cells(own));
+  };
+  const auto formula = [&](const ModelTerm& own) {
+    return own.cells ? fmt::format("{{term: {}{}}}", own.op.text, cells(own)) : own.op.text;
   };
   const auto phonon = [](const ModelTerm& own) {
     return fmt::format("{{operator: {}, shift: {}, omega: {}, g: {}}}", own.op.text, own.shift,
@@ -52,10 +57,22 @@ Settings term_settings(const Config& config) {
   if (model.disorder)
     settings.insert(settings.end(), {{"model.disorder.W", text(model.disorder->width)},
                                      {"model.disorder.seed", text(model.disorder->seed)}});
+  if (model.disorder && model.disorder->of_hoppings != 0)
+    settings.emplace_back("model.disorder.t", text(model.disorder->of_hoppings));
+  if (model.disorder && model.disorder->of_u != 0)
+    settings.emplace_back("model.disorder.U", text(model.disorder->of_u));
   if (!model.fields.empty()) settings.emplace_back("model.fields", list(model.fields, field));
   if (!model.interactions.empty())
     settings.emplace_back("model.interactions", list(model.interactions, square));
   if (!model.phonons.empty()) settings.emplace_back("model.phonons", list(model.phonons, phonon));
+  if (!model.terms.empty()) settings.emplace_back("model.terms", list(model.terms, formula));
+  if (model.long_range) settings.emplace_back("model.long_range", model.long_range->text);
+  if (!model.flux.empty())
+    settings.emplace_back("model.flux",
+                          model.flux.size() == 1 ? text(model.flux[0]) : list(model.flux));
+  if (const std::vector<int>& numbers = model.canonical; !numbers.empty())
+    settings.emplace_back("model.particles",
+                          numbers.size() == 1 ? text(numbers[0]) : list(numbers));
   if (!model.ground_state) return settings;
   const auto& [total, of_flavor, trial, has_hoppings, chosen] = *model.ground_state;
   if (total || !of_flavor.empty())
@@ -154,6 +171,11 @@ std::string value_in(const Settings& settings, const std::string& key) {
 
 Settings physics_of(const Config& config) {
   Settings settings = lattice_settings(config);
+  for (const auto& [name, is_spin, field, mass] : config.couplings.bosons) {
+    const std::string path = "bosons." + key_text(name);
+    settings.emplace_back(path + ".type", is_spin ? "ising" : "scalar");
+    settings.emplace_back(path + (is_spin ? ".field" : ".mass"), text(is_spin ? field : mass));
+  }
   std::ranges::copy(model_settings(config), std::back_inserter(settings));
   std::ranges::copy(time_settings(config.time, config.limits), std::back_inserter(settings));
   return settings;

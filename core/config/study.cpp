@@ -35,6 +35,10 @@ std::string identity_of(const Config& config, const std::set<std::string>& keys)
                                                          {"model.fields", "none"},
                                                          {"model.interactions", "none"},
                                                          {"model.phonons", "none"},
+                                                         {"model.terms", "none"},
+                                                         {"model.flux", "0"},
+                                                         {"model.disorder.t", "0"},
+                                                         {"model.disorder.U", "0"},
                                                          {"time.dtau", "auto"},
                                                          {"sampler.symmetry", "true"},
                                                          {"sampler.decouple_U", "auto"},
@@ -84,8 +88,8 @@ Json scan_formulas(const Value& typed, const Parameters& parameters,
         formulas["parameters." + name] = typed.at("parameters").at(name).json();
     }
   };
-  for (const std::string section : {"lattice", "model", "time"}) {
-    for (const Value& entry : typed.at(section).entries()) {
+  for (const std::string section : {"lattice", "bosons", "model", "time"}) {
+    for (const Value& entry : typed.or_empty(section).entries()) {
       const std::string key = section + "." + entry.name();
       if (reaches(entry)) add_formula(key, entry);
       // A term of the model may name an operator that a scanned parameter reaches.
@@ -148,7 +152,8 @@ Json typed_definitions(const Value& typed, const Parameters& parameters,
 
 void check_key(const Value& list, const std::vector<std::string>& overrides) {
   const std::string& key = list.name();
-  if (std::ranges::count(key, '.') != (key.starts_with("model.disorder.") ? 2 : 1) ||
+  if (std::ranges::count(key, '.') !=
+          (key.starts_with("model.disorder.") || key.starts_with("bosons.") ? 2 : 1) ||
       key.starts_with("scan.") || key.starts_with("output.")) {
     list.fail("expected a key such as model.U, with a list of values");
   }

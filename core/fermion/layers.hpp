@@ -37,7 +37,8 @@ struct Layers {
   std::vector<FieldLayer> of_fields{1};
   bool splits_fields = false;  // whether some of them do not commute
   int matrices = 1;            // that are computed for each walker
-  int oscillators = 0;         // their modes
+  int oscillators = 0;         // their modes, with those of all other bosons
+  bool turns_phases = false;   // whether a continuous field enters the phase of a diagonal
 
   [[nodiscard]] bool has_gauge_field() const { return on_bonds && oscillators == 0; }
 };

@@ -15,14 +15,22 @@ int added_fermions(const LadderString& ladders) {
                           std::ssize(ladders));
 }
 
+std::vector<LadderProduct> OperatorDefinition::all_products() const {
+  std::vector<LadderProduct> all = products;
+  for (const BosonPart& part : with_bosons)
+    all.insert(all.end(), part.products.begin(), part.products.end());
+  return all;
+}
+
 int OperatorDefinition::degree() const {
   std::size_t most = 0;
-  for (const LadderProduct& product : products) most = std::max(most, product.ladders.size());
+  for (const LadderProduct& product : all_products()) most = std::max(most, product.ladders.size());
   return static_cast<int>(most);
 }
 
 int OperatorDefinition::added_fermions() const {
-  return products.empty() ? 0 : dqmc::added_fermions(products.front().ladders);
+  const auto& first = products.empty() && !with_bosons.empty() ? with_bosons[0].products : products;
+  return first.empty() ? 0 : dqmc::added_fermions(first.front().ladders);
 }
 
 double OperatorDefinition::constant() const {
@@ -32,7 +40,7 @@ double OperatorDefinition::constant() const {
 }
 
 bool OperatorDefinition::is_gauge_invariant() const {
-  return std::ranges::all_of(products, [](const LadderProduct& product) {
+  return std::ranges::all_of(all_products(), [](const LadderProduct& product) {
     std::map<std::pair<int, Offset>, int> added;
     for (const CellLadder& own : product.ladders)
       added[{own.orbital, own.offset}] += own.creates ? 1 : -1;

@@ -3,7 +3,7 @@
 #include <algorithm>
 #include <tuple>
 
-#include "core/measure/normal_form.hpp"
+#include "core/measure/mixed_form.hpp"
 
 namespace dqmc {
 namespace {
@@ -67,6 +67,15 @@ Ladder ladder_of(const std::shared_ptr<const Crystal>& crystal, Box box,
           make_stencil(static_cast<int>(ends.size()), tap)};
 }
 
+// Among the links, the bosons come first, each with one for every cell.
+Multiplier multiplier_of(const std::shared_ptr<const Crystal>& crystal, CellBoson boson) {
+  const auto tap = [=](int, int cell) {
+    const auto image = crystal->reach(cell, boson.offset);
+    return Tap{boson.number * crystal->grid.cells() + (image ? image->cell : cell), {1, 0}};
+  };
+  return {make_stencil(1, tap), true};
+}
+
 }  // namespace
 
 Crystal cells_of(const Lattice& lattice) {
@@ -106,7 +115,9 @@ OperatorDefinition sum_of_terms(const Lattice& lattice, const std::vector<Operat
 }
 
 bool is_hermitian(const Lattice& lattice, int flavors, const OperatorDefinition& definition) {
-  return NormalForm(definition.products, flavors).wrapped(cells_of(lattice)).is_hermitian();
+  const MixedForm form = MixedForm(definition, flavors).wrapped(cells_of(lattice));
+  return std::ranges::all_of(form.parts(),
+                             [](const auto& own) { return own.second.is_hermitian(); });
 }
 
 // Products of two ladders with the same first one become one term, whose second is their sum. A
@@ -141,10 +152,17 @@ UserOperator expand(const Lattice& lattice, const OperatorDefinition& definition
   for (const auto& [key, ends] : seconds)
     op.terms.push_back(
         {{1, 0}, {single(key.first), ladder_of(crystal, box, {ends.begin(), ends.end()})}});
+  for (const auto& [bosons, of_fermions] : definition.with_bosons) {
+    Term factor{{1, 0}};
+    for (const CellBoson& boson : bosons)
+      factor.multipliers.push_back(multiplier_of(crystal, boson));
+    op = op + Operator{op.anchors, {factor}} * expand(lattice, {of_fermions, definition.range}).op;
+  }
   const bool has_real_edges =
       std::ranges::all_of(crystal->boundaries, [](Boundary own) { return own.phase().im == 0; });
   const auto lacks = [&](double Complex::* part) {
-    return has_real_edges && std::ranges::all_of(products, [&](const LadderProduct& own) {
+    return has_real_edges &&
+           std::ranges::all_of(definition.all_products(), [&](const LadderProduct& own) {
              return own.coefficient.*part == 0;
            });
   };

@@ -9,6 +9,7 @@
 #include <set>
 
 #include "core/base/error.hpp"
+#include "core/models/boson_system.hpp"
 
 namespace dqmc {
 namespace {
@@ -178,7 +179,7 @@ std::pair<DiscreteField, std::vector<ContinuousField>> set_up_fermions(Decouplin
       dtau * std::ranges::max(slice.layers.hoppings, {}, &Lattice::hopping_bound).hopping_bound();
 
   if (symmetry.mirror) drop_mirrored(slice, *symmetry.mirror);
-  std::vector<ContinuousField> continuous = take_out_oscillators(slice);
+  std::vector<ContinuousField> continuous = take_out_oscillators(slice, fermions.time);
   slice.layers.matrices = slice.layout.matrices;
   slice.layers.exact_hopping = fermions.layers.exact_hopping;
   fermions.layers = std::move(slice.layers);
@@ -206,6 +207,8 @@ std::vector<std::string> explain(const Decoupling& decoupling, const Hamiltonian
   if (!hamiltonian.oscillators.empty())
     lines.push_back(fmt::format("{}: {} modes, moved by HMC with exact forces", hamiltonian.quanta,
                                 hamiltonian.oscillators.size()));
+  if (hamiltonian.bosons)
+    std::ranges::copy(hamiltonian.bosons->explanation, std::back_inserter(lines));
   if (lines.empty()) lines.emplace_back("decoupling: nothing interacts, so there is no field");
   const auto& layers = decoupling.slice.layers.of_fields;
   if (const auto count = std::ranges::count(layers, true, &FieldLayer::has_field); count > 1)

@@ -3,6 +3,7 @@
 #include <algorithm>
 
 #include "core/measure/user_operator.hpp"
+#include "core/models/boson_system.hpp"
 #include "core/models/cell_fields.hpp"
 #include "core/models/free_part.hpp"
 #include "core/models/operators.hpp"
@@ -61,6 +62,7 @@ std::vector<Operator> energy_operators(const SharedFermions& fermions,
     parts.push_back(square_operator(fermions->lattice, square));
   for (const PhononFamily& family : phonon_families(fermions->lattice, options))
     parts.push_back(phonon_energy(family));
+  std::ranges::move(boson_energies(fermions->lattice, options), std::back_inserter(parts));
   return parts;
 }
 

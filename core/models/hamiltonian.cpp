@@ -6,34 +6,13 @@
 #include "core/base/error.hpp"
 #include "core/base/random.hpp"
 #include "core/measure/user_operator.hpp"
+#include "core/models/boson_system.hpp"
 #include "core/models/cell_fields.hpp"
 #include "core/models/ground_state.hpp"
 #include "core/models/phonons.hpp"
 
 namespace dqmc {
 namespace {
-
-// A constant in it is left out.
-OneBody in_cell(const Operator& whole, int cell, int sites, int tracked) {
-  OneBody op;
-  for (const Term& term : whole.terms) {
-    if (term.ladders.empty()) continue;
-    const Ladder& created = term.ladders[0];
-    const Ladder& destroyed = term.ladders[1];
-    const Tap row = created.stencil->tap(0, cell);
-    for (int k = 0; k < destroyed.stencil->width; ++k) {
-      const Tap column = destroyed.stencil->tap(k, cell);
-      for (int each = 0; each < (created.flavor == kEachFlavor ? tracked : 1); ++each) {
-        const auto mode = [&](const Ladder& ladder, Tap tap) {
-          return (ladder.flavor == kEachFlavor ? each : ladder.flavor) * sites + tap.site;
-        };
-        op.push_back(
-            {mode(created, row), mode(destroyed, column), conj(row.amplitude) * column.amplitude});
-      }
-    }
-  }
-  return merged(std::move(op));
-}
 
 // Calls visit(O_R) for each cell that has the term.
 void for_cells(const Hamiltonian& hamiltonian, const ModelTerm& term,
@@ -49,10 +28,12 @@ void for_cells(const Hamiltonian& hamiltonian, const ModelTerm& term,
 }
 
 bool any_element(const Hamiltonian& hamiltonian, const std::function<bool(const Element&)>& holds) {
+  const auto in_square = [&](const Square& square) {
+    return std::ranges::any_of(square.op, holds);
+  };
   return std::ranges::any_of(hamiltonian.fields, holds) ||
-         std::ranges::any_of(hamiltonian.squares, [&](const Square& square) {
-           return std::ranges::any_of(square.op, holds);
-         });
+         std::ranges::any_of(hamiltonian.squares, in_square) ||
+         std::ranges::any_of(hamiltonian.driven, in_square);
 }
 
 // ⟨c†_m c_n⟩ in a Gaussian state, for the modes m and n.
@@ -83,6 +64,13 @@ std::pair<Complex, double> energy_in(const Hamiltonian& hamiltonian, const Corre
     }
     energy += strength * square;
     size += magnitude(strength * square);
+  }
+  // Each has a field of its own, except that of the densities, which keeps every symmetry.
+  for (const Square& own : hamiltonian.driven) {
+    const Complex term =
+        (own.source == Square::kOfLongRange ? 0 : std::sin(1.0 + own.oscillator)) * mean(own.op);
+    energy += term;
+    size += magnitude(term);
   }
   return {energy, size};
 }
@@ -122,13 +110,34 @@ void add_phonons(Hamiltonian& hamiltonian, const ModelOptions& options) {
       if (op.empty()) throw Refusal("model.phonons", "the terms of an operator cancel");
       const double centre = -2 * g / omega * (hamiltonian.middle_of(op) - shift);
       hamiltonian.oscillators.push_back({omega, number, centre, slopes_of(op, g, kinetic)});
-      hamiltonian.squares.push_back(
-          {std::move(op), shift, -g * g / omega, Square::kOfOscillators, mode_at[anchor], g});
+      hamiltonian.squares.push_back({std::move(op), shift, -g * g / omega, Square::kOfOscillators,
+                                     static_cast<int>(hamiltonian.oscillators.size()) - 1, g});
     }
   }
 }
 
 }  // namespace
+
+OneBody in_cell(const Operator& whole, int cell, int sites, int tracked) {
+  OneBody op;
+  for (const Term& term : whole.terms) {
+    if (term.ladders.empty()) continue;
+    const Ladder& created = term.ladders[0];
+    const Ladder& destroyed = term.ladders[1];
+    const Tap row = created.stencil->tap(0, cell);
+    for (int k = 0; k < destroyed.stencil->width; ++k) {
+      const Tap column = destroyed.stencil->tap(k, cell);
+      for (int each = 0; each < (created.flavor == kEachFlavor ? tracked : 1); ++each) {
+        const auto mode = [&](const Ladder& ladder, Tap tap) {
+          return (ladder.flavor == kEachFlavor ? each : ladder.flavor) * sites + tap.site;
+        };
+        op.push_back(
+            {mode(created, row), mode(destroyed, column), conj(row.amplitude) * column.amplitude});
+      }
+    }
+  }
+  return merged(std::move(op));
+}
 
 double Hamiltonian::middle_of(const OneBody& op) const {
   double trace = 0;
@@ -183,14 +192,13 @@ Hamiltonian::Hamiltonian(const Lattice& given, const ModelOptions& options)
     : lattice(given), flavors(options.flavors), v(options.v) {
   const int sites = lattice.ndim;
   const int orbitals = lattice.crystal ? lattice.crystal->orbitals() : sites;
-  for (const std::vector<double>& values :
-       {options.potential,
-        options.disorder ? options.disorder->values(sites) : std::vector<double>{}}) {
-    for (int i = 0; i < std::ssize(values); ++i) {
-      lattice.energy[i] += values[i];
-      is_homogeneous = is_homogeneous && std::abs(values[i] - values[i % orbitals]) < 1e-12;
-    }
+  const std::vector<double>& potential = options.potential;
+  for (int i = 0; i < std::ssize(potential); ++i) {
+    lattice.energy[i] += potential[i];
+    is_homogeneous = is_homogeneous && std::abs(potential[i] - potential[i % orbitals]) < 1e-12;
   }
+  if (options.disorder && options.disorder->apply(lattice) && sites > orbitals)
+    is_homogeneous = false;
   for (int i = 0; i < sites && options.h != 0; ++i)
     fields.insert(fields.end(),
                   {{i, i, {-options.h / 2, 0}}, {sites + i, sites + i, {options.h / 2, 0}}});
@@ -204,11 +212,12 @@ Hamiltonian::Hamiltonian(const Lattice& given, const ModelOptions& options)
     });
   }
   add_phonons(*this, options);
+  add_bosons(*this, options);
   if (options.ground_state) projected = projected_from(*this, *options.ground_state);
 }
 
 bool Hamiltonian::is_plain() const {
-  return flavors == 2 && v == 0 && fields.empty() && squares.empty() &&
+  return flavors == 2 && v == 0 && fields.empty() && squares.empty() && !bosons &&
          lattice.spin_hopping.empty() && !mixes_flavors();
 }
 
@@ -270,7 +279,7 @@ bool Hamiltonian::has_spin_symmetry() const {
 }
 
 std::vector<PointOperation> Hamiltonian::point_group() const {
-  if (!lattice.crystal || !is_homogeneous) return {};
+  if (!lattice.crystal || !is_homogeneous || (bosons && !bosons->kinds.empty())) return {};
   const int sites = lattice.ndim;
   const std::vector<int> signs = lattice.staggered_signs();
   const auto energy_after = [&](const std::function<int(int)>& moved) {
@@ -322,6 +331,8 @@ bool Hamiltonian::has_complex_terms() const {
     return std::ranges::any_of(op, [&](const Element& own) { return own.value.*part != 0; });
   };
   return has(fields, &Complex::im) ||
+         std::ranges::any_of(driven,
+                             [&](const Square& own) { return has(own.op, &Complex::im); }) ||
          (projected && projected->is_given && has(projected->trial, &Complex::im)) ||
          std::ranges::any_of(squares, [&](const Square& square) {
            return has(square.op, &Complex::im) &&
@@ -339,6 +350,7 @@ std::vector<double> Hamiltonian::further_couplings() const {
     for (const Element& own : square.op)
       sums[own.row % lattice.ndim] += 2 * std::abs(square.strength) * abs2(own.value) / tracked();
   }
+  for (int i = 0; bosons && i < lattice.ndim; ++i) sums[i] += bosons->couplings_at[i];
   return sums;
 }
 

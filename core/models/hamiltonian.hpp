@@ -9,6 +9,8 @@
 
 namespace dqmc {
 
+struct BosonSystem;
+
 // A mode is flavour · ndim + site. A OneBody is written for the tracked flavours: both of two, and
 // of any other number one that stands for all, until a decoupling tells them apart.
 
@@ -21,7 +23,12 @@ struct Square {
   int source;           // the number of its entry in model.interactions, or one of these
   int oscillator = -1;  // its mode
   double g = 0;
+  bool is_phase = false;   // whether the mode enters as i g X
+  double range = 0;        // of the mode's typical values, unless it is a phonon
+  std::vector<int> spins;  // that the mode is a product of
 
+  static constexpr int kOfBosons = -102;
+  static constexpr int kOfLongRange = -101;
   static constexpr int kOfOscillators = -3;
   static constexpr int kOfU = -2;
   static constexpr int kOfV = -1;
@@ -70,11 +77,18 @@ struct Hamiltonian {
   OneBody fields;  // h is among them
   std::vector<Square> squares;
   std::vector<OscillatorMode> oscillators;  // without their sources
-  std::string quanta;                       // of those, as a config and messages call them
+  // Operators that a function of the bosons, or the field of model.long_range, multiplies. Each has
+  // a strength of 0, and a number of its own as its oscillator.
+  std::vector<Square> driven;
+  std::shared_ptr<const BosonSystem> bosons;  // null without any such field
+  std::vector<double> u_of_long_range;  // on each site, what that field takes over; empty for 0
+  std::string quanta;                   // of those, as a config and messages call them
   bool is_homogeneous = true;
   std::optional<Projected> projected;
 };
 
+// An expanded one-body operator in one cell. A constant in it is left out.
+OneBody in_cell(const Operator& whole, int cell, int sites, int tracked);
 // The sum of the terms over their cells.
 OneBody sum_of(const Hamiltonian& hamiltonian, const std::vector<ModelTerm>& terms);
 // With the elements of each place added up, and none that is 0.

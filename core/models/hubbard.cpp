@@ -132,10 +132,14 @@ Model make_hubbard(const ModelInput& input) {
 
 ModelType hubbard_type() {
   return {.name = "hubbard",
-          .keys = {"model.t", "model.t2", "model.U", "model.mu", "model.density", "model.kinetic",
-                   "model.t_perp", "model.flavors", "model.V", "model.h", "model.potential",
-                   "model.disorder", "model.fields", "model.interactions", "model.phonons",
-                   "model.particles", "model.trial", "lattice.amplitudes", "sampler.alpha"},
+          .keys = {"model.t",         "model.t2",           "model.U",
+                   "model.mu",        "model.density",      "model.kinetic",
+                   "model.t_perp",    "model.flavors",      "model.V",
+                   "model.h",         "model.potential",    "model.disorder",
+                   "model.fields",    "model.interactions", "model.phonons",
+                   "model.terms",     "model.long_range",   "model.flux",
+                   "model.particles", "model.trial",        "lattice.amplitudes",
+                   "sampler.alpha"},
           .samplers = {kLocal, kExactHmc, kHmc},
           .groups = {"green", "spin", "density", "pair", "current", "phonon"},
           .time_displaced = false,

@@ -9,14 +9,6 @@
 
 namespace dqmc {
 
-std::vector<double> Disorder::values(int sites) const {
-  const RandomStream random{static_cast<std::uint64_t>(seed), 0};
-  std::vector<double> result(sites);
-  for (int i = 0; i < sites; ++i)
-    result[i] = width * (random.uniform(Purpose::kDisorder, 0, i).first - 0.5);
-  return result;
-}
-
 bool ModelOptions::has_phonons() const {
   return !phonons.empty() || type->phonons != OwnPhonons::kNone;
 }

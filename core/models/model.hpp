@@ -6,6 +6,8 @@
 
 #include "core/lattice/point_group.hpp"
 #include "core/measure/companion.hpp"
+#include "core/models/boson.hpp"
+#include "core/models/disorder.hpp"
 #include "core/sampler/sampler.hpp"
 
 namespace dqmc {
@@ -23,14 +25,6 @@ struct ModelTerm {
 };
 
 constexpr double kSlowestPhonon = 1e-6;
-
-struct Disorder {
-  double width = 0;
-  std::int64_t seed = 1;
-
-  // Uniform in ±width/2.
-  [[nodiscard]] std::vector<double> values(int sites) const;
-};
 
 // What a run's search put in place of the usual trial state: the lowest levels of this operator,
 // which is written for every flavour.
@@ -75,6 +69,14 @@ struct ModelOptions {
   std::vector<ModelTerm> fields;
   std::vector<ModelTerm> interactions;
   std::vector<ModelTerm> phonons;
+  // The products of model.terms without bosons, with the text of the whole, and those with bosons.
+  std::vector<ModelTerm> terms;
+  std::vector<ModelTerm> boson_terms;
+  std::vector<Boson> bosons;  // the scalars first
+  std::optional<LongRange> long_range;
+  std::vector<double> flux;  // empty, or for all flavours, or for each
+  // At a temperature: their total, or a number for each flavour. Empty for the grand ensemble.
+  std::vector<int> canonical;
   std::optional<GroundStateOptions> ground_state;
   std::map<std::string, double> own;  // the type's couplings; a flag is 0 or 1
 

@@ -36,9 +36,10 @@ RoughState::RoughState(const Hamiltonian& hamiltonian, double beta, double mu,
       }
     };
     add(hamiltonian.fields, 1, 0);
-    for (const auto& [op, shift, strength, source, oscillator, g] : squares)
-      add(op, 2 * strength * (mean(op, tracked) - shift),
-          2 * std::abs(strength) * flavors_ * static_cast<double>(op.size()) / tracked);
+    for (const Square& square : squares)
+      add(square.op, 2 * square.strength * (mean(square.op, tracked) - square.shift),
+          2 * std::abs(square.strength) * flavors_ * static_cast<double>(square.op.size()) /
+              tracked);
     // Each site takes the step that cannot overshoot, whatever its neighbours do.
     double excess = -density.value_or(0) / flavors_;
     double steepest = 0;

@@ -329,7 +329,7 @@ Slice make_slice(const Hamiltonian& hamiltonian, const Squares& squares, TimeGri
   return SliceMaker(hamiltonian, squares, time, state).make();
 }
 
-std::vector<ContinuousField> take_out_oscillators(Slice& slice) {
+std::vector<ContinuousField> take_out_oscillators(Slice& slice, TimeGrid /*time*/) {
   // An exact force is far smoother than that of pseudofermions.
   constexpr double kRoughness = 0.02;
   if (slice.oscillators.empty()) return {};

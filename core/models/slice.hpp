@@ -38,6 +38,7 @@ struct Slice {
   // mode of each vertex, or −1.
   std::vector<OscillatorMode> oscillators;
   std::vector<int> mode_of_vertex;
+  std::shared_ptr<const BosonSystem> bosons;
   std::string quanta;  // as in Hamiltonian
   std::vector<Link> links;
   std::map<int, FieldSummary> summaries;
@@ -66,7 +67,7 @@ Slice make_slice(const Hamiltonian& hamiltonian, const Squares& squares, TimeGri
                  const RoughState* state);
 
 // Turns the vertices that stand for oscillators into a field of their own, if there are any.
-std::vector<ContinuousField> take_out_oscillators(Slice& slice);
+std::vector<ContinuousField> take_out_oscillators(Slice& slice, TimeGrid time);
 
 // Whether single flips hardly ever turn the moment of a site with this |U| and this sum of |t|.
 bool is_stiff(double coupling, double hopping);

@@ -22,6 +22,8 @@ std::vector<double> remaining_u(const Hamiltonian& hamiltonian, ChannelOfV chann
     for (const int site : {lattice.l_bonds[b].i, lattice.l_bonds[b].j})
       u[site] += channel == ChannelOfV::kSum ? -hamiltonian.v : hamiltonian.v;
   }
+  for (std::size_t i = 0; i < hamiltonian.u_of_long_range.size(); ++i)
+    u[i] -= hamiltonian.u_of_long_range[i];
   // So that U = zV leaves nothing.
   for (double& own : u)
     own = hamiltonian.flavors > 1 && std::abs(own) > 1e-13 * std::abs(hamiltonian.v) ? own : 0;
@@ -33,9 +35,9 @@ void add_u(const Hamiltonian& hamiltonian, ChannelOfU channel, const std::vector
            Squares& squares) {
   const int sites = hamiltonian.lattice.ndim;
   // The field needs a place even where nothing interacts, and the plain model has one on each site.
-  const bool keeps_zeros =
-      hamiltonian.is_plain() || (hamiltonian.neighbour_bonds().empty() &&
-                                 hamiltonian.squares.empty() && std::ranges::count(u, 0) == sites);
+  const bool keeps_zeros = hamiltonian.is_plain() ||
+                           (hamiltonian.neighbour_bonds().empty() && hamiltonian.squares.empty() &&
+                            hamiltonian.driven.empty() && std::ranges::count(u, 0) == sites);
   for (int i = 0; i < sites; ++i) {
     if (u[i] == 0 && !keeps_zeros) continue;
     if (u[i] == 0 || !takes_spin(channel, u[i])) {
@@ -93,10 +95,12 @@ Squares squares_of(const Hamiltonian& hamiltonian, Channels channels, bool track
   }
   add_u(hamiltonian, channels.of_u, u, squares);
   add_v(hamiltonian, channels.of_v, squares);
-  for (Square square : hamiltonian.squares) {
-    square.op =
-        replicated(square.op, hamiltonian.lattice.ndim, squares.tracked / hamiltonian.tracked());
-    squares.list.push_back(std::move(square));
+  for (const std::vector<Square>* list : {&hamiltonian.squares, &hamiltonian.driven}) {
+    for (Square square : *list) {
+      square.op =
+          replicated(square.op, hamiltonian.lattice.ndim, squares.tracked / hamiltonian.tracked());
+      squares.list.push_back(std::move(square));
+    }
   }
   return squares;
 }
