@@ -72,6 +72,9 @@ struct ModelOptions {
   // The products of model.terms without bosons, with the text of the whole, and those with bosons.
   std::vector<ModelTerm> terms;
   std::vector<ModelTerm> boson_terms;
+  // No keys: what writing H as squares has added to each site's U and energy. Empty for nothing.
+  std::vector<double> added_u;
+  std::vector<double> added_energy;
   std::vector<Boson> bosons;  // the scalars first
   std::optional<LongRange> long_range;
   std::vector<double> flux;  // empty, or for all flavours, or for each

@@ -15,11 +15,26 @@ enum class MoveWeight : std::uint8_t { kDeterminant, kPseudofermion };
 enum class ChannelOfU : std::uint8_t { kReal, kSpin, kDensity };
 // n_i + n_j, n_i − n_j, or for one flavour c†_i c_j + h.c.
 enum class ChannelOfV : std::uint8_t { kSum, kDifference, kBond };
+// What the exchange between two sites is written with: the squares of hoppings c†_i c_j, those of
+// c†_i σ^z c_j, those of any hoppings, or products of spins. The last is for local moments.
+enum class ChannelOfExchange : std::uint8_t { kSinglet, kAxial, kHoppings, kSpins, kMoments };
+// Which of the fields that a product of two operators gets are imaginary.
+enum class ChannelOfProducts : std::uint8_t { kReal, kImaginaryDensity, kImaginarySpin };
+
+// How the two-body part of H is written as squares.
+struct Rewriting {
+  std::optional<bool> of_all;  // or else V and model.interactions keep the squares as given
+  std::optional<ChannelOfExchange> of_exchange;
+  std::optional<ChannelOfProducts> of_products;
+
+  friend bool operator==(const Rewriting&, const Rewriting&) = default;
+};
 
 struct DecouplingOptions {
   std::optional<ChannelOfU> of_u;
   std::optional<ChannelOfV> of_v;
   bool uses_symmetry = true;  // to leave out the flavours that follow from others
+  Rewriting rewriting;
 
   friend bool operator==(const DecouplingOptions&, const DecouplingOptions&) = default;
 };
