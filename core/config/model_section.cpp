@@ -70,7 +70,7 @@ void read_model(const Value& section, Config& config) {
       flux.fail(fmt::format("a list has one number for each flavour, so {} and not {}",
                             model.flavors, flux.items().size()));
     for (const Value& item : flux.is_list() ? flux.items() : std::vector{flux})
-      model.flux.push_back(item.number(-kLargestEnergy, kLargestEnergy));
+      model.flux.push_back(item.number(-kMostSites, kMostSites));
     if (std::ranges::min(model.flux) == std::ranges::max(model.flux))
       model.flux.resize(model.flux.front() != 0 ? 1 : 0);
   }

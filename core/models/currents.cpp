@@ -109,7 +109,8 @@ Currents::Currents(const Lattice& lattice, const Crystal& crystal, const ModelOp
         NormalForm(square.op.products, options.flavors) - plain_number(square.shift);
     energy_ += Complex{square.strength, 0} * shifted * shifted;
   }
-  energy_ = from_first_ladder(energy_);
+  // In a magnetic field, a shift would change the phases of hops.
+  if (options.flux.empty()) energy_ = from_first_ladder(energy_);
 }
 
 double Currents::position(const LadderString& ladders, int axis) const {

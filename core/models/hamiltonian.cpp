@@ -199,6 +199,8 @@ Hamiltonian::Hamiltonian(const Lattice& given, const ModelOptions& options)
   }
   if (options.disorder && options.disorder->apply(lattice) && sites > orbitals)
     is_homogeneous = false;
+  // The loops round a torus enclose a flux that depends on their place.
+  if (!options.flux.empty()) is_homogeneous = false;
   for (int i = 0; i < sites && options.h != 0; ++i)
     fields.insert(fields.end(),
                   {{i, i, {-options.h / 2, 0}}, {sites + i, sites + i, {options.h / 2, 0}}});

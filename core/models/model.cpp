@@ -26,6 +26,7 @@ bool ModelOptions::interacts_on_bonds() const {
 void ModelOptions::scale_interactions(double factor) {
   u *= factor;
   v *= factor;
+  if (disorder) disorder->of_u *= factor;
   for (ModelTerm& square : interactions) square.strength *= factor;
   for (ModelTerm& phonon : phonons) phonon.strength *= std::sqrt(factor);
   if (type->phonons != OwnPhonons::kNone) own.at("g") *= std::sqrt(factor);

@@ -64,7 +64,7 @@ std::optional<std::string> SolvedFields::obstacle() const {
       own.squares.size() > own.oscillators.size() || !own.lattice.spin_hopping.empty())
     return fmt::format(
         "hmc takes two flavours with U, site energies and phonons, and no V, h, fields, "
-        "interactions or hoppings with spin; use {}",
+        "interactions, or hoppings or a flux that depend on the spin; use {}",
         other);
   if (const char* cause = obstacle_of_sign())
     return fmt::format("hmc needs a positive weight, and {}; use {}", cause, other);

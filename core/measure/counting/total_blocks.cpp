@@ -20,26 +20,27 @@ using SparseMatrix = std::map<std::pair<int, int>, Complex>;
 std::pair<double, SparseMatrix> matrix_of(const Fermions& fermions, const TotalOptions& total) {
   const Lattice& lattice = fermions.lattice;
   const Crystal crystal = cells_of(lattice);
-  const auto exists = expand(lattice, total.op).exists;
+  const UserOperator expanded = expand(lattice, total.op);
   double constant = 0;
   SparseMatrix matrix;
   for (const int cell : total.cells.value_or(consecutive(0, crystal.grid.cells()))) {
-    if (!exists(cell)) continue;
+    if (!expanded.exists(cell)) continue;
     const auto [x, y, z] = crystal.grid.coordinates(cell);
     const double weight = std::cos(2 * kPi * dot(total.wave, {1.0 * x, 1.0 * y, 1.0 * z}));
     constant += weight * total.op.constant();
-    for (const auto& [coefficient, ladders] : total.op.products) {
-      if (ladders.empty()) continue;
-      const auto to = crystal.reach(cell, ladders[0].offset).value_or(Crystal::Image{});
-      const auto from = crystal.reach(cell, ladders[1].offset).value_or(Crystal::Image{});
-      const bool is_summed = ladders[0].flavor == kEachFlavor;
-      for (int flavor = 0; flavor < (is_summed ? fermions.flavors() : 1); ++flavor) {
-        const auto mode = [&](const CellLadder& own, int there) {
-          return (is_summed ? flavor : own.flavor) * lattice.ndim + there * crystal.orbitals() +
-                 own.orbital;
-        };
-        matrix[{mode(ladders[0], to.cell), mode(ladders[1], from.cell)}] +=
-            weight * (coefficient * conj(to.phase) * from.phase);
+    for (const Term& term : expanded.op.terms) {
+      if (term.ladders.empty()) continue;
+      const Tap to = term.ladders[0].stencil->tap(0, cell);
+      const bool is_summed = term.ladders[0].flavor == kEachFlavor;
+      for (int k = 0; k < term.ladders[1].stencil->width; ++k) {
+        const Tap from = term.ladders[1].stencil->tap(k, cell);
+        for (int flavor = 0; flavor < (is_summed ? fermions.flavors() : 1); ++flavor) {
+          const auto mode = [&](const Ladder& own, Tap tap) {
+            return (is_summed ? flavor : own.flavor) * lattice.ndim + tap.site;
+          };
+          matrix[{mode(term.ladders[0], to), mode(term.ladders[1], from)}] +=
+              weight * (conj(to.amplitude) * from.amplitude);
+        }
       }
     }
   }
