@@ -4,7 +4,7 @@ operators: {n: [{}]}
 model: {type: t_v, V: 2}
 time: {ltrot: 10}
 measure: {groups: [density], operators: [n]}
-run: {walkers: 16, warmup: 50, sweeps: 250}
+run: {target_error: {density_af: 0.5%}}
 scan:
   lattice.size: [4, 6, 8, 10]
   time.beta: [0.8, 0.9, 1.0, 1.1, 1.2, 1.3]

@@ -3,7 +3,7 @@ lattice: {type: square}
 model: {type: hubbard, U: -5, density: 0.5}
 time: {dtau: 0.1}
 measure: {time_displaced: true, groups: [current, pair]}
-run: {walkers: 128, warmup: 300, sweeps: 60}
+run: {target_error: {superfluid_stiffness: 0.006}}
 scan:
   lattice.size: [8, 12]
   time.beta: [5, 6, 7, 8]

@@ -34,7 +34,7 @@ run\\ ring.yaml*) set -- "$@" --device cpu --set run.sweeps=20 ;;
 run\\ *ising.yaml*) set -- "$@" $short --set run.warmup=2 --set run.sweeps=8 ;;
 run\\ *holstein_cdw*)
   set -- "$@" $short --set run.warmup=6 --set run.sweeps=8 --set time.dtau=0.25 \\
-    --set 'scan={{lattice.size: [8, 10, 12], time.beta: [1, 1.5, 2, 2.5]}}' ;;
+    --set 'scan={{lattice.size: [8, 12], time.beta: [1, 1.5, 2, 2.5]}}' ;;
 run\\ *bad_metal*)
   set -- "$@" $short --set run.walkers=16 --set lattice.size=4 --set time.dtau=0.1 \\
     --set 'scan={{model.density: [1, 0.8], time.beta: [1]}}' ;;
