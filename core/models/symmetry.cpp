@@ -2,6 +2,7 @@
 
 #include <algorithm>
 #include <cmath>
+#include <map>
 
 #include "core/base/random.hpp"
 
@@ -30,6 +31,65 @@ bool agree(const ModeVector& a, const ModeVector& b) {
     size = std::max(size, magnitude(a[k]));
   }
   return difference <= 1e-12 * size;
+}
+
+// Signs of which some products are known.
+class SignGraph {
+ public:
+  explicit SignGraph(std::size_t size) : neighbours_(size) {}
+
+  // So that `value` is `image` times both signs, if it is ± that.
+  void relate(int i, int j, Complex image, Complex value) {
+    if (abs2(image) == 0) return;
+    const int product = real_dot(image, value) > 0 ? 1 : -1;
+    neighbours_[i].emplace_back(j, product);
+    neighbours_[j].emplace_back(i, product);
+  }
+
+  // The only ones that can fit, with +1 at the start of each connected part.
+  [[nodiscard]] std::vector<int> signs() const {
+    std::vector<int> signs(neighbours_.size());
+    for (int root = 0; root < std::ssize(signs); ++root) {
+      for (std::vector<std::pair<int, int>> pending{{root, 1}}; !pending.empty();) {
+        const auto [node, sign] = pending.back();
+        pending.pop_back();
+        if (signs[node] != 0) continue;
+        signs[node] = sign;
+        for (const auto& [other, product] : neighbours_[node])
+          pending.emplace_back(other, sign * product);
+      }
+    }
+    return signs;
+  }
+
+ private:
+  std::vector<std::vector<std::pair<int, int>>> neighbours_;
+};
+
+// The τ of each site for which i σ_y τ K can commute with the slice. That takes each element of an
+// exponent to the one with both spins turned, so the first exponent to have either has both.
+std::vector<int> signs_of_reversal(const Slice& slice) {
+  const int sites = slice.layout.matrices * slice.layout.modes / 2;
+  std::map<std::pair<int, int>, Complex> firsts;
+  for (const auto& [modes, is_imaginary, values] : slice.links) {
+    const Complex unit = is_imaginary ? Complex{0, 1} : Complex{1, 0};
+    for (int first = 0; const Complex value : values) {
+      if (abs2(value) > 0) {
+        firsts.try_emplace({first + modes.i, first + modes.j}, unit * value);
+        firsts.try_emplace({first + modes.j, first + modes.i}, unit * conj(value));
+      }
+      first += slice.layout.modes;
+    }
+  }
+  SignGraph graph(sites);
+  const auto turned = [&](int mode) { return (mode + sites) % (2 * sites); };
+  for (const auto& [modes, value] : firsts) {
+    const auto [row, column] = modes;
+    if (const auto other = firsts.find({turned(row), turned(column)}); other != firsts.end())
+      graph.relate(row % sites, column % sites,
+                   row / sites == column / sites ? conj(value) : -conj(value), other->second);
+  }
+  return graph.signs();
 }
 
 // Less its mean level, which changes no orbital.
@@ -79,45 +139,37 @@ class RandomSlice {
     });
   }
 
-  // Whether it commutes with i σ_y and conjugation.
+  // Whether it commutes with i σ_y, conjugation and some sign on each site.
   [[nodiscard]] bool has_time_reversal() const {
-    const auto reversed = [](const ModeVector& in) {
-      const std::size_t sites = in.size() / 2;
+    if (!slice_.mixes && slice_.layout.matrices != 2) return false;
+    const std::vector<int> signs = signs_of_reversal(slice_);
+    const auto& trial = slice_.trial;
+    if (!slice_.mixes)
+      return (!trial || trial->particles[0] == trial->particles[1]) &&
+             commutes(0, 1, false,
+                      [&](const ModeVector& in) { return with_signs(signs, conjugated(in)); });
+    const auto reversed = [&](const ModeVector& in) {
+      const std::size_t sites = signs.size();
       ModeVector out(in.size());
       for (std::size_t i = 0; i < sites; ++i) {
-        out[i] = conj(in[sites + i]);
-        out[sites + i] = -conj(in[i]);
+        out[i] = 1.0 * signs[i] * conj(in[sites + i]);
+        out[sites + i] = -1.0 * signs[i] * conj(in[i]);
       }
       return out;
     };
-    return (!slice_.trial || slice_.trial->particles[0] % 2 == 0) &&
-           commutes(0, 0, false, reversed);
+    return (!trial || trial->particles[0] % 2 == 0) && commutes(0, 0, false, reversed);
   }
 
   // The only ε that can fit: each link decides the product of the signs at its ends.
   [[nodiscard]] std::vector<int> signs_between(int a, int b, Mirror mirror) const {
-    std::vector<std::vector<std::pair<int, int>>> neighbours(probe_.size());
+    SignGraph graph(probe_.size());
     for (const auto& [modes, is_imaginary, values] : slice_.links) {
       const Complex image = mirror == Mirror::kParticleHole
                                 ? (is_imaginary ? values[a] : -values[a])
                                 : -conj(values[a]);
-      if (abs2(image) == 0) continue;
-      const int product = real_dot(image, values[b]) > 0 ? 1 : -1;
-      neighbours[modes.i].emplace_back(modes.j, product);
-      neighbours[modes.j].emplace_back(modes.i, product);
+      graph.relate(modes.i, modes.j, image, values[b]);
     }
-    std::vector<int> signs(probe_.size());
-    for (int root = 0; root < std::ssize(signs); ++root) {
-      for (std::vector<std::pair<int, int>> pending{{root, 1}}; !pending.empty();) {
-        const auto [mode, sign] = pending.back();
-        pending.pop_back();
-        if (signs[mode] != 0) continue;
-        signs[mode] = sign;
-        for (const auto& [other, product] : neighbours[mode])
-          pending.emplace_back(other, sign * product);
-      }
-    }
-    return signs;
+    return graph.signs();
   }
 
  private:
@@ -196,16 +248,11 @@ Protection protection_of(const Slice& slice, const RandomSlice& random, int matr
   const bool is_own_hole = random.relates(matrix, matrix, Mirror::kParticleHole);
   if (copies % 2 == 0 && (is_real || (is_own_hole && own_phases_vanish(slice, copies / 2.0))))
     return Protection::kEvenPower;
-  if (is_real && is_own_hole) return Protection::kSplitOrthogonal;
-  return slice.mixes && random.has_time_reversal() && own_phases_vanish(slice, 0)
-             ? Protection::kKramers
-             : Protection::kNone;
+  return is_real && is_own_hole ? Protection::kSplitOrthogonal : Protection::kNone;
 }
 
-}  // namespace
-
-Symmetry symmetry_of(const Slice& slice, double dtau, double mu) {
-  const RandomSlice random(slice, dtau, mu);
+// All that relates whole matrices to each other or to themselves.
+Symmetry symmetry_of_matrices(const Slice& slice, const RandomSlice& random) {
   const int matrices = slice.layout.matrices;
   Symmetry symmetry;
   for (const Mirror mirror :
@@ -229,6 +276,17 @@ Symmetry symmetry_of(const Slice& slice, double dtau, double mu) {
       symmetry.protection =
           protection_of(slice, random, matrix, slice.layout.copies * matrices / computed);
   }
+  return symmetry;
+}
+
+}  // namespace
+
+Symmetry symmetry_of(const Slice& slice, double dtau, double mu) {
+  const RandomSlice random(slice, dtau, mu);
+  Symmetry symmetry = symmetry_of_matrices(slice, random);
+  if (symmetry.protection == Protection::kNone && own_phases_vanish(slice, 0) &&
+      random.has_time_reversal())
+    symmetry.protection = Protection::kKramers;
   return symmetry;
 }
 

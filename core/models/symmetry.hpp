@@ -15,7 +15,7 @@ enum class Protection : std::uint8_t {
   kMirroredPair,     // the two flavours' determinants are conjugates
   kEvenPower,        // a real determinant, an even number of times
   kSplitOrthogonal,  // real, and its own image under the exchange of particles and holes
-  kKramers,          // time reversal pairs the eigenvalues
+  kKramers,          // time reversal, with some sign on each site, pairs the eigenvalues
 };
 
 struct Symmetry {
