@@ -35,6 +35,7 @@ const std::map<std::string, std::string>& python_commands() {
       {"matsubara", "Transform a function of tau to Matsubara frequencies"},
       {"self-energy", "Give the self-energy at Matsubara frequencies"},
       {"conductivity", "Give the conductivities of charge and heat, and the resistivity"},
+      {"hall", "Give the Hall conductivity, and estimates of the Hall coefficient"},
       {"snapshots", "Draw some of a run's snapshots, or print all"},
       {"fields", "List a run's saved fields, and draw one with its G"},
       {"gap", "Fit a gap to the decay in tau"},

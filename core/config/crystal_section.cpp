@@ -203,7 +203,7 @@ Complex without_rounding(Complex value) {
   return {std::abs(value.re) > noise ? value.re : 0, std::abs(value.im) > noise ? value.im : 0};
 }
 
-void read_crystal(const Value& section, Config& config) {
+void read_crystal(const Value& section, const Value& model, Config& config) {
   config.given.cell = read_cell(section, config);
   Crystal crystal{.cell = config.given.cell, .square = config.given.type == "square"};
   const Value& size = section.at("size");
@@ -223,6 +223,7 @@ void read_crystal(const Value& section, Config& config) {
     if (crystal.cell.alternating[axis] && side > 1 && side % 2 == 1 && crystal.wraps(axis))
       size.fail(fmt::format("sublattices cannot alternate round a periodic side of {}", side));
   }
+  apply_flux(model.or_empty("flux"), crystal, config.couplings);
   config.lattice = tile(crystal);
   if (config.lattice.bonds() == 0) size.fail("the lattice has no bonds at this size");
 }

@@ -59,11 +59,13 @@ void read_lattice(const Value& section, const Value& model, Config& config) {
   const Value* table_key =
       first_given(section, {"l_bonds", "ndim", "nfam", "lfam", "amplitudes", "plaquettes"});
   if (table_key == nullptr) {
-    read_crystal(section, config);
+    read_crystal(section, model, config);
   } else if (first_given(section, {"type", "size", "boundary", "vectors", "orbitals", "hoppings",
                                    "alternating", "fitted"}) != nullptr) {
     table_key->fail("give either type and size, or a bond table, not both");
   } else {
+    if (!config.couplings.flux.empty())
+      model.at("flux").fail("needs a generated lattice, since a bond table has no positions");
     read_table(section, config);
   }
   check_scales(model, config);

@@ -15,7 +15,9 @@ constexpr double kLargestEnergy = 1e3;
 
 void read_lattice(const Value& section, const Value& model, Config& config);
 
-void read_crystal(const Value& section, Config& config);
+void read_crystal(const Value& section, const Value& model, Config& config);
+// Gives the model's flux to a crystal that is whole but for that.
+void apply_flux(const Value& key, Crystal& crystal, const ModelOptions& model);
 // The key `hoppings` of a unit cell whose vectors and orbitals are read.
 void read_hoppings(const Value& value, const Config& config, UnitCell& cell);
 // Multiplies the entries by the model's parameters, and adds up those of one bond.

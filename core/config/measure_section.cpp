@@ -32,6 +32,9 @@ std::string missing_for(std::string_view group, const Config& config, bool time_
   }
   if (config.couplings.flavors == 1 && (group == "spin" || group == "pair"))
     return "more than one flavour";
+  if (const auto& crystal = lattice.crystal;
+      group == "pair" && crystal && crystal->flux_of(0) + crystal->flux_of(1) != 0)
+    return "a pair that feels no net model.flux, or else their sums are not gauge invariant";
   if (group == "phonon") return config.couplings.has_phonons() ? "" : "a model with phonons";
   if (group == "flux") return lattice.plaquettes() > 0 ? "" : "a lattice with plaquettes";
   const bool needs_x = group == "dimer" || group == "bond";

@@ -8,9 +8,17 @@
 #include "core/config/operator_formula.hpp"
 #include "core/config/words.hpp"
 #include "core/config/yaml_text.hpp"
-#include "core/measure/normal_form.hpp"
+#include "core/measure/magnetic_charge.hpp"
+#include "core/measure/magnetic_forms.hpp"
 
 namespace dqmc {
+namespace {
+
+std::string mention_of(const Value& item) {
+  return item.is_list() || item.is_map() ? "this operator" : item.text().substr(0, 60);
+}
+
+}  // namespace
 
 OperatorBook::OperatorBook(const Value& section, const Config& config)
     : config_(config), section_(section), cell_(config.given.cell) {
@@ -81,6 +89,7 @@ OperatorDefinition OperatorBook::one_body_operator(const Value& item) {
   if (!definition.formula.empty() &&
       !is_hermitian(config_.lattice, config_.couplings.flavors, definition))
     item.fail("is not Hermitian; a final + h.c. adds its conjugate");
+  require_invariance_in_flux(item, definition);
   return definition;
 }
 
@@ -91,15 +100,35 @@ bool OperatorBook::tells_many_flavors_apart(const OperatorDefinition& definition
          });
 }
 
+void OperatorBook::require_invariance_in_flux(const Value& item,
+                                              const OperatorDefinition& definition) const {
+  const std::optional<Crystal>& crystal = config_.lattice.crystal;
+  if (!crystal || !crystal->has_flux()) return;
+  const auto refuse = [&](const char* cause) {
+    item.fail(
+        fmt::format("{} is not gauge invariant with model.flux: {}", mention_of(item), cause));
+  };
+  for (const auto& [coefficient, ladders] : definition.all_products()) {
+    if (!is_neutral(*crystal, ladders))
+      refuse(added_fermions(ladders) == 0 ? "it turns spins, which feel different fluxes"
+                                          : "the fermions that it adds or removes feel a net flux");
+    if (is_neutral_on_each_site(*crystal, ladders)) continue;
+    if (added_fermions(ladders) != 0) refuse("the two fermions of a pair must lie on one site");
+    if (!has_peierls_phases(definition))
+      refuse("a hop needs its phase, which a list of terms has and peierls(...) gives");
+  }
+}
+
 void OperatorBook::require_gauge_invariance(const Value& item,
                                             const OperatorDefinition& definition) const {
+  require_invariance_in_flux(item, definition);
   if (!config_.model.fermions || !config_.fermions().layers.has_gauge_field()) return;
   const NormalForm form(definition.products, 1);
   if (!OperatorDefinition{form.wrapped(cells_of(config_.lattice)).products(1)}.is_gauge_invariant())
     item.fail(fmt::format(
         "{} is not gauge invariant; with a field on the bonds, each term must keep the number of "
         "fermions on every site",
-        item.is_list() || item.is_map() ? "this operator" : item.text().substr(0, 60)));
+        mention_of(item)));
 }
 
 std::string OperatorBook::name_of(const Value& item) {
@@ -166,6 +195,9 @@ OperatorTerm OperatorBook::read_term(const Value& entry) const {
   term.offset = read_offset(entry.find("offset"), cell_);
   term.amplitude = without_rounding(read_amplitude_and_phase(entry));
   read_flavors(entry, term);
+  if (!config_.couplings.flux.empty() && term.offset != Offset{} &&
+      phase_on_one_site(config_.lattice, term))
+    entry.fail_at("offset", "reaches round the lattice to its own site, which model.flux forbids");
   if (const auto phase = phase_on_one_site(config_.lattice, term);
       phase && !term.pair && without_rounding(term.amplitude * *phase).im != 0) {
     entry.fail_at(entry.find("phase") != nullptr ? "phase" : "amplitude",

@@ -26,7 +26,8 @@ class OperatorBook {
   // The same, which must be Hermitian and one-body.
   OperatorDefinition one_body_operator(const Value& item);
   [[nodiscard]] bool tells_many_flavors_apart(const OperatorDefinition& definition) const;
-  // Refuses one that a field on the bonds would make vanish.
+  // Refuses one that a field on the bonds would make vanish, or that depends on the gauge of a
+  // magnetic field.
   void require_gauge_invariance(const Value& item, const OperatorDefinition& definition) const;
   // Terms or a formula in place of a name are operator1, operator2 and so on.
   std::string name_of(const Value& item);
@@ -35,6 +36,7 @@ class OperatorBook {
 
  private:
   [[nodiscard]] bool is_written_out(const Value& item) const;
+  void require_invariance_in_flux(const Value& item, const OperatorDefinition& definition) const;
   const OperatorDefinition& define(const Value& entry);
   OperatorDefinition read_definition(const Value& value);
   OperatorDefinition read_formula(const Value& value, bool may_be_number = false);

@@ -5,6 +5,7 @@
 #include "core/base/json_text.hpp"
 #include "core/io/state_paths.hpp"
 #include "core/io/stored_trial.hpp"
+#include "core/models/term_traits.hpp"
 
 namespace dqmc {
 namespace {
@@ -25,6 +26,24 @@ Json state_layout(const Config& config) {
   return {{"fields", list},
           {"replicas", 1},
           {"trial", config.chosen_trial() != nullptr ? Json::array({kTrialPath}) : Json::array()}};
+}
+
+// The functions of τ whose operators change the number of fermions by an odd amount.
+Names fermionic_in(const RunRecord& record) {
+  Names measured;
+  const Catalogue catalogue = record.config.catalogue();
+  for (const Channel& own : catalogue.channels()) {
+    if (!own.displaced || own.later->degree() % 2 == 0) continue;
+    for (const std::string& name : {own.correlator, own.pairs, own.local_in_tau})
+      measured.insert({name, name + "_imag"});
+  }
+  Names all = record.observables.with_dependents(measured);
+  // A pair's bubble is a product of two G.
+  for (const std::string& pair : record.config.measure.vertex)
+    std::erase_if(all, [&](const std::string& name) {
+      return name.starts_with(pair + "_bubble_") || name.starts_with(pair + "_vertex_");
+    });
+  return all;
 }
 
 Observable observable_in(const Hdf5Reader& file, const Json& entry) {
@@ -71,6 +90,7 @@ void take_observables(const Hdf5Reader& file, const Json& entries, const Config&
 }  // namespace
 
 std::string catalogue_text(const RunRecord& record) {
+  const Names fermionic = fermionic_in(record);
   Json list = Json::array();
   for (const Observable& observable : record.observables.list()) {
     Json axes = Json::array();
@@ -82,8 +102,14 @@ std::string catalogue_text(const RunRecord& record) {
                     {"sign_weighted", observable.sign_weighted},
                     {"derived", static_cast<bool>(observable.derive)},
                     {"bins", has_stored_bins(record.config, observable)}});
+    if (!observable.axes.empty() && observable.axes.front().name == "tau")
+      list.back()["fermionic"] = fermionic.contains(observable.name);
   }
+  const TermTraits traits = traits_of(record.config.lattice, record.config.couplings);
   return json_text({{"observables", list},
+                    {"terms",
+                     {{"carry_current", traits.carry_current},
+                      {"tell_flavors_apart", traits.tell_flavors_apart}}},
                     {"most_rows", record.state.bins.most_rows()},
                     {"state", record.steps.empty() ? state_layout(record.config)
                                                    : Json{{"steps", record.steps.size()}}},

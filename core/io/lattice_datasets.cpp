@@ -38,6 +38,7 @@ void write_crystal(Hdf5Writer& file, const Crystal& crystal) {
     write_vectors(twisted ? "fermion_momenta" : "momenta", cells, grid.cells(),
                   [&](int k) { return crystal.momentum(crystal.angles(k, twisted)); });
   }
+  if (crystal.has_flux()) file.list("/lattice/flux", crystal.flux);
   write_axis(file, "orbital", orbitals, 1);
   write_axis(file, "cell", grid.cells(), 1);
   for (int axis = 0; axis < dimensions; ++axis) {

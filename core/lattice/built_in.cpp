@@ -47,7 +47,7 @@ void add_second_layer(UnitCell& cell) {
 
 const std::vector<std::string_view>& built_in_lattices() {
   static const std::vector<std::string_view> kNames{"chain",  "square", "honeycomb", "triangular",
-                                                    "kagome", "cubic",  "bilayer"};
+                                                    "kagome", "lieb",   "cubic",     "bilayer"};
   return kNames;
 }
 
@@ -64,6 +64,10 @@ UnitCell built_in_cell(std::string_view name) {
   if (name == "kagome") {
     cell.orbitals.push_back({.position = {0.5, 0, 0}});
     cell.orbitals.push_back({.position = {0.25, height / 2, 0}});
+  }
+  if (name == "lieb") {
+    cell.orbitals.push_back({.position = {0.5, 0, 0}});
+    cell.orbitals.push_back({.position = {0, 0.5, 0}});
   }
   add_two_shells(cell);
   if (name == "bilayer") add_second_layer(cell);

@@ -101,6 +101,17 @@ Vector Crystal::position(Offset offset, int orbital) const {
   return sum;
 }
 
+std::vector<Vector> Crystal::places_of_orbitals() const {
+  std::vector<Vector> places(orbitals());
+  for (int axis = 0; axis < dimensions(); ++axis) {
+    Vector unit{};
+    unit.at(axis) = 1;
+    for (int a = 0; a < orbitals(); ++a)
+      places[a].at(axis) = dot(momentum(unit), cell.orbitals[a].position);
+  }
+  return places;
+}
+
 double Crystal::reach_along_x(const Hopping& hopping) const {
   const Vector& x = cell.vectors[0];
   return (dot(x, position(hopping.offset, hopping.to)) - dot(x, position({}, hopping.from))) /

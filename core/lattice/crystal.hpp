@@ -100,8 +100,10 @@ struct Crystal {
   Grid grid{1, 1};
   std::array<Boundary, 3> boundaries{};
   bool square = false;
+  // The quanta of a magnetic field through it: none, one number, or one for each of two flavours.
+  std::vector<double> flux;
 
-  // A cell inside the lattice, and the phase that the boundaries give a hop to it.
+  // A cell inside the lattice, and the phase that the twists give a hop to it.
   struct Image {
     int cell;
     Complex phase;
@@ -109,6 +111,11 @@ struct Crystal {
 
   [[nodiscard]] int dimensions() const { return static_cast<int>(cell.vectors.size()); }
   [[nodiscard]] int orbitals() const { return static_cast<int>(cell.orbitals.size()); }
+  [[nodiscard]] bool has_flux() const { return !flux.empty(); }
+  [[nodiscard]] bool has_different_fluxes() const { return flux.size() > 1; }
+  [[nodiscard]] double flux_of(int flavor) const {
+    return has_flux() ? flux.at(has_different_fluxes() ? flavor : 0) : 0;
+  }
   // In every direction that has bonds.
   [[nodiscard]] bool periodic() const;
   // Whether hops can cross this direction's boundary. One cell wide, only those between different
@@ -129,6 +136,8 @@ struct Crystal {
 
   [[nodiscard]] Vector position(Offset offset, int orbital) const;
   [[nodiscard]] Vector displacement(Offset offset) const;
+  // In units of the lattice vectors.
+  [[nodiscard]] std::vector<Vector> places_of_orbitals() const;
   // The length of a hop along the first lattice vector.
   [[nodiscard]] double reach_along_x(const Hopping& hopping) const;
   // The q with q · a_k = angles[k].

@@ -38,18 +38,6 @@ void add_rotations(const Crystal& crystal, Columns columns, int axis, std::vecto
   }
 }
 
-// In units of the lattice vectors.
-std::vector<Vector> places_of_orbitals(const Crystal& crystal) {
-  std::vector<Vector> places(crystal.orbitals());
-  for (int axis = 0; axis < crystal.dimensions(); ++axis) {
-    Vector angles{};
-    angles.at(axis) = 1;
-    for (int a = 0; a < crystal.orbitals(); ++a)
-      places[a].at(axis) = dot(crystal.momentum(angles), crystal.cell.orbitals[a].position);
-  }
-  return places;
-}
-
 // The one that takes the first orbital to `target`. Orbitals at one place keep their order.
 std::optional<PointOperation> operation_of(const std::vector<Vector>& places,
                                            const Columns& columns, int target) {
@@ -96,10 +84,10 @@ int PointOperation::site_after(Grid grid, int site) const {
 }
 
 std::vector<PointOperation> point_operations(const Crystal& crystal) {
-  if (!crystal.periodic() || crystal.angles(0, true) != Vector{}) return {};
+  if (!crystal.periodic() || crystal.has_flux() || crystal.angles(0, true) != Vector{}) return {};
   std::vector<Columns> rotations;
   add_rotations(crystal, kIdentity, 0, rotations);
-  const std::vector<Vector> places = places_of_orbitals(crystal);
+  const std::vector<Vector> places = crystal.places_of_orbitals();
   std::vector<PointOperation> operations;
   for (const Columns& columns : rotations) {
     for (int target = columns == kIdentity ? 1 : 0; target < crystal.orbitals(); ++target) {

@@ -17,7 +17,8 @@ struct PointOperation {
 };
 
 // Those that the positions of the orbitals and the shape of the torus allow, but for the identity.
-// Whether they keep a Hamiltonian is another question. There are none with an edge or a twist.
+// Whether they keep a Hamiltonian is another question. There are none with an edge, a twist or a
+// magnetic field, which a mirror reverses and whose gauge a rotation changes.
 std::vector<PointOperation> point_operations(const Crystal& crystal);
 
 }  // namespace dqmc

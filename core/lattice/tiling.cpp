@@ -4,13 +4,13 @@
 
 #include "core/lattice/families.hpp"
 #include "core/lattice/lattice.hpp"
+#include "core/lattice/magnetic_field.hpp"
 
 namespace dqmc {
 namespace {
 
 struct Edge {
   Bond bond;
-  Complex hopping;
   int kind;
   int cell;
   int family = -1;
@@ -26,7 +26,7 @@ std::vector<Edge> edges_of(const Crystal& crystal) {
       if (!image) continue;
       const Bond bond{cell * crystal.orbitals() + hopping.from,
                       image->cell * crystal.orbitals() + hopping.to};
-      edges.push_back({bond, hopping.amplitude * image->phase, kind, cell});
+      edges.push_back({bond, kind, cell});
     }
   }
   return edges;
@@ -40,8 +40,7 @@ void colour(const Crystal& crystal, std::vector<Edge>& edges) {
   for (Edge& edge : edges) {
     if (!crystal.square || edge.kind > 1) break;
     const int parity = crystal.grid.parity(edge.cell);
-    if (parity == 1)
-      edge = {{edge.bond.j, edge.bond.i}, conj(edge.hopping), edge.kind, edge.cell, -1, -1};
+    if (parity == 1) edge = {{edge.bond.j, edge.bond.i}, edge.kind, edge.cell, -1, -1};
     const int family = edge.kind + 2 * parity;
     if (families.first_free(edge.bond, family) == family)
       edge.family = families.take(edge.bond, family);
@@ -51,11 +50,23 @@ void colour(const Crystal& crystal, std::vector<Edge>& edges) {
   }
 }
 
-// Only the built-in square lattice turns its bonds round, and it has no such part.
-SpinBlock spin_part(const Crystal& crystal, const Edge& edge) {
+// What all flavours share, and the rest. `fields` has one for each of the crystal's fluxes.
+std::pair<Complex, SpinBlock> hopping_of(const Crystal& crystal,
+                                         const std::vector<MagneticField>& fields,
+                                         const Edge& edge) {
   const Hopping& hopping = crystal.cell.hoppings[edge.kind];
-  return crystal.image(edge.cell, hopping).value_or(Crystal::Image{}).phase *
-         hopping.with_spin.value_or(SpinBlock{});
+  Complex phase = crystal.image(edge.cell, hopping).value_or(Crystal::Image{}).phase;
+  if (fields.size() == 1) phase = phase * fields.front().of_hopping(edge.cell, hopping);
+  Complex shared = hopping.amplitude * phase;
+  SpinBlock rest = phase * hopping.with_spin.value_or(SpinBlock{});
+  if (crystal.has_different_fluxes()) {
+    for (int flavor = 0; flavor < 2; ++flavor) {
+      Complex& own = rest.at.at(flavor).at(flavor);
+      own = (own + shared) * fields[flavor].of_hopping(edge.cell, hopping);
+    }
+    shared = {};
+  }
+  return edge.direction > 0 ? std::pair(shared, rest) : std::pair(conj(shared), rest.adjoint());
 }
 
 Step reversed(Step step) { return {step.bond, -step.direction}; }
@@ -84,8 +95,14 @@ Lattice tile(const Crystal& crystal) {
   std::ranges::sort(edges, {},
                     [](const Edge& edge) { return std::tuple(edge.family, edge.bond.i); });
 
-  const bool has_spin = std::ranges::any_of(
-      crystal.cell.hoppings, [](const Hopping& own) { return own.with_spin.has_value(); });
+  const bool has_spin = crystal.has_different_fluxes() ||
+                        std::ranges::any_of(crystal.cell.hoppings, [](const Hopping& own) {
+                          return own.with_spin.has_value();
+                        });
+  std::vector<MagneticField> fields;
+  fields.reserve(crystal.flux.size());
+  for (int flavor = 0; flavor < std::ssize(crystal.flux); ++flavor)
+    fields.emplace_back(crystal, flavor);
   Lattice lattice;
   lattice.ndim = crystal.grid.cells() * crystal.orbitals();
   lattice.steps_of_hopping.assign(crystal.cell.hoppings.size(),
@@ -93,9 +110,10 @@ Lattice tile(const Crystal& crystal) {
   for (int b = 0; b < std::ssize(edges); ++b) {
     const Edge& edge = edges[b];
     lattice.l_bonds.push_back(edge.bond);
-    lattice.hopping.push_back(edge.hopping);
+    const auto [shared, rest] = hopping_of(crystal, fields, edge);
+    lattice.hopping.push_back(shared);
     lattice.scale.push_back(crystal.cell.hoppings[edge.kind].scale);
-    if (has_spin) lattice.spin_hopping.push_back(spin_part(crystal, edge));
+    if (has_spin) lattice.spin_hopping.push_back(rest);
     lattice.steps_of_hopping[edge.kind][edge.cell] = {b, edge.direction};
     if (b + 1 == std::ssize(edges) || edges[b + 1].family != edge.family) {
       lattice.family_begin.push_back(b + 1);

@@ -153,6 +153,8 @@ void require_sources(const Catalogue& catalogue, const std::string& name, const 
     if (term.ladders.size() != 2 || std::ranges::any_of(term.ladders, &Ladder::creates))
       refuse("only a pair operator has a bubble here");
   }
+  if (catalogue.crystal() && catalogue.crystal()->has_flux())
+    refuse("with model.flux, the mean G that a bubble is made of is not gauge invariant");
   if (!catalogue.fermions()->has_spin_symmetry)
     refuse("the bubble needs a model with the symmetry of spin rotations");
   if (catalogue.fermions()->is_polarized)

@@ -5,6 +5,7 @@
 #include <algorithm>
 
 #include "core/base/error.hpp"
+#include "core/measure/magnetic_charge.hpp"
 #include "core/measure/pairs.hpp"
 
 namespace dqmc {
@@ -69,6 +70,11 @@ void add_unwrapped(Catalogue& catalogue, const std::string& name, const Probe& p
   const auto& crystal = catalogue.crystal();
   if (!crystal || crystal->periodic())
     throw Refusal("measure.unwrapped", "needs a generated lattice with an open direction");
+  if (!is_neutral(*crystal, *probe.channel.later))
+    throw Refusal("measure.unwrapped",
+                  fmt::format("with model.flux, a sum of {} over translations is not gauge "
+                              "invariant; measure.site_resolved gives it between any two sites",
+                              name));
   const Grid cells = crystal->grid;
   const Grid span = unwrapped_span(*crystal);
   std::vector<double> shares = pair_shares(catalogue, probe);

@@ -3,7 +3,9 @@
 #include <algorithm>
 #include <tuple>
 
-#include "core/measure/mixed_form.hpp"
+#include "core/lattice/magnetic_field.hpp"
+#include "core/measure/magnetic_charge.hpp"
+#include "core/measure/magnetic_forms.hpp"
 
 namespace dqmc {
 namespace {
@@ -14,8 +16,8 @@ struct SpinElement {
   Complex value;
 };
 
-std::vector<SpinElement> elements_of(SpinMatrix spin) {
-  if (spin == SpinMatrix::kIdentity) return {{kEachFlavor, kEachFlavor, {1, 0}}};
+std::vector<SpinElement> elements_of(SpinMatrix spin, bool names_flavors) {
+  if (spin == SpinMatrix::kIdentity && !names_flavors) return {{kEachFlavor, kEachFlavor, {1, 0}}};
   std::vector<SpinElement> elements;
   for (int k = 0; k < 4; ++k) {
     const Complex value = SpinBlock::of(spin).at.at(k / 2).at(k % 2);
@@ -53,15 +55,33 @@ Box cells_that_hold(const Crystal& crystal, CellRange range) {
   return box;
 }
 
+// The flavours that feel different fluxes get products of their own.
+std::vector<LadderProduct> by_flux(const Crystal& crystal, std::vector<LadderProduct> products) {
+  if (!crystal.has_different_fluxes()) return products;
+  std::vector<LadderProduct> named;
+  for (LadderProduct& product : products) {
+    const bool is_summed = !product.ladders.empty() && product.ladders[0].flavor == kEachFlavor;
+    for (int flavor = 0; flavor < (is_summed ? 2 : 1); ++flavor) {
+      for (CellLadder& ladder : product.ladders) ladder.flavor = is_summed ? flavor : ladder.flavor;
+      named.push_back(product);
+    }
+  }
+  return named;
+}
+
 // Of ends that differ in their place alone, each with an amplitude.
-Ladder ladder_of(const std::shared_ptr<const Crystal>& crystal, Box box,
+Ladder ladder_of(const std::shared_ptr<const Crystal>& crystal, Box box, bool feels_flux,
                  const std::vector<std::pair<CellLadder, Complex>>& ends) {
+  std::optional<MagneticField> field;
+  if (feels_flux) field.emplace(*crystal, ends.front().first.flavor);
   const auto tap = [=](int k, int cell) {
     const auto& [end, amplitude] = ends[k];
     const auto image = crystal->reach(cell, end.offset);
     if (!image || !box.holds(crystal->grid.coordinates(cell)))
       return Tap{cell * crystal->orbitals() + end.orbital, {}};
-    return Tap{image->cell * crystal->orbitals() + end.orbital, amplitude * image->phase};
+    const Complex phase =
+        field ? image->phase * field->of_translation(cell, end.offset, end.orbital) : image->phase;
+    return Tap{image->cell * crystal->orbitals() + end.orbital, amplitude * phase};
   };
   return {ends.front().first.creates, ends.front().first.flavor,
           make_stencil(static_cast<int>(ends.size()), tap)};
@@ -91,6 +111,7 @@ std::optional<Complex> phase_on_one_site(const Lattice& lattice, const OperatorT
 }
 
 OperatorDefinition sum_of_terms(const Lattice& lattice, const std::vector<OperatorTerm>& terms) {
+  const Crystal crystal = cells_of(lattice);
   OperatorDefinition sum;
   const auto add = [&](Complex coefficient, CellLadder first, CellLadder second) {
     sum.products.push_back({coefficient, {first, second}});
@@ -104,8 +125,11 @@ OperatorDefinition sum_of_terms(const Lattice& lattice, const std::vector<Operat
           {false, (*pair)[1], term.to, far});
       continue;
     }
-    for (const auto [row, column, value] : elements_of(term.spin)) {
-      const Complex amplitude = term.amplitude * value;
+    for (const auto [row, column, value] : elements_of(term.spin, crystal.has_different_fluxes())) {
+      Complex amplitude = term.amplitude * value;
+      if (crystal.has_flux())
+        amplitude =
+            amplitude * MagneticField(crystal, column).along(term.at, term.from, far, term.to);
       add(amplitude, {true, row, term.from, term.at}, {false, column, term.to, far});
       if (!phase_on_one_site(lattice, term))
         add(conj(amplitude), {true, column, term.to, far}, {false, row, term.from, term.at});
@@ -115,7 +139,9 @@ OperatorDefinition sum_of_terms(const Lattice& lattice, const std::vector<Operat
 }
 
 bool is_hermitian(const Lattice& lattice, int flavors, const OperatorDefinition& definition) {
-  const MixedForm form = MixedForm(definition, flavors).wrapped(cells_of(lattice));
+  const Crystal crystal = cells_of(lattice);
+  MixedForm form(definition, flavors);
+  if (is_neutral_on_each_site(crystal, form)) form = form.wrapped(crystal);
   return std::ranges::all_of(form.parts(),
                              [](const auto& own) { return own.second.is_hermitian(); });
 }
@@ -124,16 +150,23 @@ bool is_hermitian(const Lattice& lattice, int flavors, const OperatorDefinition&
 // d-wave pair is then one term, and not four.
 UserOperator expand(const Lattice& lattice, const OperatorDefinition& definition) {
   const auto crystal = std::make_shared<const Crystal>(cells_of(lattice));
-  const std::vector<LadderProduct>& products = definition.products;
+  const bool feels_flux =
+      crystal->has_flux() &&
+      !std::ranges::all_of(definition.all_products(), [&](const LadderProduct& own) {
+        return is_neutral_on_each_site(*crystal, own.ladders);
+      });
+  const std::vector<LadderProduct> products =
+      feels_flux ? by_flux(*crystal, definition.products) : definition.products;
   const Box box = cells_that_hold(*crystal, definition.range);
   const auto exists = [box, grid = crystal->grid](int cell) {
     return box.holds(grid.coordinates(cell));
   };
   // The Wick engine tabulates each stencil once.
-  std::map<std::pair<int, Offset>, Stencil> stencils;
+  std::map<std::tuple<int, Offset, double>, Stencil> stencils;
   const auto single = [&](const CellLadder& own) {
-    Stencil& stencil = stencils[{own.orbital, own.offset}];
-    if (!stencil) stencil = ladder_of(crystal, box, {{own, {1, 0}}}).stencil;
+    Stencil& stencil =
+        stencils[{own.orbital, own.offset, feels_flux ? crystal->flux_of(own.flavor) : 0}];
+    if (!stencil) stencil = ladder_of(crystal, box, feels_flux, {{own, {1, 0}}}).stencil;
     return Ladder{own.creates, own.flavor, stencil};
   };
   Operator op{crystal->grid.cells()};
@@ -151,17 +184,19 @@ UserOperator expand(const Lattice& lattice, const OperatorDefinition& definition
   }
   for (const auto& [key, ends] : seconds)
     op.terms.push_back(
-        {{1, 0}, {single(key.first), ladder_of(crystal, box, {ends.begin(), ends.end()})}});
+        {{1, 0},
+         {single(key.first), ladder_of(crystal, box, feels_flux, {ends.begin(), ends.end()})}});
   for (const auto& [bosons, of_fermions] : definition.with_bosons) {
     Term factor{{1, 0}};
     for (const CellBoson& boson : bosons)
       factor.multipliers.push_back(multiplier_of(crystal, boson));
     op = op + Operator{op.anchors, {factor}} * expand(lattice, {of_fermions, definition.range}).op;
   }
-  const bool has_real_edges =
+  const bool has_real_phases =
+      !feels_flux &&
       std::ranges::all_of(crystal->boundaries, [](Boundary own) { return own.phase().im == 0; });
   const auto lacks = [&](double Complex::* part) {
-    return has_real_edges &&
+    return has_real_phases &&
            std::ranges::all_of(definition.all_products(), [&](const LadderProduct& own) {
              return own.coefficient.*part == 0;
            });

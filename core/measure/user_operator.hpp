@@ -25,7 +25,7 @@ Crystal cells_of(const Lattice& lattice);
 // The boundaries' phase if the term's two ends are one site, which a thin lattice may make them.
 std::optional<Complex> phase_on_one_site(const Lattice& lattice, const OperatorTerm& term);
 
-// Without its text.
+// Without its text. In a magnetic field, each hop has the Peierls phase of the first cell.
 OperatorDefinition sum_of_terms(const Lattice& lattice, const std::vector<OperatorTerm>& terms);
 bool is_hermitian(const Lattice& lattice, int flavors, const OperatorDefinition& definition);
 
@@ -39,6 +39,8 @@ struct UserOperator {
   bool is_imaginary;
 };
 
+// In a magnetic field, the copy in each cell is a magnetic translation of the first. So products
+// and sums of definitions stay right, but their shifts only if they leave each site its charge.
 UserOperator expand(const Lattice& lattice, const OperatorDefinition& definition);
 
 }  // namespace dqmc

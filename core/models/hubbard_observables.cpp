@@ -3,6 +3,7 @@
 
 #include <algorithm>
 
+#include "core/measure/magnetic_charge.hpp"
 #include "core/measure/pairs.hpp"
 #include "core/models/cell_fields.hpp"
 #include "core/models/energy_operators.hpp"
@@ -48,6 +49,17 @@ class HubbardObservables {
  private:
   [[nodiscard]] const Probe& probe(const std::string& name) const {
     return list_.offered().at(name);
+  }
+
+  [[nodiscard]] bool has_flux() const { return crystal_ && crystal_->has_flux(); }
+  // Whether its correlator may be summed over sites. In a magnetic field, that of an operator which
+  // carries a charge changes with the gauge.
+  [[nodiscard]] bool has_sums(const std::string& name) const {
+    return list_.offered().contains(name) &&
+           (!has_flux() || is_neutral(*crystal_, *probe(name).channel.later));
+  }
+  [[nodiscard]] bool averages_spins() const {
+    return fermions_->has_spin_symmetry && has_sums("spin_xx");
   }
 
   void add_energies() {
@@ -120,7 +132,7 @@ class HubbardObservables {
       list_.offer(name, pair);
     };
     offer_pair("pair_s", own_site());
-    if (!crystal_ || !crystal_->square) return;
+    if (!crystal_ || !crystal_->square || has_flux()) return;
     offer_pair("pair_d", neighbours(-1));
     offer_pair("pair_extended_s", neighbours(1));
   }
@@ -157,7 +169,7 @@ class HubbardObservables {
     if (list_.options().time_displaced)
       list_.add_sum(&Channel::local_in_tau, green, true, "green_local_tau",
                     "sum_i <c_i(tau) c+_i(0)>/N, one spin", {list_.tau()});
-    if (!crystal_) return;
+    if (!crystal_ || !has_sums("green")) return;
     for (const bool in_tau : list_.times()) {
       add_in_r(list_, "green", green, in_tau);
       add_in_q(list_, "green", green, in_tau, true);
@@ -184,7 +196,7 @@ class HubbardObservables {
     for (double& angle : removal.twist) angle = -angle;
     list_.add_sum(&Channel::local_in_tau, removal, true, "green_removal_local_tau",
                   "sum_i <c+_i(tau) c_i(0)>/N, one spin", {list_.tau()});
-    if (!crystal_) return;
+    if (!crystal_ || !has_sums("green")) return;
     add_in_r(list_, "green_removal", removal, true);
     add_array(
         list_, "green_removal_k_tau", "<c+_{k,b}(tau) c_{k,a}(0)>, one spin",
@@ -205,7 +217,7 @@ class HubbardObservables {
 
   // Of the scalars PREFIX_zz_ORDER and PREFIX_xx_ORDER.
   void add_spin_average(const std::string& prefix, const std::string& order) {
-    if (!fermions_->has_spin_symmetry) return;
+    if (!averages_spins()) return;
     const std::string zz = prefix + "_zz_" + order;
     const std::string xx = prefix + "_xx_" + order;
     add_array(list_, prefix + "_" + order, fmt::format("({} + 2 {})/3", zz, xx), {}, false,
@@ -215,7 +227,7 @@ class HubbardObservables {
   }
 
   void add_spin_average_in_r(bool in_tau) {
-    if (!fermions_->has_spin_symmetry) return;
+    if (!averages_spins()) return;
     const std::string zz = "spin_zz_r" + Catalogue::suffix(in_tau);
     const std::string xx = "spin_xx_r" + Catalogue::suffix(in_tau);
     derive_in_r(list_, "spin", probe("spin_zz"), in_tau, fmt::format("({} + 2 {})/3", zz, xx),
@@ -232,11 +244,14 @@ class HubbardObservables {
         const auto sum = order == "af" ? &Channel::staggered : &Channel::uniform;
         const std::string operation = order == "af" ? "sum eps_i " : "sum ";
         add_sum(sum, "spin_zz", in_tau, "spin_zz_" + order, operation + "Sz_i");
-        add_sum(sum, "spin_xx", in_tau, "spin_xx_" + order, operation + "Sx_i");
+        if (has_sums("spin_xx"))
+          add_sum(sum, "spin_xx", in_tau, "spin_xx_" + order, operation + "Sx_i");
         add_spin_average(in_tau ? "chi_spin" : "spin", order);
       }
       if (!crystal_) continue;
-      for (const char* stem : {"spin_zz", "spin_xx"}) add_in_r(list_, stem, probe(stem), in_tau);
+      for (const char* stem : {"spin_zz", "spin_xx"}) {
+        if (has_sums(stem)) add_in_r(list_, stem, probe(stem), in_tau);
+      }
       add_spin_average_in_r(in_tau);
       for (const std::string stem : {"spin_zz", "spin_xx", "spin"}) {
         if (list_.has(stem + "_r")) add_in_q(list_, stem, along, in_tau);

@@ -1,5 +1,7 @@
 #include "core/models/operators.hpp"
 
+#include <algorithm>
+
 namespace dqmc {
 
 Operator density_of(int sites, int flavor) {
@@ -50,7 +52,11 @@ Operator hop_operator(const SharedFermions& fermions, int anchors, const Steps& 
   });
   Operator hop = bilinear(anchors, kEachFlavor, from, kEachFlavor, to);
   hop.terms.front().multipliers = {{bonds, fermions->layers.has_gauge_field()}};
-  for (int k = 0; k < 4 && with_hopping && !fermions->lattice.spin_hopping.empty(); ++k) {
+  for (int k = 0; k < 4 && with_hopping; ++k) {
+    if (std::ranges::none_of(fermions->lattice.spin_hopping, [&](const SpinBlock& block) {
+          return abs2(block.at.at(k / 2).at(k % 2)) + abs2(block.at.at(k % 2).at(k / 2)) > 0;
+        }))
+      continue;
     const Stencil element = make_stencil(1, [=](int, int anchor) {
       const Step step = steps(anchor);
       const SpinBlock& block = fermions->lattice.spin_hopping[step.bond];

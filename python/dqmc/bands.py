@@ -2,7 +2,6 @@
 
 import json
 import pathlib
-import re
 import tempfile
 from typing import Any
 
@@ -12,23 +11,11 @@ from . import program
 from .arrays import Numbers
 from .errors import BadInput
 from .point import Point
-from .results_file import ResultsFile
+from .results_file import OPERATOR_KEYS, ResultsFile
 
 ONE_BODY_KEYS = "t", "t2", "t_perp", "kinetic", "potential", "disorder", "fields"
-INTERACTION_KEYS = "U", "V", "interactions", "phonons", "omega", "g"
-KNOWN_KEYS = {"type", "flavors", "mu", "density", "h", *ONE_BODY_KEYS, *INTERACTION_KEYS}
-OPERATOR_KEYS = {"fields": "operator", "interactions": "square", "phonons": "operator"}
-NAMES_FLAVOURS = re.compile(r"\b(S[xyz]|up|down)\b|\b(n|cd?)\s*\(([^()]*,)?\s*\d+\s*\)")
-
-
-def _tells_spins_apart(key: str, entry: dict[str, Any]) -> bool:
-    """The square of a spin does not, and neither does a phonon that couples to one."""
-    operator = entry[OPERATOR_KEYS[key]]
-    if isinstance(operator, str):
-        return bool(NAMES_FLAVOURS.search(operator))
-    spins = {term.get("spin") for term in operator}
-    is_even = key != "fields" and spins <= {"x", "y", "z"} and not entry.get("shift")
-    return spins != {None} and not is_even
+BESIDES_U = "V", "interactions", "phonons", "g", "long_range"
+KNOWN_KEYS = {"type", "flavors", "mu", "density", "h", "U", "omega", *ONE_BODY_KEYS, *BESIDES_U}
 
 
 def _obstacle(point: Point) -> tuple[str, str] | None:
@@ -40,8 +27,14 @@ def _obstacle(point: Point) -> tuple[str, str] | None:
         return "model.type", "is u1_gauge, whose G(k) is not gauge invariant"
     if "vectors" not in stored:
         return "lattice.l_bonds", "has no momenta"
+    if "flux" in stored:
+        return "model.flux", "leaves no G(k) that is gauge invariant"
+    if point.is_canonical:
+        return "model.particles", "fixes the number of particles, and G then has no Dyson equation"
     if "open" in np.ravel(lattice["boundary"]).tolist():
         return "lattice.boundary", breaks
+    if any(model.get("disorder", {}).get(key) for key in ("t", "U")):
+        return "model.disorder", breaks
     if np.ptp(stored["energy"].reshape(-1, len(point.orbital_names())), axis=0).max() > 1e-12:
         return "model.disorder" if "disorder" in model else "model.potential", breaks
     if "spin_hopping" in stored:
@@ -53,11 +46,10 @@ def _obstacle(point: Point) -> tuple[str, str] | None:
     if further := model.keys() - KNOWN_KEYS:
         return f"model.{min(further)}", "cannot be split into its one-body terms and the rest"
     for key in OPERATOR_KEYS:
-        for entry in model.get(key, []):
-            if "cells" in entry:
-                return f"model.{key}", breaks
-            if point.flavours > 1 and _tells_spins_apart(key, entry):
-                return f"model.{key}", "names flavours, and may give them different G"
+        if any("cells" in entry for entry in model.get(key, [])):
+            return f"model.{key}", breaks
+    if point.flavours > 1 and (keys := point.files[0].keys_whose_terms("tell_flavors_apart")):
+        return keys[0], "names flavours, and may give them different G"
     return None
 
 

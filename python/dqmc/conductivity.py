@@ -185,6 +185,19 @@ def _warn_of_missing_weight(point: Point, share: float, error: float) -> None:
         )
 
 
+def _warn_of_what_is_left_out(point: Point, direction: str) -> None:
+    if "flux" in point.files[0].lattice:
+        warn(
+            f"{point.name}: with model.flux, the resistivity given is 1/sigma_{2 * direction}, "
+            "which leaves out the Hall conductivity; `dqmc hall` gives that"
+        )
+    if point.is_canonical and point.has(f"transport_e{direction}"):
+        warn(
+            f"{point.name}: model.particles leaves no mu for the heat current, so there is no "
+            "thermal conductivity and no thermopower"
+        )
+
+
 def _conductivity(
     point: Point, direction: str, omega: Array, resamples: int, method: Method
 ) -> xr.Dataset:
@@ -192,6 +205,7 @@ def _conductivity(
     if not means[0] > 0:
         raise BadInput(f"{point.name}: nothing carries a current along {direction}")
     _warn_of_missing_weight(point, means[1], errors[1])
+    _warn_of_what_is_left_out(point, direction)
     # The times that all steps share are too few for a continuation.
     measured = currents(point.finest_step, direction)
     channels = _Channels.of(measured)

@@ -1,13 +1,10 @@
 """The correlators of a run's total currents of charge and heat, in one direction."""
 
-import re
 from dataclasses import dataclass
-from typing import Any
 
 import numpy as np
 
 from .arrays import Array
-from .bands import OPERATOR_KEYS
 from .errors import BadInput
 from .point import Point
 from .resampling import Pool, joint
@@ -37,24 +34,12 @@ class Currents:
         return joint(lambda *own: factors @ np.array(own), self.charge, self.cross, self.heat)
 
 
-def _moves_particles(operator: Any, first_orbital: str) -> bool:
-    if isinstance(operator, str):
-        return bool(re.search(r"\bcd\b|\bdag\b", operator))
-    return any(
-        np.any(term.get("offset", 0))
-        or term.get("to", term.get("from", first_orbital)) != term.get("from", first_orbital)
-        for term in operator
-    )
-
-
 def _beyond_group_current(point: Point) -> str | None:
     """Why `current_q_tau`, which is of the hoppings alone, does not do."""
     config, lattice = point.files[0].config, point.files[0].lattice
-    model, first = config["model"], point.orbital_names()[0]
-    for key, operator in OPERATOR_KEYS.items():
-        if any(_moves_particles(entry[operator], first) for entry in model.get(key, [])):
-            return f"model.{key} carries a current too"
-    if model["type"] == "ssh" or "terms" in model or config["lattice"].get("fitted"):
+    if keys := point.files[0].keys_whose_terms("carry_current"):
+        return f"{keys[0]} carries a current too"
+    if config["model"]["type"] == "ssh" or config["lattice"].get("fitted"):
         return "the hoppings do not carry all of the current"
     if lattice["vectors"][0, 1:].any():
         return "its first lattice vector does not point along x"
@@ -63,7 +48,7 @@ def _beyond_group_current(point: Point) -> str | None:
     return None
 
 
-def _per_volume(point: Point, direction: str) -> float:
+def per_volume(point: Point, direction: str) -> float:
     """Sites in a unit of length, area or volume."""
     if point.files[0].config["model"]["type"] == "u1_gauge":
         raise BadInput(f"{point.name}: the gauge model measures no current")
@@ -77,6 +62,15 @@ def _per_volume(point: Point, direction: str) -> float:
 
 def _mirrored(values: Array) -> Array:
     return (values + values[::-1]) / 2
+
+
+def connected(point: Point, pools: dict[str, list[Pool]], later: str, earlier: str) -> list[Pool]:
+    """The even part of two total currents' correlator, less their means, for a unit volume."""
+    density, sites = per_volume(point, "x"), point.files[0].lattice["ndim"].item()
+    return joint(
+        lambda full, first, second: density * (_mirrored(full) - sites * first * second),
+        *(pools[f"transport_{own}"] for own in (f"{later}_{earlier}_tau", later, earlier)),
+    )
 
 
 def _of_group_current(point: Point, direction: str, density: float) -> Currents:
@@ -95,7 +89,7 @@ def _of_group_current(point: Point, direction: str, density: float) -> Currents:
 
 
 def currents(point: Point, direction: str) -> Currents:
-    density, j, e = _per_volume(point, direction), f"j{direction}", f"e{direction}"
+    density, j, e = per_volume(point, direction), f"j{direction}", f"e{direction}"
     if not point.has(f"transport_{j}_{j}_tau"):
         return _of_group_current(point, direction, density)
     pairs = [(j, j), (j, e), (e, e)] if point.has(f"transport_{e}_{e}_tau") else [(j, j)]
@@ -103,16 +97,9 @@ def currents(point: Point, direction: str) -> Currents:
     means = [f"transport_{a}" for a, b in pairs if a == b] + ["mu"] * point.has("mu")
     pools, file = point.pools(*names, *means), point.files[0]
     require_errors(point, names[0], pools[names[0]])
-    sites = file.lattice["ndim"].item()
-    charge, *others = (
-        joint(
-            lambda full, first, second: density * (_mirrored(full) - sites * first * second),
-            *(pools[f"transport_{own}"] for own in (f"{a}_{b}_tau", a, b)),
-        )
-        for a, b in pairs
-    )
+    charge, *others = (connected(point, pools, a, b) for a, b in pairs)
     diamagnetic = joint(lambda own: density * own, pools[names[-1]])
-    if not others:
+    if not others or point.is_canonical:
         return Currents(file.axes["tau"], charge, diamagnetic)
     given = file.config["model"].get("mu", 0)
     mus = pools.get("mu") or joint(lambda _: np.array(given), diamagnetic)

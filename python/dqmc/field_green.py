@@ -13,7 +13,8 @@ from .arrays import Numbers
 from .errors import BadInput
 from .results_file import ResultsFile
 
-PLAIN_KEYS = {"type", "t", "t2", "t_perp", "U", "mu", "density", "kinetic", "potential", "disorder"}
+LATTICE_KEYS = "t", "t2", "t_perp", "flux", "kinetic", "potential", "disorder"
+PLAIN_KEYS = {"type", "U", "mu", "density", *LATTICE_KEYS}
 
 
 def obstacle_to_green(file: ResultsFile) -> str | None:
@@ -27,6 +28,8 @@ def obstacle_to_green(file: ResultsFile) -> str | None:
         return f"is a {model['type']} model" if model["type"] != "hubbard" else "sets model.flavors"
     if further := [key for key in model.keys() - PLAIN_KEYS - {"flavors"} if model[key]]:
         return f"has model.{min(further)}"
+    if config.get("bosons"):
+        return "has bosons"
     if "spin_hopping" in file.lattice or any(np.any(own.get("splitting", 0)) for own in orbitals):
         return "has a lattice that acts on the spin"
     if config["sampler"]["type"] != "hmc" and (file.read("state/field_layout")[0][:, 1] > 2).any():

@@ -71,7 +71,8 @@ class Fields(Samples):
 def _identity(config: dict[str, Any]) -> list[Any]:
     """What tells a run's fields from those of another run that had its name."""
     run = [config["run"][key] for key in ("seed", "walkers", "warmup")]
-    return [*(config[key] for key in ("lattice", "model", "time")), config["sampler"]["type"], *run]
+    physics = [config.get(key) for key in ("lattice", "bosons", "model", "time")]
+    return [*physics, config["sampler"]["type"], *run]
 
 
 def _fields_of(file: ResultsFile, point: Point) -> list[Field]:

@@ -73,6 +73,12 @@ class Point:
         return float(time["beta"])
 
     @property
+    def is_canonical(self) -> bool:
+        """Whether it has a temperature and a fixed number of particles, and so no μ."""
+        config = self.files[0].config
+        return "beta" in config["time"] and "particles" in config["model"]
+
+    @property
     def takes_limit(self) -> bool:
         """Of dτ."""
         return "dtau" not in self.files[0].config["time"]

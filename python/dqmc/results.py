@@ -19,6 +19,7 @@ from .continuation import RESAMPLES, Method
 from .errors import BadInput, UnknownName, unknown, warn
 from .fields import Fields, saved_fields
 from .function_errors import Estimate, estimates, require_alike, shaped_like
+from .hall import hall_responses
 from .matsubara import matsubara
 from .point import Point, text_of
 from .replicas import by_block, with_blocks
@@ -226,12 +227,26 @@ class Run:
         """
         points = self.points_with("sign")
         found = conductivities(points, direction, omega, resamples, Method(method, seed))
+        return self._stacked_datasets(found).assign_attrs(direction=direction, method=method)
+
+    def hall(self, count: int = 6) -> xr.Dataset:
+        """σ_xy(iω) at the first frequencies above 0, and estimates of the `hall_coefficient`.
+
+        All is for a unit area, with ħ = 1 and a charge of +1.
+        """
+        found = hall_responses(self.points_with("sign"), count)
+        omega = self.stack({point: own["omega"] for point, own in found.items()})
+        without_omega = {point: own.drop_vars("omega") for point, own in found.items()}
+        return self._stacked_datasets(without_omega).assign_coords(omega=omega.variable)
+
+    def _stacked_datasets(self, found: dict[Point, xr.Dataset]) -> xr.Dataset:
         names = dict.fromkeys(name for own in found.values() for name in own)
-        stacked = {
-            name: self.stack({point: own[name] for point, own in found.items() if name in own})
-            for name in names
-        }
-        return xr.Dataset(stacked, attrs={"direction": direction, "method": method})
+        return xr.Dataset(
+            {
+                name: self.stack({point: own[name] for point, own in found.items() if name in own})
+                for name in names
+            }
+        )
 
     def snapshots(self) -> Snapshots:
         """The `occupations` that `measure.snapshots` drew, with their `weights` and `signs`."""

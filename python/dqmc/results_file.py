@@ -17,6 +17,7 @@ from .arrays import Array
 from .errors import BadInput
 
 FIELDS_SUFFIX = ".dqmc-fields"  # of the folder of saved fields, which have no parity
+OPERATOR_KEYS = "fields", "interactions", "phonons"
 
 
 @dataclass(frozen=True)
@@ -26,6 +27,7 @@ class Entry:
     axes: tuple[str, ...]
     shape: tuple[int, ...]
     definition: str
+    is_fermionic: bool | None = None  # of a function of τ; older files do not say
 
 
 class ResultsFile:
@@ -96,9 +98,18 @@ class ResultsFile:
                     tuple(axis["name"] for axis in entry["axes"]),
                     tuple(axis["length"] for axis in entry["axes"]),
                     entry["definition"],
+                    entry.get("fermionic"),
                 )
                 for entry in json.loads(self._checked(file["catalogue"]))["observables"]
             }
+
+    def keys_whose_terms(self, trait: str) -> list[str]:
+        """Those of `model` that `carry_current` or `tell_flavors_apart`. Where an older file does
+        not say, any may."""
+        stored = json.loads(self.read("catalogue")[0]) if self.has("catalogue") else {}
+        if "terms" in stored:
+            return list(stored["terms"][trait])
+        return [f"model.{key}" for key in OPERATOR_KEYS if self.config["model"].get(key)]
 
     @functools.cached_property
     def axes(self) -> dict[str, Array]:

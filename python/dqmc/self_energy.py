@@ -6,7 +6,7 @@ import numpy as np
 import xarray as xr
 
 from .arrays import Array, Numbers
-from .bands import as_matrices, as_stored, bands, require_bands
+from .bands import BESIDES_U, as_matrices, as_stored, bands, require_bands
 from .errors import BadInput
 from .interpolation import Interpolation, typical_energy, with_shifted
 from .matsubara import complex_pools, frequencies, on_frequencies, transform_of_poles
@@ -20,7 +20,7 @@ GREEN = "green_k_tau"
 def _interaction_alone(point: Point) -> Array | None:
     """Each orbital's U, if there are two flavours and nothing else interacts."""
     model = point.files[0].config["model"]
-    if point.flavours != 2 or any(map(model.get, ("V", "interactions", "phonons", "g"))):
+    if point.flavours != 2 or any(map(model.get, BESIDES_U)):
         return None
     return point.files[0].lattice["U"][: len(point.orbital_names())]
 

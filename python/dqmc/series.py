@@ -84,7 +84,17 @@ def require_tau(point: Point, name: str) -> None:
 def is_fermionic(point: Point, name: str) -> bool:
     """Whether the correlator's operators change the number of fermions by an odd amount."""
     entry = point.entry(real if point.has(real := name.removesuffix("_imag")) else name)
-    return "kx" in entry.axes or bool(re.search(r"<c\+?_|; the fermion ", entry.definition))
+    if entry.is_fermionic is None:  # an older file has only its definitions
+        return "kx" in entry.axes or bool(re.search(r"<c\+?_|; the fermion ", entry.definition))
+    return entry.is_fermionic
+
+
+def require_antiperiodic(point: Point, name: str) -> None:
+    if point.is_canonical and is_fermionic(point, name):
+        raise BadInput(
+            f"{point.name}: with model.particles, {name} near beta does not hold the removal of a "
+            "particle from the same ensemble, so it has no frequencies; give model.density"
+        )
 
 
 def removal_of(point: Point, name: str) -> str | None:
@@ -168,6 +178,7 @@ def select(
     else:
         chosen, labels = [elements], [name]
 
+    require_antiperiodic(point, name)
     pools = point.pools(name)[name]
     require_errors(point, name, pools)
     time = file.config["time"]

@@ -13,6 +13,7 @@ GEOMETRY = {
     "honeycomb": (OBLIQUE, [[0, 0], [0.5, HEIGHT / 3]], 2 * HEIGHT / 3, 1),
     "triangular": (OBLIQUE, [[0, 0]], 1, 2 * HEIGHT),
     "kagome": (OBLIQUE, [[0, 0], [0.5, 0], [0.25, HEIGHT / 2]], 0.5, HEIGHT),
+    "lieb": (SQUARE, [[0, 0], [0.5, 0], [0, 0.5]], 0.5, np.sqrt(0.5)),
     "cubic": (np.eye(3), [[0, 0, 0]], 1, np.sqrt(2)),
     "bilayer": (SQUARE, [[0, 0], [0, 0]], 1, np.sqrt(2)),
 }

@@ -15,7 +15,7 @@ pytestmark = pytest.mark.cpu_only
 
 BLOCK = re.compile(r"^```(\w+)\n(.*?)^```", re.DOTALL | re.MULTILINE)
 COMMAND = re.compile(r"^(?:\$ )?((?:mpirun -n \d )?(?:build/)?dqmc(?:-plot)? .*)", re.MULTILINE)
-OF_PYTHON = "plot|spectrum|gap|crossing|collapse|matsubara|self-energy|conductivity|snapshots"
+OF_PYTHON = "plot|spectrum|gap|crossing|collapse|matsubara|self-energy|conductivity|hall|snapshots"
 IN_PYTHON = re.compile(rf"(?:build/)?dqmc[ -]({OF_PYTHON}|fields|extrapolate) ([^>]*)$")
 # A shortened run may be too noisy for a fit, which must then refuse.
 TOO_NOISY = re.compile("do not cross|more than once|for no point|no gap|is negative|is zero within")

@@ -96,6 +96,8 @@ def against_local_mu(figure: Figure, points: Sequence[Point], name: str) -> None
                 f"{point.name}: --against mu needs a temperature, and a value on each site such as "
                 "density_site"
             )
+        if point.is_canonical:
+            raise BadInput(f"{point.name}: --against mu: model.particles leaves no mu")
         mu = point.estimate("mu")[0] if point.has("mu") else file.config["model"].get("mu", 0)
         label = plain(point.label())
         axes.errorbar(mu - energies, mean.ravel(), error.ravel(), ls="", label=label, **DOTS)
