@@ -10,13 +10,14 @@
 #include "core/config/lattice_section.hpp"
 #include "core/config/words.hpp"
 #include "core/config/yaml_text.hpp"
-#include "core/measure/mixed_form.hpp"
+#include "core/measure/magnetic_forms.hpp"
 #include "core/measure/operator.hpp"
 
 namespace dqmc {
 namespace {
 
-constexpr std::array<std::string_view, 8> kOwnWords{"c", "cd", "n", "Sx", "Sy", "Sz", "I", "dag"};
+constexpr std::array<std::string_view, 9> kOwnWords{"c",  "cd", "n",   "Sx",    "Sy",
+                                                    "Sz", "I",  "dag", kPeierls};
 constexpr int kMostLadders = 12;
 constexpr int kMostBosonsInProduct = 24;
 constexpr double kMostProducts = 4096;
@@ -29,6 +30,7 @@ constexpr int kFarthestStep = 1000;
 struct Part {
   MixedForm form;
   std::optional<CellRange> range;  // empty for a number; it need not hold the operator's own cell
+  bool has_phases = false;  // whether it has hops in a magnetic field, all with their Peierls phase
 
   static Part of(Complex number) { return {MixedForm(NormalForm({number, {}}))}; }
   [[nodiscard]] Complex number() const {
@@ -93,7 +95,8 @@ class FormulaReader {
                               [&](auto own) { return at_.take(own, "h.c."); });
       if (is_conjugate && !at_.is_at_end() && !at_.is_at(")"))
         at_.fail("h.c. must come last in the formula, or in its bracket");
-      const Part next = is_conjugate ? Part{total.form.adjoint()} : product();
+      const Part next = is_conjugate ? Part{total.form.adjoint(), {}, total.has_phases} : product();
+      join_phases(total, next, place);
       total.form += Complex{sign, 0} * next.form;
       total.join(next.range);
       require_size(total.form, place);
@@ -163,7 +166,9 @@ class FormulaReader {
     CellRange range = *part.range;
     for (Offset* corner : {&range.lowest, &range.highest})
       std::ranges::transform(*corner, step, corner->begin(), std::plus());
-    return {part.form.shifted(step).wrapped(scope_.crystal), range};
+    return {wrapped(part.has_phases ? translated(scope_.crystal, part.form, step)
+                                    : part.form.shifted(step)),
+            range, part.has_phases};
   }
 
   Part atom() {
@@ -200,8 +205,9 @@ class FormulaReader {
     if (name == "I") return Part::of({0, 1});
     if (name == "dag") {
       const Part inner = bracket();
-      return {inner.form.adjoint(), inner.range};
+      return {inner.form.adjoint(), inner.range, inner.has_phases};
     }
+    if (name == kPeierls) return with_phases(bracket(), place);
     if (is_word_of_formulas(name)) return on_site(name, place);
     if (scope_.parameters.knows(name)) return checked(scope_.parameters.evaluate(name), place);
     if (is_function(name)) return function_of(name, place);
@@ -236,11 +242,51 @@ class FormulaReader {
     uses_.insert(name);
     uses_.insert(other.uses.begin(), other.uses.end());
     spend(static_cast<double>(other.all_products().size()), at_.place());
+    const MixedForm form(other, scope_.flavors);
+    const CellRange range = other.formula.empty() ? range_of_ladders(other.products) : other.range;
+    if (other.formula.empty() && other.added_fermions() == 0 && is_neutral(scope_.crystal, form) &&
+        !is_neutral_on_each_site(scope_.crystal, form)) {
+      const NormalForm bare =
+          without_peierls_phases(scope_.crystal, {other.products, scope_.flavors});
+      at_.write(fmt::format("{}(", kPeierls));
+      write_out(bare);
+      at_.write(")");
+      return with_phases({MixedForm(bare), range}, at_.place());
+    }
     at_.write("(");
     other.formula.empty() ? write_out({other.products, scope_.flavors}) : at_.write(other.formula);
     at_.write(")");
-    return {MixedForm(other, scope_.flavors).wrapped(scope_.crystal),
-            other.formula.empty() ? range_of_ladders(other.products) : other.range};
+    return {wrapped(form), range,
+            scope_.crystal.has_flux() && !other.formula.empty() && has_peierls_phases(other)};
+  }
+
+  // In a magnetic field, the phase that a boundary gives a hop differs from cell to cell.
+  [[nodiscard]] MixedForm wrapped(const MixedForm& form) const {
+    return is_neutral_on_each_site(scope_.crystal, form) ? form.wrapped(scope_.crystal) : form;
+  }
+
+  [[nodiscard]] Part with_phases(const Part& part, std::size_t place) const {
+    const OperatorDefinition own = part.form.definition(scope_.flavors);
+    if (part.has_phases || !is_neutral(scope_.crystal, part.form) ||
+        !std::ranges::all_of(own.all_products(), [](const LadderProduct& product) {
+          return product.ladders.size() <= 2 && added_fermions(product.ladders) == 0;
+        }))
+      at_.fail(
+          "peierls takes a one-body operator whose hops have no phase yet, and join flavours that "
+          "feel the same flux",
+          place);
+    if (!scope_.crystal.has_flux()) return part;
+    return {with_peierls_phases(scope_.crystal, part.form), part.range, true};
+  }
+
+  void join_phases(Part& part, const Part& other, std::size_t place) const {
+    if (part.has_phases == other.has_phases) return;
+    if (!is_neutral_on_each_site(scope_.crystal, part.has_phases ? other.form : part.form))
+      at_.fail(
+          "this is not gauge invariant with model.flux: one side has Peierls phases, and the other "
+          "changes a site's charge without one",
+          place);
+    part.has_phases = true;
   }
 
   void write_out(const NormalForm& form) {
@@ -323,6 +369,12 @@ class FormulaReader {
         }
       }
     }
+    join_phases(a, b, place);
+    if (scope_.crystal.has_flux() && meet_round_the_lattice(scope_.crystal, a.form, b.form))
+      at_.fail(
+          "with model.flux, these two factors must not meet round the lattice; use a larger "
+          "lattice.size",
+          place);
     a.form = a.form * b.form;
     a.join(b.range);
     require_size(a.form, place);

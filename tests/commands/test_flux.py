@@ -127,6 +127,32 @@ def test_lists_of_terms_carry_the_phase(dqmc, flux):
     np.testing.assert_allclose(means["all_moments"][:2], moments, 0, 1e-11)
 
 
+@pytest.mark.parametrize("flux", [[2, 2], [2, -1]], ids=str)
+def test_a_formula_takes_its_phases_from_lists_and_from_peierls(dqmc, flux):
+    """The two hops meet on a site, so their product has a hop along a bent path."""
+    operators = {
+        "flow": FLOW,
+        "rung": "peierls(cd(up) * c(up)[0, 1] + cd(down) * c(down)[0, 1]) + h.c.",
+        "bend": "flow[2, 2] * rung[3, 2]",
+    }
+    sections = {"operators": operators, "measure": {"means": ["bend"]}}
+    means = run(dqmc, square(), {"flux": flux}, **sections)
+    crystals = [Magnetic("square", [4, 3], TORUS, own) for own in flux]
+    filled = np.array([occupations(own.kinetic(), BETA, MU) for own in crystals])
+    for cell in crystals[0].cells:
+        first, second = (
+            np.array([own.in_cell(np.add(cell, step), terms) for own in crystals])
+            for step, terms in (([2, 2], FLOW), ([3, 2], [{"offset": [0, 1]}]))
+        )
+        exact = sum(map(connected, filled, first, second))
+        exact += np.einsum("fij,fji", first, filled) * np.einsum("fij,fji", second, filled)
+        assert means["bend_cell"][cell] == pytest.approx(exact.real, abs=1e-11)
+    with h5py.File("flux.h5") as file:
+        pathlib.Path("stored.yaml").write_bytes(file["config"][()])
+    dqmc.run("again.h5", config="stored.yaml")
+    assert_same_bits("flux.h5", "again.h5")
+
+
 def test_currents_that_a_mirror_would_reverse_are_kept(dqmc):
     sections = {"operators": {"flow": FLOW}, "measure": {"operators": ["flow"]}}
     both = dqmc, square([4, 4]), {"flux": 1}, "measure.time_displaced=true"
@@ -319,6 +345,9 @@ RASHBA = {
         ({"model.terms": [HOP]}, "model.terms", "needs its phase"),
         ({"model.terms": ["Sx * Sx[1, 0]"], "model.flux": [1, -1]}, "model.terms", "gauge"),
         ({"measure.operators": [HOP]}, "measure.operators", "needs its phase"),
+        ({"measure.means": [f"peierls(n) + {HOP}"]}, "measure.means", "one side has Peierls"),
+        ({"measure.means": ["peierls(n * n[1, 0])"]}, "measure.means", "takes a one-body"),
+        ({"measure.means": [f"peierls({HOP}) * n[4, 0] * peierls({HOP})[3, 0]"]}, "means", "meet"),
         ({"measure.operators": ["c(up)"]}, "measure.operators", "net flux"),
         ({"measure.operators": [[{"pair": ["up", "down"]}]]}, "measure.operators", "net flux"),
         (
