@@ -98,6 +98,28 @@ NormalForm NormalForm::wrapped(const Crystal& crystal) const {
   });
 }
 
+NormalForm NormalForm::interaction() const {
+  const auto share_mode = [](CellLadder created, CellLadder destroyed) {
+    created.creates = false;
+    return created == destroyed;
+  };
+  const auto centred = [&](CellLadder created, CellLadder destroyed) {
+    NormalForm move({{1, 0}, {created, destroyed}});
+    if (share_mode(created, destroyed)) move.add({}, {-0.5, 0});
+    return move;
+  };
+  NormalForm result;
+  for (const auto& [ladders, coefficient] : terms_) {
+    if (ladders.size() != 4) continue;
+    // A creator is paired with its own annihilator, if it has one.
+    const bool crosses = share_mode(ladders[0], ladders[2]) || share_mode(ladders[1], ladders[3]);
+    result += (crosses ? -coefficient : coefficient) *
+              centred(ladders[0], ladders[crosses ? 2 : 3]) *
+              centred(ladders[1], ladders[crosses ? 3 : 2]);
+  }
+  return result;
+}
+
 std::vector<LadderProduct> NormalForm::products(int flavors) const {
   std::vector<LadderProduct> all;
   std::vector<LadderProduct> summed;

@@ -23,6 +23,9 @@ class NormalForm {
   [[nodiscard]] NormalForm shifted(Offset step) const;
   // With each periodic direction's offsets brought within half a side, so that one site has one.
   [[nodiscard]] NormalForm wrapped(const Crystal& crystal) const;
+  // Its products of four ladders, less what they give at infinite temperature: n_a n_b becomes
+  // (n_a − ½)(n_b − ½). A multiple of that keeps any symmetry of particles and holes.
+  [[nodiscard]] NormalForm interaction() const;
   [[nodiscard]] bool is_hermitian() const { return (*this - adjoint()).terms_.empty(); }
 
   NormalForm& operator+=(const NormalForm& other);

@@ -94,17 +94,22 @@ double displacement_by(const Crystal& crystal, const LadderString& ladders, int 
 
 Currents::Currents(const Lattice& lattice, const Crystal& crystal, const ModelOptions& options)
     : crystal_(crystal) {
-  for (int orbital = 0; orbital < crystal.orbitals(); ++orbital)
-    energy_ += energy_of_site(crystal.cell.orbitals[orbital], orbital, lattice.interaction[orbital],
-                              options);
+  for (int orbital = 0; orbital < crystal.orbitals(); ++orbital) {
+    const double u =
+        lattice.interaction[orbital] - (options.added_u.empty() ? 0 : options.added_u[orbital]);
+    energy_ += energy_of_site(crystal.cell.orbitals[orbital], orbital, u, options);
+  }
   for (const Hopping& hopping : crystal.cell.hoppings) {
     if (!crystal.is_too_thin_for(hopping)) energy_ += energy_of_bond(crystal, hopping, options);
   }
-  for (const ModelTerm& field : options.fields) {
-    if (!field.cells)
-      energy_ += Complex{field.strength, 0} * NormalForm(field.op.products, options.flavors);
+  for (const auto* terms : {&options.fields, &options.terms}) {
+    for (const ModelTerm& term : *terms) {
+      if (!term.cells)
+        energy_ += Complex{term.strength, 0} * NormalForm(term.op.products, options.flavors);
+    }
   }
   for (const ModelTerm& square : options.interactions) {
+    if (square.cells) continue;
     const NormalForm shifted =
         NormalForm(square.op.products, options.flavors) - plain_number(square.shift);
     energy_ += Complex{square.strength, 0} * shifted * shifted;

@@ -10,6 +10,7 @@
 
 #include "core/base/error.hpp"
 #include "core/models/boson_system.hpp"
+#include "core/models/term_texts.hpp"
 
 namespace dqmc {
 namespace {
@@ -41,15 +42,54 @@ std::vector<Channels> candidates(const Hamiltonian& hamiltonian, const Decouplin
   return distinct;
 }
 
+// A μ that moves breaks any symmetry that needs one value of it.
+Decoupling decoupled(const Hamiltonian& hamiltonian, Channels channels, TimeGrid time, double mu,
+                     bool tunes_mu, const RoughState* state) {
+  Slice slice = make_slice(hamiltonian, squares_of(hamiltonian, channels, false), time, state);
+  Symmetry symmetry = symmetry_of(slice, time.dtau, tunes_mu ? mu + 0.3183 : mu);
+  return {channels, std::move(slice), std::move(symmetry)};
+}
+
 std::optional<double> aimed_density(const Hamiltonian& hamiltonian, std::optional<double> tuned) {
   if (!hamiltonian.projected) return tuned;
   const std::vector<int>& particles = hamiltonian.projected->particles;
   return std::accumulate(particles.begin(), particles.end(), 0.0) / hamiltonian.lattice.ndim;
 }
 
-std::string operator_of(int source, const FieldSummary& summary, ChannelOfV of_v, int flavors) {
+bool is_found(int source) { return source >= Square::kOfDensities && source <= Square::kOfSums; }
+
+std::string name_of(int source, const Hamiltonian& hamiltonian) {
+  constexpr std::array kOfFound{"products of densities", "products of spins", "the exchange",
+                                "other products"};
+  if (source >= 0) return fmt::format("interaction {}", source + 1);
+  if (is_found(source)) return kOfFound.at(source - Square::kOfDensities);
+  if (source == Square::kOfV) return "V";
+  if (std::ranges::any_of(hamiltonian.squares, is_found, &Square::source))
+    return "U, with what those squares leave on each site";
+  return hamiltonian.v != 0 ? "U, with what V leaves on each site" : "U";
+}
+
+// The first of the source, and those that lie on the same sites.
+std::string examples_of(int source, const Hamiltonian& hamiltonian) {
+  constexpr std::size_t kMostExamples = 4;
+  std::vector<std::string> texts;
+  std::set<int> first;
+  for (const Square& square : hamiltonian.squares) {
+    if (square.source != source || texts.size() == kMostExamples) continue;
+    std::set<int> sites;
+    for (const Element& own : square.op) sites.insert(own.row % hamiltonian.lattice.ndim);
+    if (first.empty()) first = sites;
+    if (sites == first) texts.push_back(text_of_square(hamiltonian, square));
+  }
+  return fmt::format("squares such as {}", fmt::join(texts, " and "));
+}
+
+std::string operator_of(int source, const FieldSummary& summary, ChannelOfV of_v,
+                        const Hamiltonian& hamiltonian) {
+  const int flavors = hamiltonian.flavors;
   constexpr std::array kOfV{"n_i + n_j", "n_i - n_j", "the hopping c+_i c_j + h.c."};
   if (source == Square::kOfV) return kOfV.at(static_cast<int>(of_v));
+  if (is_found(source)) return examples_of(source, hamiltonian);
   if (source != Square::kOfU) return "its operator";
   if (!summary.has_traceless) return "the density";
   const std::string spin =
@@ -89,29 +129,34 @@ const char* sign_of(Protection protection) {
 
 }  // namespace
 
-Decoupling choose_decoupling(const Hamiltonian& hamiltonian, const DecouplingOptions& options,
-                             TimeGrid time, double mu, std::optional<double> tuned_density) {
-  // A μ that moves breaks any symmetry that needs one value of it.
-  const double tested_mu = tuned_density ? mu + 0.3183 : mu;
-  const auto decouple = [&](Channels channels, const RoughState* state) {
-    Slice slice = make_slice(hamiltonian, squares_of(hamiltonian, channels, false), time, state);
-    Symmetry symmetry = symmetry_of(slice, time.dtau, tested_mu);
-    return Decoupling{channels, std::move(slice), std::move(symmetry)};
-  };
+// A complex product has four times the operations, and twice the bytes.
+double Decoupling::cost_of_pivot() const {
+  constexpr double kCostOfComplex = 3;
+  return (symmetry.mirror ? 1 : slice.layout.matrices) * abs2(slice.layout.modes) *
+         (slice.field.is_complex ? kCostOfComplex : 1);
+}
+
+Decoupling first_protected(const Hamiltonian& hamiltonian, const DecouplingOptions& options,
+                           TimeGrid time, double mu, bool tunes_mu) {
   std::optional<Decoupling> chosen;
   for (const Channels channels : candidates(hamiltonian, options)) {
     if (chosen && chosen->symmetry.protection != Protection::kNone) break;
-    Decoupling own = decouple(channels, nullptr);
+    Decoupling own = decoupled(hamiltonian, channels, time, mu, tunes_mu, nullptr);
     if (!chosen || own.symmetry.protection != Protection::kNone) chosen = std::move(own);
   }
-  Decoupling best =
-      std::move(chosen).value();  // NOLINT(*-unchecked-optional-access): there is a candidate
+  return std::move(chosen).value();  // NOLINT(*-unchecked-optional-access): there is a candidate
+}
+
+Decoupling choose_decoupling(const Hamiltonian& hamiltonian, const DecouplingOptions& options,
+                             TimeGrid time, double mu, std::optional<double> tuned_density) {
+  Decoupling best = first_protected(hamiltonian, options, time, mu, tuned_density.has_value());
   std::optional<RoughState> state;
   if (best.symmetry.protection == Protection::kNone &&
       std::ranges::any_of(best.slice.summaries,
                           [](const auto& own) { return own.second.has_imaginary; }))
-    best = decouple(best.channels, &state.emplace(hamiltonian, time.beta(), mu,
-                                                  aimed_density(hamiltonian, tuned_density)));
+    best = decoupled(
+        hamiltonian, best.channels, time, mu, tuned_density.has_value(),
+        &state.emplace(hamiltonian, time.beta(), mu, aimed_density(hamiltonian, tuned_density)));
   if (options.uses_symmetry) return best;
   best.slice = make_slice(hamiltonian, squares_of(hamiltonian, best.channels, true), time,
                           state ? &*state : nullptr);
@@ -123,8 +168,6 @@ std::vector<DecouplingChoice> protected_decouplings(const Hamiltonian& hamiltoni
                                                     const DecouplingOptions& options, TimeGrid time,
                                                     double mu,
                                                     std::optional<double> tuned_density) {
-  // A complex product has four times the operations, and twice the bytes.
-  constexpr double kCostOfComplex = 3;
   std::vector<DecouplingOptions> all{options};
   for (const ChannelOfU of_u : {ChannelOfU::kSpin, ChannelOfU::kDensity}) {
     for (const ChannelOfV of_v : {ChannelOfV::kSum, ChannelOfV::kDifference, ChannelOfV::kBond}) {
@@ -135,7 +178,8 @@ std::vector<DecouplingChoice> protected_decouplings(const Hamiltonian& hamiltoni
   }
   std::vector<DecouplingChoice> choices;
   std::set<std::vector<std::string>> known;
-  for (const DecouplingOptions& own : all) {
+  for (DecouplingOptions& own : all) {
+    own.rewriting = hamiltonian.rewriting;
     try {
       const Decoupling decoupling = choose_decoupling(hamiltonian, own, time, mu, tuned_density);
       const auto& [channels, slice, symmetry] = decoupling;
@@ -144,8 +188,7 @@ std::vector<DecouplingChoice> protected_decouplings(const Hamiltonian& hamiltoni
           !known.insert(explain(decoupling, hamiltonian)).second)
         continue;
       choices.push_back({own, static_cast<double>(slice.layers.of_fields.size()) *
-                                  (symmetry.mirror ? 1 : slice.layout.matrices) *
-                                  (slice.field.is_complex ? kCostOfComplex : 1)});
+                                  decoupling.cost_of_pivot() / abs2(slice.layout.modes)});
     } catch (const Refusal&) {
       continue;  // the model has no such channel
     }
@@ -190,19 +233,14 @@ std::pair<DiscreteField, std::vector<ContinuousField>> set_up_fermions(Decouplin
 std::vector<std::string> explain(const Decoupling& decoupling, const Hamiltonian& hamiltonian) {
   std::vector<std::string> lines;
   for (const auto& [source, own] : decoupling.slice.summaries) {
-    std::string name = fmt::format("interaction {}", source + 1);
-    if (source < 0)
-      name = source == Square::kOfV ? "V"
-             : hamiltonian.v != 0   ? "U, with what V leaves on each site"
-                                    : "U";
     const char* kind = own.has_real && own.has_imaginary ? "real and imaginary"
                        : own.has_real                    ? "real"
                                                          : "imaginary";
-    lines.push_back(
-        fmt::format("decoupling of {}: {} {} fields of {} values, on {}{}", name, own.count, kind,
-                    own.has_four_values ? 4 : 2,
-                    operator_of(source, own, decoupling.channels.of_v, hamiltonian.flavors),
-                    own.is_centred_on_mean ? ", less an estimate of its mean" : ""));
+    lines.push_back(fmt::format("decoupling of {}: {} {} fields of {} values, on {}{}",
+                                name_of(source, hamiltonian), own.count, kind,
+                                own.has_four_values ? 4 : 2,
+                                operator_of(source, own, decoupling.channels.of_v, hamiltonian),
+                                own.is_centred_on_mean ? ", less an estimate of its mean" : ""));
   }
   if (!hamiltonian.oscillators.empty())
     lines.push_back(fmt::format("{}: {} modes, moved by HMC with exact forces", hamiltonian.quanta,

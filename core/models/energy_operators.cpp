@@ -2,6 +2,7 @@
 
 #include <algorithm>
 
+#include "core/measure/normal_form.hpp"
 #include "core/measure/user_operator.hpp"
 #include "core/models/boson_system.hpp"
 #include "core/models/cell_fields.hpp"
@@ -30,10 +31,30 @@ Operator neighbour_repulsion(const SharedFermions& fermions) {
   });
 }
 
+Operator in_cells_of(const ModelTerm& term, const Operator& op) {
+  return weighted(term.strength * op, [cells = term.cells](int cell) {
+    return !cells || std::ranges::binary_search(*cells, cell) ? 1 : 0;
+  });
+}
+
 Operator square_operator(const Lattice& lattice, const ModelTerm& square) {
   const UserOperator own = expand(lattice, square.op);
   const Operator shifted = own.op + -square.shift;
-  return weighted(square.strength * (shifted * shifted), own.exists);
+  return in_cells_of(square, weighted(shifted * shifted, own.exists));
+}
+
+// Times a value of the lattice as the config has it, without what its squares have added.
+Operator weighted_as_written(const Operator& op, const SharedFermions& fermions,
+                             std::vector<double> Lattice::* values,
+                             const std::vector<double>& added) {
+  return weighted(op, [=](int site) {
+    return (fermions->lattice.*values)[site] - (added.empty() ? 0 : added[site]);
+  });
+}
+
+Operator on_site_interaction(const SharedFermions& fermions, const ModelOptions& options) {
+  return weighted_as_written(repulsion(fermions->lattice.ndim, options.flavors), fermions,
+                             &Lattice::interaction, options.added_u);
 }
 
 }  // namespace
@@ -46,18 +67,16 @@ Operator weighted_by(const Operator& op, const SharedFermions& fermions,
 std::vector<Operator> energy_operators(const SharedFermions& fermions,
                                        const ModelOptions& options) {
   const int sites = fermions->lattice.ndim;
-  std::vector parts{
-      kinetic_operator(fermions),
-      weighted_by(repulsion(sites, options.flavors), fermions, &Lattice::interaction) +
-          weighted_by(density_operator(sites), fermions, &Lattice::energy)};
+  std::vector parts{kinetic_operator(fermions),
+                    on_site_interaction(fermions, options) +
+                        weighted_as_written(density_operator(sites), fermions, &Lattice::energy,
+                                            options.added_energy)};
   if (options.v != 0) parts.push_back(options.v * neighbour_repulsion(fermions));
   if (options.h != 0) parts.push_back(-options.h * spin_z_operator(sites));
-  for (const ModelTerm& field : fields_of(fermions->lattice, options)) {
-    const Operator op = field.strength * expand(fermions->lattice, field.op).op;
-    parts.push_back(weighted(op, [cells = field.cells](int cell) {
-      return !cells || std::ranges::binary_search(*cells, cell) ? 1 : 0;
-    }));
-  }
+  for (const ModelTerm& field : fields_of(fermions->lattice, options))
+    parts.push_back(in_cells_of(field, expand(fermions->lattice, field.op).op));
+  for (const ModelTerm& term : options.terms)
+    parts.push_back(in_cells_of(term, expand(fermions->lattice, term.op).op));
   for (const ModelTerm& square : options.interactions)
     parts.push_back(square_operator(fermions->lattice, square));
   for (const PhononFamily& family : phonon_families(fermions->lattice, options))
@@ -68,11 +87,15 @@ std::vector<Operator> energy_operators(const SharedFermions& fermions,
 
 Separation separation_of(const SharedFermions& fermions, const ModelOptions& options) {
   const Lattice& lattice = fermions->lattice;
-  std::vector coupling{
-      weighted_by(repulsion(lattice.ndim, options.flavors), fermions, &Lattice::interaction)};
+  std::vector coupling{on_site_interaction(fermions, options)};
   if (options.v != 0) coupling.push_back(options.v * neighbour_repulsion(fermions));
   for (const ModelTerm& square : options.interactions)
     coupling.push_back(square_operator(lattice, square));
+  for (ModelTerm term : options.terms) {
+    term.op.products =
+        NormalForm(term.op.products, options.flavors).interaction().products(options.flavors);
+    coupling.push_back(in_cells_of(term, expand(lattice, term.op).op));
+  }
   for (const PhononFamily& family : phonon_families(lattice, options))
     coupling.push_back(family.g / 2 *
                        (displacement_operator(family.mode_at) * (family.op + -family.shift)));

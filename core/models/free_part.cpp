@@ -30,23 +30,28 @@ std::vector<double> levels_of(const OneBody& op, int first, int side) {
 }
 
 struct FreeSpectrum {
-  // The lattice has the potential and the disorder already.
-  FreeSpectrum(const Lattice& lattice, ModelOptions options) {
+  // The lattice has the potential, the disorder and what the squares leave already.
+  FreeSpectrum(Lattice lattice, ModelOptions options) {
     options.potential.clear();
     options.disorder.reset();
+    options.scale_interactions(0);
+    for (std::size_t i = 0; i < options.added_energy.size(); ++i)
+      lattice.energy[i] -= options.added_energy[i];
     const Hamiltonian hamiltonian(lattice, options);
     const int modes = hamiltonian.tracked() * lattice.ndim;
     OneBody op = hamiltonian.kinetic();
     add_scaled(op, 1, hamiltonian.fields);
     for (int mode = 0; mode < modes; ++mode)
-      op.push_back({mode, mode, {lattice.energy[mode % lattice.ndim], 0}});
+      op.push_back({mode, mode, {hamiltonian.lattice.energy[mode % lattice.ndim], 0}});
     const int side = hamiltonian.mixes_flavors() ? modes : lattice.ndim;
     for (int first = 0; first < modes; first += side)
       std::ranges::copy(levels_of(op, first, side), std::back_inserter(levels));
-    for (const ModelTerm& field : options.fields)
-      constant += field.strength * field.op.constant() *
-                  (field.cells ? static_cast<int>(field.cells->size())
-                               : expand(lattice, field.op).cells_with_it);
+    for (const auto* terms : {&options.fields, &options.terms}) {
+      for (const ModelTerm& term : *terms)
+        constant += term.strength * term.op.constant() *
+                    (term.cells ? static_cast<int>(term.cells->size())
+                                : expand(lattice, term.op).cells_with_it);
+    }
     copies = hamiltonian.flavors / hamiltonian.tracked();
     for (const OscillatorMode& mode : hamiltonian.oscillators) frequencies.push_back(mode.omega);
   }

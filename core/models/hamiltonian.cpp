@@ -10,6 +10,7 @@
 #include "core/models/cell_fields.hpp"
 #include "core/models/ground_state.hpp"
 #include "core/models/phonons.hpp"
+#include "core/models/rewriting.hpp"
 
 namespace dqmc {
 namespace {
@@ -188,8 +189,8 @@ OneBody replicated(const OneBody& op, int sites, int flavors) {
   return result;
 }
 
-Hamiltonian::Hamiltonian(const Lattice& given, const ModelOptions& options)
-    : lattice(given), flavors(options.flavors), v(options.v) {
+Hamiltonian::Hamiltonian(const Lattice& given, const ModelOptions& options, Rewriting asked)
+    : lattice(given), flavors(options.flavors), v(options.v), has_terms(!options.terms.empty()) {
   const int sites = lattice.ndim;
   const int orbitals = lattice.crystal ? lattice.crystal->orbitals() : sites;
   const std::vector<double>& potential = options.potential;
@@ -204,7 +205,9 @@ Hamiltonian::Hamiltonian(const Lattice& given, const ModelOptions& options)
   for (int i = 0; i < sites && options.h != 0; ++i)
     fields.insert(fields.end(),
                   {{i, i, {-options.h / 2, 0}}, {sites + i, sites + i, {options.h / 2, 0}}});
-  for (const ModelTerm& term : options.fields) is_homogeneous = is_homogeneous && !term.cells;
+  for (const auto* terms : {&options.fields, &options.interactions, &options.terms}) {
+    for (const ModelTerm& term : *terms) is_homogeneous = is_homogeneous && !term.cells;
+  }
   std::ranges::copy(sum_of(*this, fields_of(lattice, options)), std::back_inserter(fields));
   fields = merged(std::move(fields));
   for (int source = 0; source < std::ssize(options.interactions); ++source) {
@@ -213,6 +216,7 @@ Hamiltonian::Hamiltonian(const Lattice& given, const ModelOptions& options)
       squares.push_back({std::move(op), term.shift - term.op.constant(), term.strength, source});
     });
   }
+  rewrite(*this, options, asked);
   add_phonons(*this, options);
   add_bosons(*this, options);
   if (options.ground_state) projected = projected_from(*this, *options.ground_state);
@@ -235,6 +239,22 @@ OneBody Hamiltonian::kinetic() const {
     }
   }
   return merged(std::move(op));
+}
+
+OneBody Hamiltonian::all_hoppings() const {
+  OneBody op = kinetic();
+  std::ranges::copy_if(fields, std::back_inserter(op), [&](const Element& own) {
+    return has_terms && own.row % lattice.ndim != own.column % lattice.ndim;
+  });
+  return merged(std::move(op));
+}
+
+std::vector<double> Hamiltonian::hopping_sums() const {
+  if (!has_terms) return lattice.hopping_sums();
+  std::vector<double> sums(lattice.ndim);
+  for (const Element& own : all_hoppings())
+    sums[own.row % lattice.ndim] += magnitude(own.value) / tracked();
+  return sums;
 }
 
 std::vector<int> Hamiltonian::neighbour_bonds() const {
@@ -347,7 +367,10 @@ std::vector<double> Hamiltonian::further_couplings() const {
   for (const int b : neighbour_bonds()) {
     for (const int site : {lattice.l_bonds[b].i, lattice.l_bonds[b].j}) sums[site] += std::abs(v);
   }
-  for (const Element& own : fields) sums[own.row % lattice.ndim] += magnitude(own.value);
+  for (const Element& own : fields) {
+    const bool is_hopping = has_terms && own.row % lattice.ndim != own.column % lattice.ndim;
+    sums[own.row % lattice.ndim] += magnitude(own.value) / (is_hopping ? tracked() : 1);
+  }
   for (const Square& square : squares) {
     for (const Element& own : square.op)
       sums[own.row % lattice.ndim] += 2 * std::abs(square.strength) * abs2(own.value) / tracked();

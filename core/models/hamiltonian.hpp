@@ -29,6 +29,11 @@ struct Square {
 
   static constexpr int kOfBosons = -102;
   static constexpr int kOfLongRange = -101;
+  // Those that the program has found, by what they square.
+  static constexpr int kOfDensities = -7;
+  static constexpr int kOfSpins = -6;
+  static constexpr int kOfHoppings = -5;
+  static constexpr int kOfSums = -4;
   static constexpr int kOfOscillators = -3;
   static constexpr int kOfU = -2;
   static constexpr int kOfV = -1;
@@ -44,13 +49,18 @@ struct Projected {
 };
 
 struct Hamiltonian {
-  Hamiltonian(const Lattice& given, const ModelOptions& options);
+  // Throws Refusal.
+  Hamiltonian(const Lattice& given, const ModelOptions& options, Rewriting asked = {});
 
   // Whether it has only hopping, site energies and U, for two flavours that it treats alike.
   [[nodiscard]] bool is_plain() const;
   [[nodiscard]] int tracked() const { return flavors == 2 ? 2 : 1; }
   // K.
   [[nodiscard]] OneBody kinetic() const;
+  // With those of model.terms.
+  [[nodiscard]] OneBody all_hoppings() const;
+  // The sum of their sizes at each site.
+  [[nodiscard]] std::vector<double> hopping_sums() const;
   // Of the range of an operator's values.
   [[nodiscard]] double middle_of(const OneBody& op) const;
   // Of an oscillator: the most that the fermions shift it by, and two deviations.
@@ -71,7 +81,11 @@ struct Hamiltonian {
   // The size of the terms at each site, besides K, U and the site's energy.
   [[nodiscard]] std::vector<double> further_couplings() const;
 
-  Lattice lattice;  // its energies include the potential and the disorder
+  // Its energies include the potential and the disorder. They and its U also have what is left on
+  // the sites when the interaction is written as squares.
+  Lattice lattice;
+  std::vector<double> added_u;  // those two parts; empty for nothing
+  std::vector<double> added_energy;
   int flavors;
   double v;
   OneBody fields;  // h is among them
@@ -83,6 +97,9 @@ struct Hamiltonian {
   std::shared_ptr<const BosonSystem> bosons;  // null without any such field
   std::vector<double> u_of_long_range;  // on each site, what that field takes over; empty for 0
   std::string quanta;                   // of those, as a config and messages call them
+  Rewriting rewriting;                  // the channels that it had a use for
+  double u_of_moments = 0;              // the least of the sites that are taken for spins
+  bool has_terms;
   bool is_homogeneous = true;
   std::optional<Projected> projected;
 };

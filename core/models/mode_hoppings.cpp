@@ -1,5 +1,6 @@
 #include "core/models/mode_hoppings.hpp"
 
+#include <algorithm>
 #include <map>
 
 #include "core/lattice/families.hpp"
@@ -13,6 +14,19 @@ struct SpinBond {
   SpinBlock hopping;
 };
 
+using SpinBlocks = std::map<std::pair<int, int>, SpinBlock>;
+
+// Hoppings that are typed as terms then cost what the lattice's own would.
+void join_bonds(SpinBlocks& blocks, std::vector<std::vector<SpinBond>>& families) {
+  for (std::vector<SpinBond>& family : families) {
+    for (auto& [ends, hopping] : family) {
+      if (const auto own = blocks.extract(std::minmax(ends.i, ends.j)))
+        hopping = hopping + (ends.i < ends.j ? own.mapped() : own.mapped().adjoint());
+    }
+    std::erase_if(family, [](const SpinBond& own) { return own.hopping.size() == 0; });
+  }
+}
+
 std::vector<std::vector<SpinBond>> spin_families(const Hamiltonian& hamiltonian) {
   const Lattice& lattice = hamiltonian.lattice;
   const int sites = lattice.ndim;
@@ -21,11 +35,12 @@ std::vector<std::vector<SpinBond>> spin_families(const Hamiltonian& hamiltonian)
     for (int b = lattice.family_begin[f]; b < lattice.family_begin[f + 1]; ++b)
       families[f].push_back({lattice.l_bonds[b], lattice.hopping_block(b)});
   }
-  std::map<std::pair<int, int>, SpinBlock> blocks;
+  SpinBlocks blocks;
   for (const auto [row, column, value] : hamiltonian.fields) {
     if (std::pair(row % sites, row) < std::pair(column % sites, column))
       blocks[{row % sites, column % sites}].at.at(row / sites).at(column / sites) = -value;
   }
+  if (hamiltonian.has_terms) join_bonds(blocks, families);
   Families colouring(sites);
   for (const auto& [ends, block] : blocks) {
     const Bond bond{ends.first, ends.second};

@@ -1,5 +1,6 @@
 #include "core/models/model.hpp"
 
+#include "core/measure/normal_form.hpp"
 #include "core/measure/user_observables.hpp"
 #include "core/measure/window_drift.hpp"
 #include "core/models/entanglement.hpp"
@@ -28,6 +29,10 @@ void ModelOptions::scale_interactions(double factor) {
   v *= factor;
   if (disorder) disorder->of_u *= factor;
   for (ModelTerm& square : interactions) square.strength *= factor;
+  for (ModelTerm& term : terms) {
+    const NormalForm form(term.op.products, flavors);
+    term.op.products = (form + Complex{factor - 1, 0} * form.interaction()).products(flavors);
+  }
   for (ModelTerm& phonon : phonons) phonon.strength *= std::sqrt(factor);
   if (type->phonons != OwnPhonons::kNone) own.at("g") *= std::sqrt(factor);
 }

@@ -16,7 +16,7 @@ RoughState::RoughState(const Hamiltonian& hamiltonian, double beta, double mu,
   constexpr int kIterations = 200;
   // The variance of the logistic distribution, whose integral is the Fermi function.
   constexpr double kLogisticVariance = kPi * kPi / 3;
-  for (const auto [row, column, value] : hamiltonian.kinetic()) {
+  for (const auto [row, column, value] : hamiltonian.all_hoppings()) {
     if (row >= sites_ || column >= sites_) continue;
     kinetic_[{row, column}] = value;
     widths_[row] += abs2(value) / kLogisticVariance;

@@ -162,8 +162,12 @@ void add_thermodynamics(Model& model, const ModelInput& input, std::optional<int
         {name, own.fermions, own.sampler, 1, true, std::move(declare), into, first});
   };
   const CouplingRule rule = gauss_legendre(couplings.value_or(coupling_nodes(*model.fermions)));
+  // A weaker U may no longer make a moment.
+  SamplerOptions of_weaker = algorithm.sampler;
+  if (of_weaker.decoupling.rewriting.of_exchange == ChannelOfExchange::kMoments)
+    of_weaker.decoupling = {.uses_symmetry = of_weaker.decoupling.uses_symmetry};
   for (Index k = 0; k < std::ssize(rule.nodes); ++k) {
-    const Model own = scaled_model(input, algorithm.sampler, rule.nodes[k], 1);
+    const Model own = scaled_model(input, of_weaker, rule.nodes[k], 1);
     add(fmt::format("coupling_{}", k), own, kAtCouplings, 2 * k,
         [separate = own.separate](Catalogue& catalogue) {
           catalogue.add_mean("coupling", "", separate().coupling);
