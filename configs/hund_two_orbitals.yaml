@@ -1,5 +1,4 @@
-# Two orbitals with Hund's coupling, as squares of the cell's charge and of its total spin S.
-# An operator with `spin` is 2 S, so the last three terms add up to -J S^2.
+# Two orbitals with Hund's coupling -J S^2, where S is the total spin of a cell.
 parameters: {J: 0.3}
 lattice:
   type: custom
@@ -12,9 +11,7 @@ lattice:
 model:
   type: hubbard
   U: 2
-  interactions:
-    - {square: [{from: a}, {from: b}], shift: 2, strength: 0.3}
-    - {square: [{from: a, spin: x}, {from: b, spin: x}], strength: -J/4}
-    - {square: [{from: a, spin: y}, {from: b, spin: y}], strength: -J/4}
-    - {square: [{from: a, spin: z}, {from: b, spin: z}], strength: -J/4}
+  terms:
+    - 0.3 * (n(a) + n(b) - 2)^2
+    - -J * ((Sx(a) + Sx(b))^2 + (Sy(a) + Sy(b))^2 + (Sz(a) + Sz(b))^2)
 time: {beta: 2, dtau: 0.1}

@@ -18,9 +18,10 @@ std::vector<double> u_of_conserved_sites(const Hamiltonian& hamiltonian, const L
       if (own.row % sites != own.column % sites) u[own.row % sites] = 0;
     }
   };
-  exclude_hops(hamiltonian.kinetic());
-  exclude_hops(hamiltonian.fields);
-  exclude_hops(merged(terms.one_body));
+  OneBody one_body = hamiltonian.kinetic();
+  add_scaled(one_body, 1, hamiltonian.fields);
+  add_scaled(one_body, 1, terms.one_body);
+  exclude_hops(merged(std::move(one_body)));
   for (const Square& square : hamiltonian.squares) exclude_hops(square.op);
   for (const SiteClass& own : terms.two_body.site_classes()) {
     for (const int site : own) {
