@@ -41,6 +41,8 @@ void read_sections(const Value& root, Config& config) {
     if (!config.measure.mutual_information.empty()) std::ignore = config.catalogue();
   }
   read_measured_operators(root.or_empty("measure"), book, config);
+  if (!config.couplings.canonical.empty() || !config.couplings.bosons.empty())
+    std::ignore = config.catalogue();
   read_run(root.or_empty("run"), config);
   read_parallel(root.or_empty("parallel"), config);
 }

@@ -138,7 +138,8 @@ std::vector<Key> all_keys() {
        "on every orbital that has none of its own; 0 if any other interaction is given"},
       {"model.mu", kCoupling, energy(&ModelOptions::mu), "0", "the chemical potential",
        [](const Key&, const Config& config) {
-         return !config.couplings.density && !config.couplings.ground_state;
+         return !config.couplings.density && !config.couplings.ground_state &&
+                config.couplings.canonical.empty();
        }},
       {"model.density", kCoupling,
        by_section(or_formula(typed("number")),

@@ -21,7 +21,8 @@ bool have_same_values(const Sampler& a, const Sampler& b) {
 
 void check_tempered_key(const Value& list) {
   const std::string section = list.name().substr(0, list.name().find('.'));
-  if (section != "model" && section != "parameters" && section != "time" && section != "lattice")
+  if (section != "model" && section != "parameters" && section != "time" && section != "bosons" &&
+      section != "lattice")
     list.fail("expected a coupling such as model.U, with a list of values");
   if (list.name() == "model.type" || list.name() == "model.compact")
     list.fail("is no coupling; put it in a scan");

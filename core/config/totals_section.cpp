@@ -33,7 +33,12 @@ std::vector<int> cells_of_total(const Value& value, const Lattice& lattice) {
 TotalOptions read_total(const Value& entry, OperatorBook& book, const Lattice& lattice) {
   constexpr double kLargestAngle = 1e6;
   entry.allow_keys({"operator", "wave", "cells", "angles", "distribution"});
-  TotalOptions total{book.one_body_operator(entry.at("operator"))};
+  TotalOptions total{book.definition_of(entry.at("operator"))};
+  if (total.op.with_bosons.empty()) {
+    total.op = book.one_body_operator(entry.at("operator"));
+  } else if (total.op.degree() > 0 || !is_hermitian(lattice, 1, total.op)) {
+    entry.at("operator").fail("has bosons, so it must be real and hold no fermions");
+  }
   if (const Value& named = entry.at("operator");
       !named.is_list() && !named.is_map() && book.find(named.text()) != nullptr)
     total.op.uses.insert(named.text());

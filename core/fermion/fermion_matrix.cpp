@@ -106,6 +106,7 @@ FermionMatrix<Scalar>::FermionMatrix(Backend& backend, const Tables& tables, int
                                                   : 0),
       matrices_of_walker_(layers.matrices),
       oscillators_(layers.oscillators),
+      turns_phases_(layers.turns_phases),
       displacements_(backend, Index{walkers} / tables.variants * ltrot * oscillators_),
       op_{.ndim = tables.graph.ndim,
           .nfam = tables.graph.nfam(),

@@ -26,6 +26,10 @@ class FermionMatrix {
     return oscillators_ > 0 ? oscillators_ : op_.zep_stride;
   }
 
+  [[nodiscard]] int oscillators() const { return oscillators_; }
+  // Whether forces need the imaginary parts of its derivatives too.
+  [[nodiscard]] bool turns_phases() const { return turns_phases_; }
+
   // To be called after writing to any factor, unless a pass is under way that follows the change.
   void note_change() { ++version_; }
   [[nodiscard]] std::uint64_t version() const { return version_; }
@@ -66,6 +70,7 @@ class FermionMatrix {
   Buffer<Scalar> exponentials_;
   int matrices_of_walker_;
   int oscillators_;
+  bool turns_phases_;
   Buffer<Scalar> displacements_;
   SliceOperator<Scalar> op_;
   std::vector<Stage> stages_on_host_;

@@ -15,6 +15,7 @@ class Coupling;
 struct CouplingSetting;
 struct FieldSetting;
 struct Patches;
+struct SpinPlan;
 
 // Where det M vanishes as the field varies.
 enum class Zeros : std::uint8_t { kNone, kWhereItsSignChanges, kAlways };
@@ -35,13 +36,16 @@ struct ContinuousField {
   double roughness;
   double hasenbusch_mass = 0;
   Zeros zeros = Zeros::kNone;
-  bool is_phase = false;           // so that no value of it stretches a vector
-  bool starts_at_random = true;    // or else from 0
-  bool has_wells = false;          // whether a component may have two, which its moves cross
-  bool has_windings = false;       // its one kind of move then takes MoveRequest::trials
-  bool reverses_hoppings = false;  // whether a large enough value does
-  bool needs_whole_time = false;   // on one rank
-  std::string quanta = "bosons";   // as messages call them
+  bool is_phase = false;                  // so that no value of it stretches a vector
+  bool starts_at_random = true;           // or else from 0
+  bool has_wells = false;                 // whether a component may have two, which its moves cross
+  bool has_windings = false;              // its one kind of move then takes MoveRequest::trials
+  bool reverses_hoppings = false;         // whether a large enough value does
+  bool needs_whole_time = false;          // on one rank
+  bool has_trajectories = true;           // or else none of its components has a force
+  bool needs_bridge = false;              // whether det M often comes close to 0 as it varies
+  std::shared_ptr<const SpinPlan> spins;  // null if none of its components is one
+  std::string quanta = "bosons";          // as messages call them
   std::shared_ptr<const Patches> patches;  // on which its windings are tried first, or null
 };
 

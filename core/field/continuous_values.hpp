@@ -26,6 +26,8 @@ class ContinuousValues final : public Field {
     note_change();
     return values_;
   }
+  // For kernels that change the factors together with the values.
+  double* values_with_factors() { return values_.data(); }
   // These or other values on all of τ, valid until the next call. It is collective.
   const double* whole(const Buffer<double>& values) { return whole_.of(values); }
 

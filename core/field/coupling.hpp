@@ -15,6 +15,8 @@ class Coupling {
   virtual ~Coupling() = default;
 
   virtual void write(const double* field, double mu) = 0;
+  // Each walker's phase besides those of its determinants, times `others`. Null stands for 1.
+  virtual const Complex* phases(const double* /*field*/, const Complex* others) { return others; }
   // Of −ln |W|, from GreenFunctions::derivatives() at the field that was written.
   virtual void exact_gradient(const double* /*derivatives*/, double* /*gradient*/) {
     throw std::logic_error("this coupling has no exact force");

@@ -15,11 +15,10 @@ struct LayerPivots {
   const int* begin;
   const LayerPivot* pivots;
 
-  // Among the diagonals, for the element k of the field.
-  [[nodiscard]] DQMC_KERNEL Index place_of(Index k, LayerPivot pivot) const {
-    const Index slice = k / components;
+  // Among the diagonals, or with two `parts` among derivatives that have imaginary ones.
+  [[nodiscard]] DQMC_KERNEL Index place_of(Index slice, LayerPivot pivot, int parts = 1) const {
     const Index matrix = slice / ltrot * matrices + pivot.matrix;
-    return (matrix * ltrot + slice % ltrot) * in_slice + pivot.diagonal;
+    return (matrix * ltrot + slice % ltrot) * parts * in_slice + pivot.diagonal;
   }
 };
 
@@ -27,6 +26,13 @@ struct LayerPivots {
 DQMC_HOST_DEVICE double bounded_exponent(double exponent) {
   constexpr double kLargest = 20;
   return fmin(fmax(exponent, -kLargest), kLargest);
+}
+
+template <class Scalar>
+DQMC_HOST_DEVICE Scalar driven_factor(double at_rest, Complex slope, double value) {
+  const double size = exp(at_rest + bounded_exponent(slope.re * value));
+  return slope.im == 0 ? from_real<Scalar>(size)
+                       : narrowed<Scalar>(size * unit_phase(slope.im * value));
 }
 
 // One element for each of the field, in both of these.
@@ -37,15 +43,15 @@ struct SetLayerFactors {
   double mu_dtau;
   const double* values;
   Scalar* diagonal;
-  Scalar* links;
 
   DQMC_KERNEL void operator()(Index k) const {
-    links[k] = from_real<Scalar>(values[k]);
-    for (int n = all.begin[k % all.components]; n < all.begin[k % all.components + 1]; ++n) {
+    set(k / all.components, static_cast<int>(k % all.components), values[k]);
+  }
+  DQMC_KERNEL void set(Index slice, int component, double value) const {
+    for (int n = all.begin[component]; n < all.begin[component + 1]; ++n) {
       const LayerPivot pivot = all.pivots[n];
-      const double at_rest = pivot.at_rest + (pivot.diagonal < modes ? mu_dtau : 0);
-      diagonal[all.place_of(k, pivot)] =
-          from_real<Scalar>(exp(at_rest + bounded_exponent(pivot.slope * values[k])));
+      diagonal[all.place_of(slice, pivot)] = driven_factor<Scalar>(
+          pivot.at_rest + (pivot.diagonal < modes ? mu_dtau : 0), pivot.slope, value);
     }
   }
 };
@@ -55,78 +61,80 @@ struct SetLayerFactors {
 struct LayerGradient {
   LayerPivots all;
   int copies;
+  int parts;  // of each derivative
   const double* derivatives;
   double* gradient;
 
   DQMC_KERNEL void operator()(Index k) const {
     constexpr double kLargestOccupation = 20;
+    const auto bounded = [&](Index place) {
+      return fmin(fmax(derivatives[place], -kLargestOccupation), kLargestOccupation);
+    };
     double sum = 0;
     for (int n = all.begin[k % all.components]; n < all.begin[k % all.components + 1]; ++n) {
-      const double occupation = derivatives[all.place_of(k, all.pivots[n])];
-      sum += all.pivots[n].slope * fmin(fmax(occupation, -kLargestOccupation), kLargestOccupation);
+      const Index place = all.place_of(k / all.components, all.pivots[n], parts);
+      sum += all.pivots[n].slope.re * bounded(place);
+      if (parts > 1) sum -= all.pivots[n].slope.im * bounded(place + all.in_slice);
     }
     gradient[k] = -copies * sum;
   }
 };
 
-// A gate with its bond's fixed c can only be e^{θ σx} times c/cosh θ, so D makes up for that, to
-// the order of the splitting.
+// tanh(x)/x
+DQMC_HOST_DEVICE double tanh_over(double x) { return x > 0 ? tanh(x) / x : 1; }
+
+// A gate with its bond's fixed c can only be e^{θ σ⁺ + h.c.} times c/cosh |θ|, so D makes up for
+// that, to the order of the splitting.
 struct PlainTargets {
   SliceOperator<Complex> op;
   int components;
-  const double* at_rest;  // each target
-  const int* begin;       // of each target's taps
+  const Complex* at_rest;  // each target
+  const int* begin;        // of each target's taps
   const PlainTap* taps;
   const double* field;
 
+  [[nodiscard]] DQMC_HOST_DEVICE int width() const { return op.ndim + op.zep_stride; }
   [[nodiscard]] DQMC_KERNEL Complex target(Index slice, int number) const {
     Complex sum{};
     for (int n = begin[number]; n < begin[number + 1]; ++n)
       sum += field[slice * components + taps[n].place] * taps[n].slope;
-    return {at_rest[number] + bounded_exponent(sum.re), sum.im};
+    return at_rest[number] +
+           Complex{bounded_exponent(sum.re), number < op.ndim ? sum.im : bounded_exponent(sum.im)};
+  }
+  // Of zep to θ, for a small θ.
+  [[nodiscard]] DQMC_KERNEL double gain(int bond) const {
+    return op.mixing[bond].s != 0 ? op.mixing[bond].c / op.mixing[bond].s : 0;
   }
 };
 
-// One element for each walker, slice and target, and then for each link.
+// One element for each walker, slice and target.
 struct SetPlainFactors {
   PlainTargets all;
-  int link_count;
   double mu_dtau;
   const int* star_begin;
   const Step* stars;
   Complex* diagonal;
   Complex* zep;
-  Complex* links;
-
-  [[nodiscard]] DQMC_HOST_DEVICE int width() const {
-    return all.op.ndim + all.op.zep_stride + link_count;
-  }
 
   DQMC_KERNEL void operator()(Index k) const {
-    const Index slice = k / width();
-    const int place = static_cast<int>(k % width());
-    const int bond = place - all.op.ndim;
-    if (const int mode = bond - all.op.zep_stride; mode >= 0) {
-      links[slice * link_count + mode] = {all.field[slice * all.components + mode], 0};
-    } else if (bond >= 0) {
-      const Mixing mixing = all.op.mixing[bond];
-      const double angle = all.target(slice, place).re;
-      zep[slice * all.op.bonds + bond] = {mixing.s != 0 ? mixing.c / mixing.s * tanh(angle) : 0, 0};
-    } else {
-      const Complex exponent = all.target(slice, place);
-      double size = exp(mu_dtau + exponent.re);
-      for (int s = star_begin[place]; s < star_begin[place + 1] && all.op.zep_stride > 0; ++s)
-        size *= abs2(cosh(all.target(slice, all.op.ndim + stars[s].bond).re) /
-                     all.op.mixing[stars[s].bond].c);
-      diagonal[slice * all.op.ndim + place] = size * unit_phase(exponent.im);
+    const Index slice = k / all.width();
+    const int place = static_cast<int>(k % all.width());
+    const Complex exponent = all.target(slice, place);
+    if (const int bond = place - all.op.ndim; bond >= 0) {
+      zep[slice * all.op.bonds + bond] = all.gain(bond) * tanh_over(magnitude(exponent)) * exponent;
+      return;
     }
+    double size = exp(mu_dtau + exponent.re);
+    for (int s = star_begin[place]; s < star_begin[place + 1] && all.op.zep_stride > 0; ++s)
+      size *= abs2(cosh(magnitude(all.target(slice, all.op.ndim + stars[s].bond))) /
+                   all.op.mixing[stars[s].bond].c);
+    diagonal[slice * all.op.ndim + place] = size * unit_phase(exponent.im);
   }
 };
 
 // From dS = Re Σ g d log D + Re Σ g dzep to the field's gradient. One element for each of that.
 struct PlainGradient {
-  SliceOperator<Complex> op;
-  int components;
+  PlainTargets all;
   const int* begin;  // of each component's taps
   const PlainTap* taps;
   const Complex* of_sites;
@@ -134,10 +142,12 @@ struct PlainGradient {
   double* gradient;
 
   DQMC_KERNEL void operator()(Index k) const {
-    const Index slice = k / components;
+    constexpr double kSmallAngle = 1e-4;
+    const SliceOperator<Complex>& op = all.op;
+    const Index slice = k / all.components;
     const Complex* sites = of_sites + slice * op.ndim;
     double sum = 0;
-    for (int n = begin[k % components]; n < begin[k % components + 1]; ++n) {
+    for (int n = begin[k % all.components]; n < begin[k % all.components + 1]; ++n) {
       const auto [target, slope] = taps[n];
       if (target < op.ndim) {
         sum += (sites[target] * slope).re;
@@ -145,10 +155,16 @@ struct PlainGradient {
       }
       const int bond = target - op.ndim;
       const auto [i, j] = op.l_bonds[bond];
-      const double ratio = op.mixing[bond].c / op.mixing[bond].s;
-      const double tangent = op.zep[slice * op.bonds + bond].re / ratio;
-      sum += slope.re * (of_bonds[slice * op.bonds + bond].re * ratio * (1 - tangent * tangent) +
-                         2 * tangent * (sites[i].re + sites[j].re));
+      const Complex angle = all.target(slice, target);
+      const double size = magnitude(angle);
+      const double ratio = tanh_over(size);
+      // The derivative of that ratio by |θ|²/2.
+      const double bend =
+          size > kSmallAngle ? (1 - abs2(ratio * size) - ratio) / abs2(size) : -2.0 / 3;
+      const double along = real_dot(angle, slope);
+      sum += all.gain(bond) *
+                 (of_bonds[slice * op.bonds + bond] * (ratio * slope + bend * along * angle)).re +
+             2 * ratio * along * (sites[i].re + sites[j].re);
     }
     gradient[k] = sum;
   }

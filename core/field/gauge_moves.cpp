@@ -4,6 +4,8 @@
 #include <numeric>
 #include <span>
 
+#include "core/base/linked_sets.hpp"
+
 namespace dqmc {
 namespace {
 
@@ -15,10 +17,7 @@ int pick_by_chance(std::span<const double> chances, double uniform) {
 }
 
 std::vector<int> or_all(std::vector<int> chosen, int count) {
-  if (!chosen.empty()) return chosen;
-  chosen.resize(count);
-  std::iota(chosen.begin(), chosen.end(), 0);
-  return chosen;
+  return chosen.empty() ? consecutive(0, count) : std::move(chosen);
 }
 
 }  // namespace

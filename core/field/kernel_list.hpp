@@ -1,6 +1,7 @@
 #pragma once
 
 #include "core/backend/kernel_table.hpp"
+#include "core/field/boson_kernels.hpp"
 #include "core/field/coupling_kernels.hpp"
 #include "core/field/discrete_kernels.hpp"
 #include "core/field/gauge_kernels.hpp"
@@ -12,13 +13,15 @@
 namespace dqmc::field_kernels {
 
 using ElementKernels =
-    KernelList<AnglesToPhases, ColourNoise, CopyPatches, DrawVertices, FollowMoments, GaugeGradient,
-               GaussianForce, GaussianGradient, GaussianSiteFactors, LayerGradient, MoveOscillators,
-               PhaseChainRule, PlainGradient, PlaquetteSines, ProposeGaugeMove, ProposeSiteMove,
-               RotateOscillators, SetPlainFactors>::WithBothScalars<SetFactors, SetLayerFactors>;
+    KernelList<AnglesToPhases, ColourNoise, CopyPatches, CopyScaled, DrawVertices,
+               EvaluatePolynomials, FollowMoments, GaugeGradient, GaussianForce, GaussianGradient,
+               GaussianSiteFactors, LayerGradient, MoveOscillators, PhaseChainRule, PlainGradient,
+               PlaquetteSines, ProposeGaugeMove, ProposeSiteMove, RotateOscillators,
+               SetPlainFactors, TurnAngles,
+               TurnPhases>::WithBothScalars<SetFactors, SetLayerFactors, SetLinks>;
 using TeamKernels =
     KernelList<CountReversals, FlipWorldLines, GaugeSliceAction, GaussianSliceAction,
-               OscillatorAction, RedrawWorldLines, VertexAction, WanderWindings,
-               WeighWindings>::WithBothScalars<VertexPhase>;
+               OscillatorAction, RedrawWorldLines, ReflectCluster, SumPolynomial, VertexAction,
+               WanderWindings, WeighWindings>::WithBothScalars<VertexPhase>;
 
 }  // namespace dqmc::field_kernels

@@ -4,15 +4,6 @@
 namespace dqmc {
 namespace {
 
-std::vector<std::vector<LayerPivot>> among_all_modes(std::vector<std::vector<LayerPivot>> pivots,
-                                                     const Fermions& fermions) {
-  for (std::vector<LayerPivot>& list : pivots) {
-    for (LayerPivot& pivot : list)
-      pivot.diagonal += pivot.diagonal / fermions.model_modes() * fermions.spare_modes;
-  }
-  return pivots;
-}
-
 template <class Scalar>
 class LayerCoupling final : public Coupling {
  public:
@@ -31,17 +22,21 @@ class LayerCoupling final : public Coupling {
 
   void write(const double* field, double mu) override {
     backend_.for_elements(
-        matrix_.links().size(),
-        SetLayerFactors<Scalar>{pivots_, fermions_.modes(), fermions_.time.dtau * mu, field,
-                                matrix_.diagonal().data(), matrix_.links().data()});
+        length(), SetLayerFactors<Scalar>{pivots_, fermions_.modes(), fermions_.time.dtau * mu,
+                                          field, matrix_.diagonal().data()});
   }
 
   void exact_gradient(const double* derivatives, double* gradient) override {
-    backend_.for_elements(matrix_.links().size(),
-                          LayerGradient{pivots_, fermions_.copies(), derivatives, gradient});
+    backend_.for_elements(length(),
+                          LayerGradient{pivots_, fermions_.copies(), matrix_.turns_phases() ? 2 : 1,
+                                        derivatives, gradient});
   }
 
  private:
+  [[nodiscard]] Index length() const {
+    return Index{matrix_.op().walkers} / pivots_.matrices * pivots_.ltrot * pivots_.components;
+  }
+
   Backend& backend_;
   const Fermions& fermions_;
   FermionMatrix<Scalar>& matrix_;
@@ -50,6 +45,15 @@ class LayerCoupling final : public Coupling {
 };
 
 }  // namespace
+
+std::vector<std::vector<LayerPivot>> among_all_modes(std::vector<std::vector<LayerPivot>> pivots,
+                                                     const Fermions& fermions) {
+  for (std::vector<LayerPivot>& list : pivots) {
+    for (LayerPivot& pivot : list)
+      pivot.diagonal += pivot.diagonal / fermions.model_modes() * fermions.spare_modes;
+  }
+  return pivots;
+}
 
 CouplingMaker layer_coupling(std::vector<std::vector<LayerPivot>> pivots) {
   return [pivots = std::move(pivots)](const CouplingSetting& setting) {

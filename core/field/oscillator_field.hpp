@@ -5,6 +5,8 @@
 
 namespace dqmc {
 
+struct Fermions;
+
 // A displacement X multiplies this hopping by 1 + slope · X, to which other modes may add.
 struct HoppingSlope {
   int hopping;
@@ -26,11 +28,15 @@ struct LayerPivot {
   int diagonal;  // layer · modes + mode
   int matrix;
   double at_rest;
-  double slope;
+  Complex slope;
 };
 
+// With their places among all modes, the spare ones too.
+std::vector<std::vector<LayerPivot>> among_all_modes(std::vector<std::vector<LayerPivot>> pivots,
+                                                     const Fermions& fermions);
+
 // A mode adds slope · X to one target in the plain slice: log D of each site, and then the angle θ
-// of each bond, whose factor is e^{θ σx}.
+// of each bond, whose factor is e^{θ σ⁺ + h.c.}.
 struct PlainTap {
   int place;  // the target, or in a target's list the component
   Complex slope;
@@ -41,8 +47,9 @@ ContinuousField oscillator_field(const std::vector<OscillatorMode>& modes, doubl
 
 using CouplingMaker = decltype(ContinuousField::make_coupling);
 // From a list for each mode. The first has exact forces, and the second those of pseudofermions,
-// with all of τ on one rank.
+// with all of τ on one rank. Either goes into a boson_coupling().
 CouplingMaker layer_coupling(std::vector<std::vector<LayerPivot>> pivots);
-CouplingMaker plain_coupling(std::vector<std::vector<PlainTap>> taps);
+CouplingMaker plain_coupling(std::vector<Complex> targets_at_rest,
+                             std::vector<std::vector<PlainTap>> taps);
 
 }  // namespace dqmc

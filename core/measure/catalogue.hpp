@@ -85,6 +85,10 @@ class Catalogue {
   void add(const std::string& name, const std::string& definition, std::vector<Axis> axes = {},
            Derive derive = {});
   void add_plan(MeasurementPlan plan) { plans_.push_back(std::move(plan)); }
+  // It sees the whole catalogue, with the user's observables, and may throw Refusal.
+  void add_check(std::function<void(const Catalogue&)> check) {
+    checks_.push_back(std::move(check));
+  }
   // One that reads what the estimator has just written.
   void add_last_plan(MeasurementPlan plan) { last_plans_.push_back(std::move(plan)); }
 
@@ -104,6 +108,9 @@ class Catalogue {
   // Those so far, for the caller to amend.
   std::vector<Observable>& list() { return list_; }
   [[nodiscard]] ObservableSet observables() const { return ObservableSet(list_); }
+  void check() const {
+    for (const auto& own : checks_) own(*this);
+  }
   [[nodiscard]] const std::vector<Channel>& channels() const { return channels_; }
   // What writes them all.
   [[nodiscard]] std::vector<MeasurementPlan> plans(const Sampler& sampler) const;
@@ -118,6 +125,7 @@ class Catalogue {
   std::vector<Channel> channels_;
   std::vector<MeasurementPlan> plans_;
   std::vector<MeasurementPlan> last_plans_;
+  std::vector<std::function<void(const Catalogue&)>> checks_;
   std::map<std::string, Probe> probes_;
   WrappedSums wrapped_sums_;
 };

@@ -11,7 +11,9 @@ std::string MeasureOptions::key_for_exact_green() const {
   for (const auto& [name, definition] : means) {
     if (definition.degree() > kMostLadders) return "operators." + name;
   }
-  if (!totals.empty()) return "measure.totals";
+  for (const auto& [name, total] : totals) {
+    if (total.op.with_bosons.empty()) return "measure.totals";
+  }
   if (snapshots > 0) return "measure.snapshots";
   if (transport != TotalCurrents::kNone) return "measure.transport";
   return condensate ? "measure.condensate" : "";

@@ -67,7 +67,7 @@ struct MeasureOptions {
   // Whether it asks for anything that is no built-in correlator or mean.
   [[nodiscard]] bool has_own_observables() const {
     return !operators.empty() || !means.empty() || !site_resolved.empty() || !unwrapped.empty() ||
-           !vertex.empty() || !key_for_exact_green().empty();
+           !vertex.empty() || !totals.empty() || !key_for_exact_green().empty();
   }
   [[nodiscard]] bool needs_companions() const { return thermodynamics || !regions.empty(); }
 };

@@ -218,6 +218,9 @@ class UserObservables {
 
 }  // namespace
 
-void add_user_observables(Catalogue& catalogue) { UserObservables(catalogue).add_all(); }
+void add_user_observables(Catalogue& catalogue) {
+  UserObservables(catalogue).add_all();
+  catalogue.check();
+}
 
 }  // namespace dqmc

@@ -48,10 +48,11 @@ void declare_entropies(Catalogue& catalogue, const MeasureOptions& options,
 void add_entanglement(Model& model, const MeasureOptions& options) {
   const char* key = "measure.regions";
   const std::optional<DiscreteField>& field = model.sampler->discrete;
-  if (model.fermions->layers.oscillators > 0 || model.fermions->layers.has_gauge_field())
-    throw Refusal(
-        key,
-        "the entropy of a region is offered for fermions alone, without phonons or a gauge field");
+  if (model.fermions->layers.oscillators > 0 || model.fermions->layers.has_gauge_field() ||
+      (field && !model.sampler->continuous.empty()))
+    throw Refusal(key,
+                  "the entropy of a region is offered for fermions alone, without phonons, bosons, "
+                  "a gauge field, long_range or a canonical ensemble");
   if (!field) throw Refusal(key, model.sampler->refusal_of(key));
 
   std::set<Sites> regions;

@@ -95,6 +95,10 @@ std::vector<OneBody> liftings_of(const Hamiltonian& hamiltonian) {
     if (square.strength < 0 && std::ranges::any_of(square.op, hops))
       add_scaled(choices.back(), -small * (2 + random_of(1, k, k) / 2), square.op);
   }
+  for (const Square& square : hamiltonian.driven) {
+    if (std::ranges::any_of(square.op, hops))
+      add_scaled(choices.back(), -small * (2 + random_of(1, square.oscillator, 0) / 2), square.op);
+  }
   const auto add_energies = [&](int kind, int period) {
     OneBody op = choices.back();
     for (int mode = 0; mode < hamiltonian.tracked() * sites; ++mode)

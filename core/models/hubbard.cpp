@@ -6,9 +6,11 @@
 #include <cmath>
 
 #include "core/base/error.hpp"
+#include "core/models/boson_system.hpp"
 #include "core/models/decoupling.hpp"
 #include "core/models/energy_operators.hpp"
 #include "core/models/ground_state.hpp"
+#include "core/models/solved_bosons.hpp"
 #include "core/models/solved_fields.hpp"
 
 namespace dqmc {
@@ -19,7 +21,7 @@ bool is_particle_hole_symmetric(const Hamiltonian& hamiltonian, const ModelOptio
   const Lattice& lattice = hamiltonian.lattice;
   const double half = options.flavors / 2.0;
   // A type's own phonons keep the symmetry.
-  if (!hamiltonian.fields.empty() || !options.phonons.empty() ||
+  if (!hamiltonian.fields.empty() || !options.phonons.empty() || hamiltonian.bosons ||
       hamiltonian.squares.size() > hamiltonian.oscillators.size() || !lattice.spin_hopping.empty())
     return false;
   const std::vector<int> signs = lattice.sublattice_signs();
@@ -36,7 +38,7 @@ bool is_particle_hole_symmetric(const Hamiltonian& hamiltonian, const ModelOptio
 bool picks_its_state(const Hamiltonian& hamiltonian, const ModelOptions& options) {
   return options.ground_state &&
          (options.ground_state->has_trial() ||
-          (hamiltonian.squares.empty() && hamiltonian.v == 0 &&
+          (hamiltonian.squares.empty() && hamiltonian.driven.empty() && hamiltonian.v == 0 &&
            std::ranges::count(hamiltonian.lattice.interaction, 0) == hamiltonian.lattice.ndim));
 }
 
@@ -63,12 +65,13 @@ void set_up_local(const std::shared_ptr<const Hamiltonian>& shared, const ModelI
   auto [field, continuous] = set_up_fermions(std::move(decoupling), *fermions);
   if (hamiltonian.is_plain()) fermions->layers.hoppings.clear();
   field.name = hamiltonian.is_plain() ? "hirsch" : "vertices";
-  if (!continuous.empty()) {
-    field.name = "vertices and phonons";
+  if (!continuous.empty()) field.name = "vertices and " + continuous.front().quanta;
+  if (std::ranges::any_of(continuous, &ContinuousField::has_trajectories)) {
     model.sampler_type = kExactHmc;
   } else if (input.sampler.has_exact_forces()) {
-    throw Refusal("sampler.type",
-                  "exact_hmc needs phonons or a gauge field; use the sampler local");
+    throw Refusal(
+        "sampler.type",
+        "exact_hmc needs phonons, scalars, long_range or a gauge field; use the sampler local");
   }
   model.sampler = local_sampler(fermions, field, options, std::move(continuous));
 }
@@ -104,9 +107,13 @@ Model make_hubbard(const ModelInput& input) {
   const bool is_symmetric = is_particle_hole_symmetric(hamiltonian, options);
   if (!is_symmetric) model.tuned_density = options.density;
   const SolvedFields solved(hamiltonian, input, is_symmetric);
-  if (input.sampler.type == kHmc ||
-      (!hamiltonian.oscillators.empty() && input.sampler.prefers_solves(lattice.ndim) &&
-       !solved.obstacle())) {
+  if (hamiltonian.bosons) {
+    const bool may_solve = input.sampler.prefers_solves(lattice.ndim);
+    if (!may_solve || !set_up_solved_bosons(hamiltonian, input, fermions, model))
+      set_up_local(shared, input, fermions, model);
+  } else if (input.sampler.type == kHmc ||
+             (!hamiltonian.oscillators.empty() && input.sampler.prefers_solves(lattice.ndim) &&
+              !solved.obstacle())) {
     solved.set_up(fermions, model);
   } else {
     set_up_local(shared, input, fermions, model);
@@ -119,14 +126,21 @@ Model make_hubbard(const ModelInput& input) {
     model.remarks.emplace_back("warning: U has no effect, because the model has one flavour");
   if (options.v != 0 && hamiltonian.neighbour_bonds().empty())
     model.remarks.emplace_back("warning: model.V has no effect, because no bond is scaled by t");
-  model.declare_observables = [options,
+  model.declare_observables = [options, sampler = model.sampler,
                                further = hamiltonian.has_further_currents()](Catalogue& catalogue) {
     declare_hubbard_observables(catalogue, options, further);
+    declare_boson_observables(catalogue, options, *sampler);
   };
   model.point_group = [shared, is_picked = picks_its_state(hamiltonian, options)] {
     return is_picked ? std::vector<PointOperation>() : shared->point_group();
   };
-  model.separate = [fermions, options] { return separation_of(fermions, options); };
+  model.separate = [fermions, options, has_bosons = hamiltonian.bosons != nullptr] {
+    if (has_bosons)
+      throw Refusal("measure.thermodynamics",
+                    "needs a free model to start from, and has none with bosons, long_range or a "
+                    "canonical ensemble");
+    return separation_of(fermions, options);
+  };
   return model;
 }
 

@@ -38,9 +38,10 @@ Correlator connected(Correlator values, std::span<const double> means,
 }  // namespace
 
 void declare_phonon_observables(Catalogue& catalogue, const std::vector<PhononFamily>& families) {
-  const int count = catalogue.fermions()->layers.oscillators;
+  if (families.empty()) return;
   const auto& crystal = catalogue.crystal();
   const std::vector<int> modes = modes_by_cell(families, crystal ? crystal->grid.cells() : 1);
+  const auto count = static_cast<int>(std::ssize(modes) - std::ranges::count(modes, -1));
   const Operator x = displacement_operator(modes);
   catalogue.add_mean("phonon_x", "<b + b+>, mean over the modes", {x}, count);
   catalogue.add_mean("phonon_x2", "<(b + b+)^2>, mean over the modes", {x * x}, count);

@@ -70,7 +70,7 @@ UserOperator bond_operator(const Lattice& lattice, double t) {
 
 std::vector<PhononFamily> phonon_families(const Lattice& lattice, const ModelOptions& options) {
   std::vector<PhononFamily> families;
-  int modes = 0;
+  int modes = static_cast<int>(options.bosons.size()) * cells_of(lattice).grid.cells();
   const auto add = [&](const UserOperator& own, double shift, double omega, double g) {
     PhononFamily& family = families.emplace_back(PhononFamily{own.op, shift, omega, g});
     for (int anchor = 0; anchor < own.op.anchors; ++anchor)

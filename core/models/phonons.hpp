@@ -11,7 +11,7 @@ struct PhononFamily {
   double shift;
   double omega;
   double g;
-  std::vector<int> mode_at;  // each anchor, or −1; the modes are numbered through all families
+  std::vector<int> mode_at;  // each anchor, or −1; as links, which follow those of any bosons
 };
 
 // Those of the model's type, and then those of model.phonons. Throws Refusal.

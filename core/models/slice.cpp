@@ -8,6 +8,7 @@
 #include <utility>
 
 #include "core/base/error.hpp"
+#include "core/models/boson_system.hpp"
 #include "core/models/ground_state.hpp"
 #include "core/models/mode_hoppings.hpp"
 #include "core/models/splitting.hpp"
@@ -70,9 +71,9 @@ struct Quadrature {
   }
 
   // e^{−step X (O − shift)} at X = ±1, which stand for an oscillator's whole range.
-  Quadrature(double step, double shift) : centre(shift) {
+  Quadrature(Complex step, double shift) : centre(shift) {
     for (int state = 0; state < kMostValues; ++state) {
-      couplings[state] = {value_of_state(state) > 0 ? -step : step, 0};
+      couplings[state] = value_of_state(state) > 0 ? -step : step;
       log_weights[state] = -shift * couplings[state];
     }
   }
@@ -102,7 +103,11 @@ class SliceMaker {
     slice_.layers = {false, true, false, mode_hoppings(hamiltonian, slice_.layout), {}};
     slice_.oscillators = hamiltonian.oscillators;
     slice_.quanta = hamiltonian.quanta;
-    slice_.layers.oscillators = static_cast<int>(hamiltonian.oscillators.size());
+    slice_.bosons = hamiltonian.bosons;
+    slice_.layers.oscillators = static_cast<int>(hamiltonian.oscillators.size()) +
+                                (slice_.bosons ? slice_.bosons->coordinates() : 0);
+    slice_.layers.turns_phases = std::ranges::any_of(squares.list, &Square::is_phase);
+    slice_.layers.splits_fields = slice_.bosons && !slice_.bosons->kinds.empty();
     slice_.field_sizes.resize(Index{squares.tracked} * sites_);
     for (int mode = 0; mode < squares.tracked * sites_; ++mode)
       slice_.energies.push_back(hamiltonian.lattice.energy[mode % sites_]);
@@ -139,13 +144,24 @@ class SliceMaker {
   }
 
  private:
+  static bool is_flipped(const Square& square) {
+    return square.oscillator < 0 || !square.spins.empty();
+  }
+
+  // Of the values that its mode typically has.
+  [[nodiscard]] double range_of(const Square& square) const {
+    if (square.source == Square::kOfOscillators)
+      return hamiltonian_.typical_displacement(square, beta_);
+    if (square.source == Square::kOfLongRange) return 2 * square.range / std::sqrt(dtau_);
+    return square.oscillator >= 0 ? square.range : 1;
+  }
+
   // Returns its number.
   int add_layer(const SplitLayer& split) {
     const ModeLayout layout = slice_.layout;
     const int number = static_cast<int>(slice_.layers.of_fields.size());
-    FieldLayer& layer = slice_.layers.of_fields.emplace_back(
-        FieldLayer{.has_field = !split.squares.empty() &&
-                                squares_.list[split.squares.front()].oscillator < 0});
+    FieldLayer& layer = slice_.layers.of_fields.emplace_back(FieldLayer{
+        .has_field = !split.squares.empty() && is_flipped(squares_.list[split.squares.front()])});
     slice_.field.log_factors.resize(Index{number + 1} * layout.modes * layout.matrices);
     std::vector<std::size_t> depth(layout.modes);
     std::vector<bool> is_pivot(layout.modes);
@@ -175,8 +191,14 @@ class SliceMaker {
   [[nodiscard]] Eigenbasis basis_of(const Square& square) const {
     Eigenbasis basis(square.op, slice_.layout);
     const Index pivots = std::ssize(basis.pivots) * slice_.layout.matrices;
-    if (basis.support.size() <= kMostSupport && (pivots <= kMostPivots || square.oscillator >= 0))
+    if (basis.support.size() <= kMostSupport && (pivots <= kMostPivots || !is_flipped(square)))
       return basis;
+    if (square.source == Square::kOfBosons)
+      throw Refusal("model.terms",
+                    fmt::format("a product of spins multiplies an operator on {} modes of a "
+                                "matrix, with {} eigenvalues "
+                                "that are not 0 in all matrices together; the limits are {} and {}",
+                                basis.support.size(), pivots, kMostSupport, kMostPivots));
     if (square.oscillator >= 0)
       throw Refusal("model." + slice_.quanta,
                     fmt::format("an operator acts on {} modes of a matrix, and the limit is {}",
@@ -195,13 +217,14 @@ class SliceMaker {
     const double step = share * dtau_ * square.strength;
     const Quadrature field =
         square.oscillator >= 0
-            ? Quadrature(share * dtau_ * square.g, square.shift)
+            ? Quadrature(
+                  share * dtau_ * square.g * (square.is_phase ? Complex{0, 1} : Complex{1, 0}),
+                  square.shift)
             : Quadrature(step, spectrum,
                          state_ != nullptr
                              ? std::optional(state_->mean(square.op, squares_.tracked))
                              : std::nullopt);
-    const double range =
-        square.oscillator >= 0 ? hamiltonian_.typical_displacement(square, beta_) : 1;
+    const double range = range_of(square);
     const Complex remainder{-2 * step * (field.centre - square.shift), 0};
     std::vector<double> sizes(slice_.layout.matrices);
     for (int k = 0; k < vertex.pivots * slice_.layout.matrices; ++k) {
@@ -297,7 +320,7 @@ class SliceMaker {
 
   void find_whether_complex() {
     bool& found = slice_.field.is_complex;
-    found = hamiltonian_.lattice.is_complex();
+    found = hamiltonian_.lattice.is_complex() || slice_.layers.turns_phases;
     for (const Link& link : slice_.links) {
       for (const Complex value : link.of_matrix) found = found || value.im != 0;
     }
@@ -327,40 +350,6 @@ Complex Slice::trace(const Vertex& vertex, int matrix, int state) const {
 Slice make_slice(const Hamiltonian& hamiltonian, const Squares& squares, TimeGrid time,
                  const RoughState* state) {
   return SliceMaker(hamiltonian, squares, time, state).make();
-}
-
-std::vector<ContinuousField> take_out_oscillators(Slice& slice, TimeGrid /*time*/) {
-  // An exact force is far smoother than that of pseudofermions.
-  constexpr double kRoughness = 0.02;
-  if (slice.oscillators.empty()) return {};
-  DiscreteField& field = slice.field;
-  std::vector<std::vector<LayerPivot>> pivots(slice.oscillators.size());
-  std::vector<int> numbers;
-  for (const Vertex& vertex : std::exchange(field.vertices, {})) {
-    const int mode = slice.mode_of_vertex[numbers.size()];
-    numbers.push_back(static_cast<int>(field.vertices.size()));
-    if (mode < 0) {
-      field.vertices.push_back(vertex);
-      continue;
-    }
-    slice.oscillators[mode].source += (vertex.log_weights[1].re - vertex.log_weights[2].re) / 2;
-    const std::vector<int>& order = slice.layers.of_fields[vertex.layer].order;
-    for (int k = 0; k < vertex.pivots * slice.layout.matrices; ++k) {
-      const int place = vertex.first + k / slice.layout.matrices;
-      const int matrix = k % slice.layout.matrices;
-      const ByState& logs = slice.log_factor(vertex.layer, place, matrix);
-      pivots[mode].push_back(
-          {vertex.layer * slice.layout.modes + (order.empty() ? place : order[place]), matrix,
-           (logs[2].re + logs[1].re) / 2, (logs[2].re - logs[1].re) / 2});
-    }
-  }
-  for (Vertex& vertex : field.vertices) vertex.twin = vertex.twin < 0 ? -1 : numbers[vertex.twin];
-  for (Moment& moment : field.moments) moment.vertex = numbers[moment.vertex];
-  ContinuousField oscillators = oscillator_field(slice.oscillators, kRoughness);
-  oscillators.make_coupling = layer_coupling(std::move(pivots));
-  oscillators.needs_whole_time = true;
-  oscillators.quanta = slice.quanta;
-  return {oscillators};
 }
 
 bool is_stiff(double coupling, double hopping) {

@@ -6,13 +6,11 @@
 #include <cmath>
 
 #include "core/base/error.hpp"
+#include "core/field/boson_field.hpp"
 #include "core/field/gaussian_field.hpp"
 
 namespace dqmc {
 namespace {
-
-// M has smaller singular values than a gauge field gives it, so a third of the step fits.
-constexpr double kRoughnessOfU = 81;
 
 bool has_u(const Lattice& lattice) {
   return std::ranges::count(lattice.interaction, 0) < lattice.ndim;
@@ -29,6 +27,14 @@ double farthest_value(const OscillatorMode& mode, const std::vector<PlainTap>& t
 }
 
 }  // namespace
+
+std::vector<Complex> targets_at_rest(std::span<const double> energies, const Lattice& graph,
+                                     double dtau) {
+  std::vector<Complex> values;
+  for (const double energy : energies) values.push_back({-dtau * energy, 0});
+  for (const Complex hopping : graph.hopping) values.push_back(dtau / 2 * hopping);
+  return values;
+}
 
 // A phonon on a site takes the opposite sign for holes.
 bool SolvedFields::mirrors_holes() const {
@@ -76,7 +82,7 @@ std::optional<std::string> SolvedFields::obstacle() const {
   return std::nullopt;
 }
 
-std::optional<SolvedFields::PlainOscillators> SolvedFields::plain_oscillators() const {
+std::optional<PlainOscillators> SolvedFields::plain_oscillators() const {
   const Lattice& lattice = hamiltonian_.lattice;
   const int sites = lattice.ndim;
   const double dtau = input_.time.dtau;
@@ -105,16 +111,14 @@ std::optional<SolvedFields::PlainOscillators> SolvedFields::plain_oscillators() 
   return field;
 }
 
-// Those of gaussian_field(): the one in the phase of D, and then the one in its modulus.
-void SolvedFields::add_gaussians(PlainOscillators& field) const {
-  const Lattice& lattice = hamiltonian_.lattice;
+void PlainOscillators::add_gaussians(const std::vector<double>& u, double alpha, double dtau) {
   for (const bool in_phase : {true, false}) {
-    const int family = field.modes.back().family + 1;
-    for (int i = 0; i < lattice.ndim; ++i) {
-      const double share = in_phase ? input_.sampler.alpha : 1 - input_.sampler.alpha;
-      const double size = std::sqrt(share * std::abs(lattice.interaction[i]) * input_.time.dtau);
-      field.modes.push_back({.omega = HUGE_VAL, .family = family, .source = in_phase ? 0 : size});
-      field.taps.push_back({{i, in_phase ? Complex{0, size} : Complex{size, 0}}});
+    const int family = modes.empty() ? 0 : modes.back().family + 1;
+    for (int i = 0; i < std::ssize(u); ++i) {
+      const double share = in_phase ? alpha : 1 - alpha;
+      const double size = std::sqrt(share * std::abs(u[i]) * dtau);
+      modes.push_back({.omega = HUGE_VAL, .family = family, .source = in_phase ? 0 : size});
+      taps.push_back({{i, in_phase ? Complex{0, size} : Complex{size, 0}}});
     }
   }
 }
@@ -139,12 +143,15 @@ ContinuousField SolvedFields::with_oscillators(Fermions& fermions,
       for (const int site : {i, j}) sizes[site] += 2 * size;
     }
   }
-  if (has_u(lattice)) add_gaussians(plain);
+  if (has_u(lattice))
+    plain.add_gaussians(lattice.interaction, input_.sampler.alpha, input_.time.dtau);
   for (std::size_t k = 0; k < plain.modes.size(); ++k)
     plain.modes[k].farthest = farthest_value(plain.modes[k], plain.taps[k], fermions);
   ContinuousField field =
       oscillator_field(plain.modes, has_u(lattice) ? kRoughnessOfU : fermions.flavors());
-  field.make_coupling = plain_coupling(plain.taps);
+  field.make_coupling = boson_coupling(
+      plain_coupling(targets_at_rest(lattice.energy, lattice, input_.time.dtau), plain.taps),
+      {field.components});
   field.needs_whole_time = true;
   field.quanta = hamiltonian_.quanta;
   field.hasenbusch_mass = lattice.hopping_bound() / 4;

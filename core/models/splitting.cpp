@@ -19,6 +19,14 @@ std::set<int> sites_of(const OneBody& op, int sites) {
   return own;
 }
 
+// A layer has squares of one kind: discrete fields, or those of oscillators, of spins, or of the
+// long-range interaction.
+constexpr int kKindsOfSquares = 4;
+int kind_of(const Square& square) {
+  if (square.oscillator < 0) return 0;
+  return square.source == Square::kOfLongRange ? 3 : square.spins.empty() ? 1 : 2;
+}
+
 // The many-body states of a few sites.
 class SmallFockSpace {
  public:
@@ -84,11 +92,11 @@ class Splitter {
   Splitter(const Squares& squares, int sites, int flavors)
       : squares_(squares), sites_(sites), flavors_(flavors) {
     for (const bool diagonal : {true, false}) {
-      for (const bool of_oscillators : {false, true}) {
+      for (int kind = 0; kind < kKindsOfSquares; ++kind) {
         const std::size_t first = layers_.size();
         for (int k = 0; k < std::ssize(squares.list); ++k) {
           const Square& square = squares.list[k];
-          if (is_diagonal(square.op) == diagonal && (square.oscillator >= 0) == of_oscillators)
+          if (is_diagonal(square.op) == diagonal && kind_of(square) == kind)
             place(k, first, diagonal);
         }
       }
@@ -117,22 +125,31 @@ class Splitter {
     bool is_diagonal;
     std::vector<int> squares;
     std::map<int, int> square_at;  // each site that it has
+    std::set<int> spins;
   };
   using Group = std::vector<const Layer*>;
 
-  // In the first layer from this one on that has its sites free.
+  // In the first layer from this one on that has its sites and its spins free.
   void place(int square, std::size_t first, bool diagonal) {
     const std::set<int> own = sites_of(squares_.list[square].op, sites_);
     const auto is_taken = [&](int site) { return layers_[first].square_at.contains(site); };
-    while (first < layers_.size() && std::ranges::any_of(own, is_taken)) ++first;
+    const std::vector<int>& spins = squares_.list[square].spins;
+    const auto has_spin = [&](int spin) { return layers_[first].spins.contains(spin); };
+    while (first < layers_.size() &&
+           (std::ranges::any_of(own, is_taken) || std::ranges::any_of(spins, has_spin)))
+      ++first;
     if (first == layers_.size()) layers_.push_back({diagonal});
     layers_[first].squares.push_back(square);
+    layers_[first].spins.insert(spins.begin(), spins.end());
     for (const int site : own) layers_[first].square_at[site] = square;
   }
 
   // Squares may commute where their operators do not: those of the t-V model and the Kondo lattice
   // do.
   [[nodiscard]] bool commute(const Layer& a, const Layer& b) const {
+    // A spin's transverse field acts between the two.
+    if (std::ranges::any_of(a.spins, [&](int spin) { return b.spins.contains(spin); }))
+      return false;
     if (a.is_diagonal && b.is_diagonal) return true;
     return std::ranges::all_of(a.square_at, [&](const auto& entry) {
       const auto other = b.square_at.find(entry.first);

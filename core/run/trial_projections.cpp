@@ -23,7 +23,7 @@ class ShortProjection {
       : backend_(backend) {
     // So many independent chains give an honest error.
     constexpr int kWalkers = 16;
-    const bool has_oscillators = config.couplings.largest_frequency() > 0;
+    const bool has_oscillators = !config.model.sampler->continuous.empty();
     config.sampler = {
         .decoupling = {config.sampler.decoupling.of_u, config.sampler.decoupling.of_v}};
     config.stabilization = {};

@@ -52,6 +52,16 @@ FieldView<Scalar> ExactWeight<Scalar>::discrete_view() {
   return discrete_.value().view();  // NOLINT(*-unchecked-optional-access)
 }
 
+template <class Scalar>
+const Scalar* ExactWeight<Scalar>::phases() {
+  const Scalar* all = discrete_ ? discrete_->phases() : nullptr;
+  if constexpr (kIsComplex<Scalar>) {
+    for (int k = 0; k < std::ssize(couplings_); ++k)
+      all = couplings_[k]->phases(walkers_.continuous(k).values().data(), all);
+  }
+  return all;
+}
+
 // The discrete field writes every factor, so the others follow it. Where τ is split, the other
 // ranks expect to be asked for their slices each time.
 template <class Scalar>
@@ -156,8 +166,7 @@ void ExactWeight<Scalar>::update_slices(const Sweep& sweep,
                                         Outcomes& outcomes) {
   const bool measures = sweep.observer && !sweep.time_displaced && !has_measured_ &&
                         (!bridge_ || BridgeTuner::measures_in_pass(fermions_));
-  Pass<Scalar> pass{.direction = sweep.time_displaced && !bridge_ ? Direction::kDown : direction_,
-                    .at_layer = at_layer};
+  Pass<Scalar> pass{.direction = direction_of_updates(sweep), .at_layer = at_layer};
   if (bridge_) {
     pass.at_time = [&](const GreenView<Scalar>& view) {
       if (view.weight == 0) return;

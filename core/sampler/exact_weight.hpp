@@ -29,6 +29,10 @@ class ExactWeight : public Determinant {
   void measure(const Sweep& sweep, Outcomes& outcomes) override;
   std::vector<SampleWeight> sample_weights(const Sweep& next) override;
 
+  FermionMatrix<Scalar>& matrix() { return matrix_; }
+  [[nodiscard]] Direction direction_of_updates(const Sweep& sweep) const {
+    return sweep.time_displaced && !bridge_ ? Direction::kDown : direction_;
+  }
   // These two need a discrete field.
   FieldView<Scalar> discrete_view();
   // A pass in which each layer of each slice is changed. It measures at equal times on the way.
@@ -47,7 +51,8 @@ class ExactWeight : public Determinant {
   // Brings the slices into line with the fields, or for one of them with other values.
   void write(int field = kNoField, const double* values = nullptr);
   std::vector<double> action_of(const std::vector<LogDeterminant<Scalar>>& determinants);
-  const Scalar* phases() { return discrete_ ? discrete_->phases() : nullptr; }
+  // Of the fields' own weights; null for 1.
+  const Scalar* phases();
   void show(const Sweep& sweep, GreenView<Scalar> view);
   // A pass without the bridge's insertions, which finds what each field counts for. With `outcomes`
   // it is part of the sweep, and shows what it finds to any observer.

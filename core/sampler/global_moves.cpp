@@ -16,7 +16,9 @@ MoveMaker::MoveMaker(Walkers& walkers, int field)
       accepted_(walkers.setting().backend, walkers.count()) {}
 
 FermionWeight& MoveMaker::weight() {
-  return walkers_.weight_of(number_, walkers_.setting().algorithm.sampler.moves_by_determinant());
+  return walkers_.weight_of(
+      number_,
+      walkers_.has_discrete() || walkers_.setting().algorithm.sampler.moves_by_determinant());
 }
 
 std::vector<double> MoveMaker::with_own_action(std::vector<double> action,

@@ -27,8 +27,7 @@ class HmcSampler final : public Sampler {
   }
   [[nodiscard]] int saturating_walkers(const Backend& backend, int time_ranks) const override {
     if (has_exact_forces_) return walkers_for_exact_forces(backend);
-    return backend.saturating_systems(Index{fermions->lattice.ndim} * fermions->time.ltrot /
-                                      time_ranks);
+    return backend.saturating_systems(Index{fermions->modes()} * fermions->time.ltrot / time_ranks);
   }
   // The step takes some sweeps to settle, and more slices need more steps and iterations.
   [[nodiscard]] CostLaw cost_law() const override { return {20, has_exact_forces_ ? 1.25 : 1.5}; }
@@ -116,7 +115,7 @@ std::shared_ptr<Sampler> hmc_sampler(const SharedFermions& fermions, const Conti
   if (has_exact_forces) sampler->tuners = {guide_tuning()};
   if (field.has_windings) {
     sampler->updates.push_back(std::make_shared<WindingMoves>(*fermions, field));
-  } else {
+  } else if (!field.moves.empty()) {
     sampler->updates.push_back(std::make_shared<GlobalMoves>(*fermions, field, 0));
   }
   if (field.reverses_hoppings)

@@ -17,11 +17,11 @@ template <class Scalar> using DecideSeveralOfTwo = DecideVertices<Scalar, 2, Piv
 // clang-format on
 
 using ElementKernels =
-    KernelList<SwapChosen>::WithBothScalars<DrawInsertion, NoteParities, OfferInsertions,
-                                            OfferWorms, SetSpareFactors>;
+    KernelList<SwapChosen>::WithBothScalars<DrawInsertion, FlipDrivingSpins, NoteParities,
+                                            OfferInsertions, OfferWorms, SetSpareFactors>;
 using TeamKernels =
     KernelList<>::WithBothScalars<ChangeInsertion, DecideSeveralOfOne, DecideSeveralOfTwo,
                                   DecideSingleOfOne, DecideSingleOfTwo, DecideWholeOfOne,
-                                  DecideWholeOfTwo, SumCandidates, SumWorms>;
+                                  DecideWholeOfTwo, FlipFreeSpins, SumCandidates, SumWorms>;
 
 }  // namespace dqmc::sampler_kernels

@@ -7,8 +7,10 @@
 
 #include "core/backend/matrix_kernels.hpp"
 #include "core/backend/pivot_steps.hpp"
+#include "core/field/continuous_values.hpp"
 #include "core/sampler/exact_weight.hpp"
 #include "core/sampler/local_kernels.hpp"
+#include "core/sampler/spin_flips.hpp"
 
 namespace dqmc {
 namespace {
@@ -52,15 +54,18 @@ ActiveMatrices matrices_of(const Fermions& fermions, const DiscreteField& field,
 }
 
 std::vector<LayerPlan> plan_layers(const Fermions& fermions, const DiscreteField& field,
-                                   int block_size) {
+                                   const SpinPlan* spins, int block_size) {
   std::vector<LayerPlan> plans(fermions.layers.of_fields.size());
   std::vector<std::vector<Range>> blocks(plans.size());
-  for (const Vertex& vertex : field.vertices) {
+  std::vector<Vertex> vertices = field.vertices;
+  if (spins != nullptr)
+    vertices.insert(vertices.end(), spins->vertices.begin(), spins->vertices.end());
+  for (const Vertex& vertex : vertices) {
     LayerPlan& plan = plans[vertex.layer];
     std::vector<Range>& own = blocks[vertex.layer];
     if (own.empty()) {
       plan.active = matrices_of(fermions, field, vertex.layer);
-      plan.first_vertex = static_cast<int>(&vertex - field.vertices.data());
+      plan.first_vertex = static_cast<int>(&vertex - vertices.data());
     }
     const int sharers = plan.active.count > 2 ? plan.active.count : 1;
     if (own.empty() || (own.back().count + vertex.pivots) * sharers > block_size)
@@ -87,31 +92,35 @@ std::vector<LayerPlan> plan_layers(const Fermions& fermions, const DiscreteField
 template <class Scalar>
 class DelayedFlips {
  public:
-  DelayedFlips(Walkers& walkers, FieldView<Scalar> field)
+  DelayedFlips(Walkers& walkers, FieldView<Scalar> field, const SpinPlan* spins)
       : backend_(walkers.setting().backend),
         profile_(walkers.setting().profile),
         field_(field),
         batch_{walkers.fermions().modes(), walkers.count() * field_.matrices},
         block_(std::min(backend_.pivot_block_size(), batch_.n)),
-        plans_(plan_layers(walkers.fermions(), walkers.discrete().kind(),
+        plans_(plan_layers(walkers.fermions(), walkers.discrete().kind(), spins,
                            backend_.pivot_block_size())),
         weights_(backend_, Index{block_} * block_ * batch_.count),
         corners_(backend_, MatrixBatch{group_size(batch_.n), batch_.count}.elements()),
         taken_(backend_, batch_.columns()),
         steps_(backend_, batch_, std::max(block_, group_size(batch_.n))),
-        flips_(backend_, walkers.count()) {}
+        flips_(backend_, walkers.count()),
+        spin_flips_(backend_, spins != nullptr ? walkers.count() : 0) {}
 
   // Each walker's share of `proposals` that it has accepted since the last call.
-  std::vector<double> take_acceptances(double proposals) {
+  std::vector<double> take_acceptances(double proposals, bool of_spins = false) {
+    Buffer<int>& counts = of_spins ? spin_flips_ : flips_;
     std::vector<double> shares;
-    for (const int flips : flips_.download())
+    for (const int flips : counts.download())
       shares.push_back(proposals > 0 ? flips / proposals : 1);
-    flips_.zero();
+    counts.zero();
     acceptance_ = std::reduce(shares.begin(), shares.end()) / static_cast<double>(shares.size());
     return shares;
   }
 
-  void update(RandomStream random, int l, int layer, Matrices<Scalar> green) {
+  void update(RandomStream random, int l, int layer, Matrices<Scalar> green,
+              const FlipOffers<Scalar>& offers = {}) {
+    offers_ = offers;
     const LayerPlan& plan = plans_[layer];
     for (const Group& group : plan.groups) {
       const Block block{random, l, layer, group.pivots, 0, green};
@@ -177,19 +186,21 @@ class DelayedFlips {
     const int first = block.pivots.first;
     const int size = block.pivots.count;
     const auto launch = [&]<int kBlocks>() {
-      const DecideVertices<Scalar, kBlocks, kPivots> kernel{field_,
-                                                            block.random,
-                                                            block.l,
-                                                            block.layer * batch_.n + first,
-                                                            first - block.origin,
-                                                            size,
-                                                            plan.first_vertex + first,
-                                                            plan.active,
-                                                            plan.most_steps,
-                                                            block.green,
-                                                            packed(weights_.data(), size, size),
-                                                            taken_of(block),
-                                                            flips_.data()};
+      const DecideVertices<Scalar, kBlocks, kPivots> kernel{
+          field_,
+          block.random,
+          block.l,
+          block.layer * batch_.n + first,
+          first - block.origin,
+          size,
+          plan.first_vertex + first,
+          plan.active,
+          plan.most_steps,
+          block.green,
+          packed(weights_.data(), size, size),
+          taken_of(block),
+          (offers_.thresholds != nullptr ? spin_flips_ : flips_).data(),
+          offers_};
       backend_.for_teams(kernel.launch(), kernel);
     };
     const double share = share_of(block);
@@ -234,23 +245,49 @@ class DelayedFlips {
   Buffer<std::uint8_t> taken_;
   PivotSteps<Scalar> steps_;
   Buffer<int> flips_;
-  double acceptance_ = 1;  // for the profile's count of operations
+  Buffer<int> spin_flips_;
+  FlipOffers<Scalar> offers_;  // of the layer in hand
+  double acceptance_ = 1;      // for the profile's count of operations
 };
 
 }  // namespace
 
-LocalFlips::LocalFlips(const Fermions& fermions, const DiscreteField& field)
-    : proposals_(static_cast<double>(field.active_vertices()) * fermions.time.ltrot) {}
+LocalFlips::LocalFlips(const Fermions& fermions, const DiscreteField& field,
+                       std::shared_ptr<const SpinPlan> spins)
+    : proposals_(static_cast<double>(field.active_vertices()) * fermions.time.ltrot),
+      spins_(std::move(spins)),
+      spin_proposals_(spins_ ? static_cast<double>(spins_->vertices.size()) * fermions.time.ltrot
+                             : 0) {}
+
+std::vector<Statistic> LocalFlips::statistics() const {
+  std::vector<Statistic> list{{kLocalAcceptance, "fraction of single flips accepted"}};
+  if (spin_proposals_ > 0)
+    list.push_back({kSpinAcceptance, "the same for Ising spins, where the fermions see them"});
+  return list;
+}
 
 Update::Step LocalFlips::bind(Walkers& walkers) const {
   return bind_exact(walkers, [&]<class Scalar>(ExactWeight<Scalar>& weight) -> Step {
-    const auto delayed = std::make_shared<DelayedFlips<Scalar>>(walkers, weight.discrete_view());
-    return [this, &weight, delayed](const Sweep& sweep, Outcomes& outcomes) {
+    const auto delayed =
+        std::make_shared<DelayedFlips<Scalar>>(walkers, weight.discrete_view(), spins_.get());
+    const auto spins =
+        spins_ ? std::make_shared<SpinFlips<Scalar>>(walkers, weight.matrix(), *spins_) : nullptr;
+    return [this, &weight, delayed, spins](const Sweep& sweep, Outcomes& outcomes) {
+      const bool goes_up = weight.direction_of_updates(sweep) == Direction::kUp;
       const auto update = [&](int l, int layer, Matrices<Scalar> green) {
-        if (proposals_ > 0) delayed->update(sweep.random, l, layer, green);
+        const auto decide = [&](const FlipOffers<Scalar>& offers) {
+          delayed->update(sweep.random, l, layer, green, offers);
+        };
+        if (spins && spins->drives(layer))
+          return spins->update(sweep.random, l, layer, goes_up, decide);
+        if (proposals_ > 0) decide({});
       };
+      if (spins) spins->update_alone(sweep.random, goes_up);
       weight.update_slices(sweep, update, outcomes);
       outcomes[kLocalAcceptance] = outcomes[kAcceptance] = delayed->take_acceptances(proposals_);
+      if (spin_proposals_ > 0)
+        outcomes[kSpinAcceptance] = outcomes[kAcceptance] =
+            delayed->take_acceptances(spin_proposals_, true);
     };
   });
 }

@@ -15,6 +15,7 @@
 #include "core/backend/backend.hpp"
 #include "core/backend/pivot_block.hpp"
 #include "core/field/discrete_kernels.hpp"
+#include "core/sampler/spin_kernels.hpp"
 
 namespace dqmc {
 
@@ -58,6 +59,7 @@ struct DecideVertices {
   Matrices<Scalar> weights;
   Matrices<std::uint8_t> taken_pivots;
   int* flips;
+  FlipOffers<Scalar> offers;  // in a layer that spins drive
 
   // For one step of the elimination.
   struct alignas(16) Proposal {
@@ -147,7 +149,12 @@ struct DecideVertices {
       const bool flipped = taken(pivot * sharers());
       for (int own = 0; own < kBlocks * sharers() && !kWhole; ++own)
         taken_pivots(matrix_of(own, own), pivot, 0) = flipped ? 1 : 0;
-      if (flipped) field.set(walker, l, first_slot + pivot, proposals[k * sharers()].value);
+      if (!flipped) return;
+      if (offers.thresholds != nullptr) {
+        offers.accepted[walker * offers.modes + first_slot % offers.modes + pivot] = 1;
+      } else {
+        field.set(walker, l, first_slot + pivot, proposals[k * sharers()].value);
+      }
     });
     if (team.leads()) flips[walker] += accepted.vertices;
   }
@@ -224,9 +231,20 @@ struct DecideVertices {
     return value_of_state(chosen);
   }
 
+  [[nodiscard]] DQMC_KERNEL Proposal offered(Index walker, int slot, int step) const {
+    const Index place = walker * offers.modes + slot % offers.modes;
+    Proposal proposal{offers.thresholds[place]};
+    if (kSeveral && step % sharers() == 0) proposal.steps = offers.pivots[slot] * sharers();
+    DQMC_UNROLL
+    for (int block = 0; block < kBlocks; ++block)
+      proposal.change[block] = offers.changes[place * field.matrices + own_matrix(block, step)];
+    return proposal;
+  }
+
   // Each step of a vertex draws the same random numbers, and so the same new value.
   [[nodiscard]] DQMC_KERNEL Proposal propose(Index walker, int step) const {
     const int slot = first_slot + step / sharers();
+    if (offers.thresholds != nullptr) return offered(walker, slot, step);
     const int number = kSeveral ? field.slots[slot].vertex : first_vertex + step;
     const VertexCode& vertex = field.vertices[number];
     const int value = field.at(walker, l, number);

@@ -29,13 +29,17 @@ class LocalSampler final : public Sampler {
   }
   [[nodiscard]] CostLaw cost_law() const override { return {4, 1, true, true}; }
   [[nodiscard]] bool can_reweight() const override {
-    return field_.active_vertices() > 0 && fermions->modes() > 1;
+    return (field_.active_vertices() > 0 ||
+            std::ranges::any_of(continuous, &ContinuousField::needs_bridge)) &&
+           fermions->modes() > 1;
   }
 
   [[nodiscard]] std::string refusal_of(std::string_view key) const override {
-    const std::string_view name = continuous.empty() ? kLocal : kExactHmc;
+    const bool has_trajectories =
+        std::ranges::any_of(continuous, &ContinuousField::has_trajectories);
+    const std::string_view name = has_trajectories ? kExactHmc : kLocal;
     if (key == "sampler.steps" || key == "sampler.trajectory_length")
-      return continuous.empty() ? "only the hmc and exact_hmc samplers have it" : "";
+      return has_trajectories ? "" : "only the hmc and exact_hmc samplers have it";
     if (key == "sampler.move_weight" || key == "sampler.alpha" || key == "sampler.hasenbusch_mass")
       return "only the hmc sampler has it";
     if (key == "measure.estimator")
@@ -124,15 +128,21 @@ std::shared_ptr<Sampler> local_sampler(const SharedFermions& fermions, const Dis
   auto sampler = std::make_shared<LocalSampler>(fermions, field, decoupling);
   sampler->tuners = {bridge_tuning(*fermions), worm_tuning(*fermions)};
   auto& updates = sampler->updates;
+  std::shared_ptr<const SpinPlan> spins;
   for (int number = 0; const ContinuousField& kind : continuous) {
-    updates.insert(updates.end(), {std::make_shared<GlobalMoves>(*fermions, kind, number),
-                                   std::make_shared<Trajectories>(*fermions, kind, number, false)});
+    if (!kind.moves.empty())
+      updates.push_back(std::make_shared<GlobalMoves>(*fermions, kind, number));
+    if (kind.has_trajectories)
+      updates.push_back(std::make_shared<Trajectories>(*fermions, kind, number, false));
     if (kind.reverses_hoppings) updates.push_back(std::make_shared<ReversalCount>(kind, number));
+    if (kind.spins) spins = kind.spins;
     ++number;
   }
-  if (continuous.empty() || field.active_vertices() > 0)
+  // The bridge needs a pass of its own, even if there is nothing to flip.
+  if (continuous.empty() || field.active_vertices() > 0 || spins ||
+      std::ranges::any_of(continuous, &ContinuousField::needs_bridge))
     updates.insert(updates.end(), {std::make_shared<WorldLineMoves>(*fermions, field),
-                                   std::make_shared<LocalFlips>(*fermions, field)});
+                                   std::make_shared<LocalFlips>(*fermions, field, spins)});
   sampler->continuous = std::move(continuous);
   return sampler;
 }

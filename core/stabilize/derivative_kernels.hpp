@@ -22,6 +22,7 @@ struct FollowColumns {
   int start;
   int end;
   bool stores;  // whether the matrices are needed afterwards
+  bool has_imaginary_parts;
   Matrices<Scalar> right;
   Matrices<Scalar> left;
   int first_slice;
@@ -95,13 +96,15 @@ struct FollowColumns {
       Row& row = tile[static_cast<int>(mode)];
       const Scalar factor = diagonal[mode];
       const Scalar dual = reciprocal(conj(factor));
-      double sum = 0;
+      Scalar sum{};
       for (int k = 0; k < kVectors; ++k) {
-        sum += real(conj(row.left[k]) * row.right[k]);
+        sum += conj(row.left[k]) * row.right[k];
         row.right[k] = factor * row.right[k];
         row.left[k] = dual * row.left[k];
       }
-      out[Index{stage.layer} * op.ndim + mode] += sum;
+      out[Index{stage.layer} * op.ndim + mode] += real(sum);
+      if (has_imaginary_parts)
+        out[Index{stages.layers + stage.layer} * op.ndim + mode] += imag(sum);
     });
   }
 

@@ -21,8 +21,9 @@ Derivatives<Scalar>::Derivatives(Backend& backend, Profile& profile, FermionMatr
     : backend_(backend),
       profile_(profile),
       matrix_(matrix),
-      in_slice_(matrix.op().diagonal == nullptr ? matrix.op().bonds
-                                                : matrix.stages().layers * matrix.op().ndim),
+      in_slice_(matrix.op().diagonal == nullptr
+                    ? matrix.op().bonds
+                    : (matrix.turns_phases() ? 2 : 1) * matrix.stages().layers * matrix.op().ndim),
       stages_(backend, matrix.stages_on_host()),
       values_(backend, Index{matrix.op().walkers} * matrix.op().ltrot * in_slice_),
       sums_(backend, 0) {}
@@ -38,6 +39,7 @@ void Derivatives<Scalar>::collect(int from, int to, Matrices<Scalar> right, Matr
                   from * stages.count,
                   0,
                   matrix_.is_exact(),
+                  matrix_.turns_phases(),
                   right,
                   left,
                   from,

@@ -6,7 +6,8 @@
 namespace dqmc {
 
 // Collects Re ∂ ln det M over one stretch of τ after another. The derivatives of a slice are by the
-// angle of each bond, or if it has diagonals, by the logarithm of each element of those.
+// angle of each bond, or if it has diagonals, by the logarithm of each element of those. If a field
+// turns their phases, the imaginary parts of those follow.
 template <class Scalar>
 class Derivatives {
  public:

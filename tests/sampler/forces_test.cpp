@@ -1,8 +1,10 @@
-// Trajectories of phonons, and of the gauge field with exact forces.
+// Trajectories of phonons, of scalars and the long-range field, and of the gauge field with exact
+// forces.
 #include "core/field/continuous_values.hpp"
 #include "core/sampler/guided_weight.hpp"
 #include "core/sampler/hmc.hpp"
 #include "core/sampler/patch_walkers.hpp"
+#include "core/sampler/square_root.hpp"
 #include "tests/wide_matrix.hpp"
 
 namespace dqmc::test {
@@ -20,6 +22,22 @@ Config phonon_config(const Overrides& overrides) {
       "time: {dtau: 0.1, ltrot: 9}\n"
       "stabilization: {interval: 4}\n"
       "solver: {tolerance: 1e-13, force_tolerance: 1e-13}\n",
+      "test", overrides);
+}
+
+// Anharmonic, with springs and two masses.
+Config scalar_config(const std::string& term, const Overrides& overrides) {
+  return parse_config(
+      "lattice: {type: square, size: [4, 3], boundary: [periodic, open]}\n"
+      "bosons: {X: {type: scalar, mass: 0.7}, Y: {type: scalar, mass: 2}}\n"
+      "operators: {hop: [{offset: [1, 0]}], turn: [{offset: [0, 1], spin: y, amplitude: [0, 1]}]}\n"
+      "model:\n  type: hubbard\n  terms: ['X^2 + 0.3 * (X[1, 0] - Y)^4 + Y^2 - 0.4 * X * Y[0, 1] + "
+      "0.2 * X', '" +
+          term +
+          "']\n"
+          "time: {dtau: 0.1, ltrot: 9}\n"
+          "stabilization: {interval: 4}\n"
+          "solver: {tolerance: 1e-13, force_tolerance: 1e-13}\n",
       "test", overrides);
 }
 
@@ -50,7 +68,7 @@ struct Started : WalkersOf {
   std::vector<double> energies;
 };
 
-void check_fermion_force(Started& start) {
+void check_fermion_force(Started& start, bool all_are_felt = true) {
   constexpr double kStep = 1e-4;
   const std::vector<double> field = start.field.values().download();
   const std::vector<double> gradient = start.hmc.fermion_gradient(Weight::kLight).download();
@@ -65,8 +83,9 @@ void check_fermion_force(Started& start) {
       slope += side * (start.hmc.energy()[walker] - own) / (2 * kStep);
     }
     CHECK(std::abs(slope - gradient[k]) < 1e-6 * std::max(1.0, std::abs(slope)));
-    CHECK(gradient[k] != 0);
+    CHECK((gradient[k] != 0 || !all_are_felt));
   }
+  CHECK(std::ranges::count(gradient, 0) < std::ssize(gradient) / 2);
 }
 
 // |det(1 + B_ltrot ⋯ B_1)| of one gauge field, with e^{±mass} on the sublattices before each slice.
@@ -108,6 +127,47 @@ TEST_CASE("the force on a phonon is the finite difference of the action", "[forc
   CAPTURE(variant);
   Started start(phonon_config(variant));
   check_fermion_force(start);
+}
+
+TEST_CASE("forces on scalars and the long-range field are finite differences", "[forces]") {
+  const char* on_bonds = "0.4 * (X[1, 0] - Y) * hop + 0.2 * X * Y * n";
+  const char* with_spin = "0.5 * X * turn + 0.3 * Y * n";
+  const char* weak = "0.01 * X * Y * n";
+  const auto [term, variant] = GENERATE_COPY(table<const char*, Overrides>(
+      {{on_bonds, {"model.mu=0.3", "model.U=1"}},
+       {on_bonds, {kGround, "model.particles=[7, 4]", "lattice.boundary=[0.7, open]"}},
+       {on_bonds, {"model.U=3", "model.long_range=1/r", "model.mu=0.5"}},
+       {weak, {"model.flavors=3", "model.long_range=-1/r", "model.U=-2"}},
+       {with_spin, {"model.phonons={operator: [{}], omega: 2, g: 0.4}"}},
+       {on_bonds, {kSolved, "model.U=-1"}},
+       {"0.4 * X * Y * hop", {kSolved, "model.U=3", "model.long_range=1/r"}},
+       {with_spin, {kSolved}}}));
+  CAPTURE(term, variant);
+  Started start(scalar_config(term, variant));
+  check_fermion_force(start, false);
+
+  // The error of ΔH falls as the step's square only if the bosons' own force is right too.
+  const auto delta_h = [&](int steps) {
+    Started own(scalar_config(term, variant));
+    own.hmc.integrate({steps, 0.3 / steps});
+    const double error = largest_difference(own.energies, own.hmc.energy());
+    own.hmc.integrate({steps, -0.3 / steps});
+    CHECK(largest_difference(own.hmc.position().download(), own.field.values().download()) < 1e-8);
+    return error;
+  };
+  CHECK(std::abs(delta_h(3) / delta_h(6) - 4) < 0.5);
+}
+
+TEST_CASE("Zolotarev's factors give a square root", "[forces]") {
+  const std::vector<RootFactor> factors = factors_of_square_root(1e-7, 20, 1e-5);
+  std::vector<double> ratios;
+  for (int k = 0; k <= 1000; ++k) {
+    const double x = 1e-7 * std::pow(2e8, k / 1000.0);
+    double& ratio = ratios.emplace_back(1 / std::sqrt(x));
+    for (const auto [low, high] : factors) ratio *= (x + low) / (x + high);
+  }
+  CHECK(std::ranges::max(ratios) / std::ranges::min(ratios) < 1 + 2e-5);
+  CHECK(factors.size() <= 15);
 }
 
 // With a bridge, the weight is that of the guide.

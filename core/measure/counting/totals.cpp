@@ -5,6 +5,7 @@
 #include <algorithm>
 
 #include "core/base/error.hpp"
+#include "core/measure/counting/boson_totals.hpp"
 #include "core/measure/counting/density_reader.hpp"
 #include "core/measure/counting/total_blocks.hpp"
 #include "core/measure/counting/total_kernels.hpp"
@@ -188,14 +189,16 @@ MeasurementPlan plan_of_total(const std::string& name, const TotalOptions& total
 void add_total(Catalogue& catalogue, const std::string& name, const TotalOptions& total) {
   const std::string key = "measure.totals." + name;
   const Fermions& fermions = *catalogue.fermions();
-  if (TotalBlocks::is_constant(fermions, total))
+  std::optional<BosonTotal> of_bosons;
+  if (!total.op.with_bosons.empty()) of_bosons.emplace(fermions.lattice, total);
+  if (of_bosons ? of_bosons->is_constant() : TotalBlocks::is_constant(fermions, total))
     throw Refusal(key, "is a mere number: its terms cancel, or none of its cells has the operator");
   const auto add = [&](const char* suffix, const char* meaning, std::vector<Axis> axes,
                        Derive derive = {}) {
     catalogue.add(name + suffix, fmt::format("{}, for the total Q = {}", meaning, total.text),
                   std::move(axes), std::move(derive));
     // Each flavour's determinant enters once.
-    if (!catalogue.list().back().derive)
+    if (!catalogue.list().back().derive && !of_bosons)
       catalogue.list().back().poles = std::min(fermions.flavors(), kMoments);
   };
   add("_moments", "<Q>, <Q^2>, <Q^3> and <Q^4>", {{"moment", kMoments}});
@@ -205,9 +208,10 @@ void add_total(Catalogue& catalogue, const std::string& name, const TotalOptions
       });
   if (!total.angles.empty())
     add("_phase", "Re <exp(i angle Q)>", {{"angle", std::ssize(total.angles)}});
-  catalogue.add_plan(plan_of_total(name, total));
+  catalogue.add_plan(of_bosons ? of_bosons->plan(name) : plan_of_total(name, total));
   if (!total.distribution) return;
-  const std::vector<double> values = TotalBlocks(fermions, total, false).values();
+  const std::vector<double> values =
+      of_bosons ? of_bosons->values() : TotalBlocks(fermions, total, false).values();
   if (values.empty())
     throw Refusal(key + ".distribution",
                   fmt::format("needs a total whose values are evenly spaced, and at most {} in all",

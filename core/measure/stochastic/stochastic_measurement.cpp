@@ -242,7 +242,7 @@ class StochasticMeasurement final : public Measurement {
 MeasurementPlan stochastic_measurement(const SharedFermions& fermions,
                                        const std::vector<Channel>& channels, int noise_vectors) {
   return [=](Walkers& walkers, WalkerValues& values) {
-    Wick wick(fermions->sectors, fermions->mirror_signs, false);
+    Wick wick(fermions->sectors, fermions->mirror_signs, false, fermions->lattice.ndim);
     std::vector<SplitChannel> split;
     split.reserve(channels.size());
     for (const Channel& channel : channels) split.emplace_back(wick, channel);

@@ -26,6 +26,12 @@ AllTerms::AllTerms(const Hamiltonian& hamiltonian)
   for (int mode = 0; mode < modes(); ++mode)
     one_body.push_back({mode, mode, {hamiltonian.lattice.energy[mode % sites], 0}});
   one_body = merged(std::move(one_body));
+  // The search needs only what a boson's operator joins, and the sign of what it mediates.
+  for (Square& square : squares) {
+    if (square.source == Square::kOfBosons) square.strength = -square.range / 4;
+    if (square.source == Square::kOfLongRange)
+      square.strength = (square.is_phase ? 0.5 : -0.5) * abs2(square.range);
+  }
   std::erase_if(squares, [](const Square& square) { return square.strength == 0; });
   const auto turns = [&](const Element& own) { return own.row / sites != own.column / sites; };
   mixes = std::ranges::any_of(one_body, turns);

@@ -68,7 +68,8 @@ bool slices_keep_no_subspace(const Hamiltonian& hamiltonian, const Decoupling& d
   };
   std::vector<OneBody> operators{in_first(std::move(fixed))};
   for (const Square& square : squares.list) {
-    if (square.strength != 0) operators.push_back(in_first(square.op));
+    if (square.strength != 0 || square.source == Square::kOfBosons)
+      operators.push_back(in_first(square.op));
   }
   return generate_all_matrices(operators, layout.modes);
 }

@@ -27,7 +27,8 @@ class TrialSearch {
 
   // Free fermions need only the right numbers of each flavour.
   [[nodiscard]] bool is_needless() const {
-    const bool is_free = hamiltonian_.squares.empty() && hamiltonian_.v == 0 &&
+    const bool is_free = hamiltonian_.squares.empty() && hamiltonian_.driven.empty() &&
+                         hamiltonian_.v == 0 &&
                          (hamiltonian_.flavors == 1 ||
                           std::ranges::count(hamiltonian_.lattice.interaction, 0) == sites());
     return asked_.has_trial() || theorem_.holds ||
@@ -37,7 +38,7 @@ class TrialSearch {
   FoundTrial run(const Fermions& usual, const Projector& projector) {
     scale_ = scale_of(usual);
     if (hamiltonian_.flavors * sites() <= ActiveSpace::kMostOrbitals &&
-        hamiltonian_.oscillators.empty())
+        hamiltonian_.oscillators.empty() && !hamiltonian_.bosons)
       return by_diagonalization(usual);
     if (is_needless()) return {};
     if (hamiltonian_.flavors > kMostTrackedFlavors)

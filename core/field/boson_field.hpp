@@ -1,0 +1,74 @@
+// One field for all bosons: scalars, Ising spins, and the Gaussian fields of other interactions.
+// Its action is that of free oscillators in some normal modes Y, and a polynomial:
+//
+//   S = S_oscillators(Y) − ½ Σ counter · Y² + Σ_slices polynomial(components).
+//
+// Trajectories move the modes, and leave all other components alone.
+#pragma once
+
+#include "core/field/discrete_field.hpp"
+#include "core/field/field_polynomial.hpp"
+#include "core/field/oscillator_field.hpp"
+
+namespace dqmc {
+
+// The components from `first` on, as combinations of as many modes, which are the next ones.
+struct ModeBlock {
+  int first;
+  int size;
+  bool is_diagonal;
+  // By columns, or else their diagonals: X = to_field Y, and Y = to_modesᵀ X.
+  std::vector<double> to_field;
+  std::vector<double> to_modes;
+};
+
+struct BosonPlan {
+  int components = 0;
+  FieldPolynomial polynomial;
+  std::vector<OscillatorMode> modes;
+  std::vector<double> counters;
+  std::vector<ModeBlock> blocks;
+  // For each component: what it is reflected in, and the spin that it is a value of, or −1.
+  std::vector<double> centres;
+  std::vector<int> spin_of;
+
+  // Clusters grow along these products of two components, from any one seed, or from a whole star.
+  FieldPolynomial cluster_bonds;
+  std::vector<int> seeds;
+  std::vector<std::vector<int>> stars;
+  // Components that are an angle, the same on all slices.
+  std::vector<int> angles;
+};
+
+// Without a coupling.
+ContinuousField boson_field(std::shared_ptr<const BosonPlan> plan, double roughness);
+
+// How the field enters the fermions' weight.
+struct BosonDrives {
+  int components;
+  // The values that the inner coupling gets; empty for the components themselves.
+  std::vector<FieldPolynomial> drives;
+  // Summed over the slices, the phase that the weight has besides its determinants.
+  FieldPolynomial phase;
+};
+
+// It also gives operators their links, which are the first components.
+CouplingMaker boson_coupling(CouplingMaker inner, BosonDrives drives);
+
+// A spin has one value at the end of each slice, and one more in each factor that it drives. The
+// transverse field acts between them. So a flip changes one factor of the slice at most.
+struct SpinPlan {
+  // For each such factor, in the order of the layers.
+  std::vector<Vertex> vertices;
+  std::vector<FieldPolynomial> drives;
+  std::vector<std::vector<int>> values;  // the components of its spins
+  std::vector<std::vector<LayerPivot>> pivots;
+
+  std::vector<FieldPolynomial> local_fields;  // ∂S by each component that is a spin
+  // The values at the ends, in sets whose members share no product.
+  std::vector<std::vector<int>> colours;
+  // For each of the config's bosons, Σ σ^x over its cells.
+  std::vector<FieldPolynomial> transverse;
+};
+
+}  // namespace dqmc

@@ -1,0 +1,212 @@
+"""Ising spins, scalars and the long-range interaction: exact values, and all that a run can do."""
+
+import json
+import pathlib
+
+import h5py
+import numpy as np
+import pytest
+import yaml
+from conftest import ROOT
+from references import assert_agrees, assert_matches_diagonalization
+from test_hamiltonians import CASES, assert_stops_and_ranks_change_nothing
+from test_input import refusal
+
+SHORT = "run={walkers: 3, warmup: 2, sweeps: 4}"
+SPRINGS, ISING, COULOMB = (
+    CASES / f"{name}.yaml" for name in ("boson_springs", "boson_ising", "coulomb_ring")
+)
+O3 = ROOT / "configs/spin_fermion_o3.yaml"
+SMALL_O3 = "lattice.size=[2, 2]", "time={beta: 1, dtau: 0.1}"
+# Each with its sweeps, and the error bar that they must give.
+EXACT = {
+    "boson_ising": (700, 0.05),
+    "boson_z2": (900, 0.04),
+    "boson_springs": (300, 0.06),
+    "boson_spin_products": (400, 0.06),
+    "boson_mixed": (300, 0.08),
+    "boson_ground": (150, 0.05),
+    "coulomb_ring": (60, 0.2),
+    "coulomb_doped": (60, 0.03),
+    "coulomb_attractive": (150, 0.06),
+}
+
+
+def write(text):
+    pathlib.Path("own.yaml").write_text(text)
+    return "own.yaml"
+
+
+def run(dqmc, config, sweeps, *settings, output="out.h5", warmup=40):
+    length = f"run={{walkers: 16, warmup: {warmup}, sweeps: {sweeps}}}"
+    dqmc.run(output, length, *settings, config=config)
+    return dqmc.analyze(output)["observables"]
+
+
+@pytest.mark.parametrize("name", EXACT)
+def test_against_exact_diagonalization(dqmc, name):
+    assert_matches_diagonalization(dqmc, CASES / f"{name}.yaml", *EXACT[name])
+
+
+@pytest.mark.long
+@pytest.mark.parametrize("name", EXACT)
+def test_closely_against_exact_diagonalization(dqmc, name):
+    sweeps, precision = EXACT[name]
+    assert_matches_diagonalization(dqmc, CASES / f"{name}.yaml", 16 * sweeps, precision / 3)
+
+
+@pytest.mark.long
+@pytest.mark.parametrize("name", ["coulomb_ring", "coulomb_attractive"])
+def test_pseudofermions_against_exact_diagonalization(dqmc, name):
+    config = CASES / f"{name}.yaml"
+    assert_matches_diagonalization(dqmc, config, 400, 0.2, "sampler.type=hmc")
+
+
+def test_free_spins_are_the_transverse_field_ising_ring(dqmc):
+    """Their transfer matrix has the run's Trotter error."""
+    sites, field, dtau, slices = 5, 1.1, 0.25, 12
+    config = write(f"""
+lattice: {{type: chain, size: {sites}}}
+bosons: {{s: {{type: ising, field: {field}}}}}
+model: {{type: t_v, terms: ["-s * s[1] - 0.1 * s"]}}
+time: {{ltrot: {slices}, dtau: {dtau}}}
+measure:
+  groups: []
+  totals: {{m: {{operator: s, angles: [0.3], distribution: true}}}}
+""")
+    found = run(dqmc, config, 1500)
+    spins = 1 - 2 * (np.arange(2**sites)[:, None] >> np.arange(sites) & 1)
+    total, bonds = spins.sum(1), (spins * np.roll(spins, 1, 1)).sum(1)
+
+    def weights(h):
+        flips = np.cosh(dtau * h) ** sites * np.tanh(dtau * h) ** ((sites - spins @ spins.T) // 2)
+        return np.linalg.matrix_power(flips * np.exp(dtau * (bonds + 0.1 * total)), slices).diagonal()
+
+    chance = weights(field) / weights(field).sum()
+    slope = np.log(weights(field + 1e-5).sum() / weights(field - 1e-5).sum()) / 2e-5
+    assert_agrees(found["s_transverse"], slope / (sites * slices * dtau), 0.03)
+    assert_agrees(found["m_moments"], [chance @ total**k for k in (1, 2, 3, 4)], 0.06)
+    assert_agrees(found["m_phase"], [chance @ np.cos(0.3 * total)], 0.04)
+    assert found["m_values"]["mean"] == list(range(-sites, sites + 1, 2))
+    assert_agrees(found["m_distribution"], np.bincount((total + sites) // 2, chance), 0.1, floor=0.2)
+
+
+def test_acoustic_phonons_keep_their_centre_of_mass(dqmc):
+    sites, mass, dtau, slices = 6, 1.7, 0.25, 12
+    config = write(f"""
+lattice: {{type: chain, size: {sites}}}
+bosons: {{X: {{type: scalar, mass: {mass}}}}}
+model: {{type: t_v, terms: ["(X[1] - X)^2"]}}
+time: {{ltrot: {slices}, dtau: {dtau}}}
+measure: {{groups: [], totals: {{centre: {{operator: X}}}}}}
+""")
+    found = run(dqmc, config, 300)
+    springs = 8 * np.sin(np.pi * np.arange(1, sites) / sites) ** 2
+    in_tau = 4 * mass * np.sin(np.pi * np.arange(slices) / slices) ** 2 / dtau
+    squares = (1 / np.add.outer(dtau * springs, in_tau)).mean(1)
+    assert_agrees(found["X_square"], squares.sum() / sites, 0.04)
+    energy = found["kinetic_energy"]["mean"] + springs @ squares / sites
+    assert_agrees(found["internal_energy"], energy, 0.05, floor=0.5)
+    assert found["hmc_acceptance"]["mean"] > 0.999
+    assert found["centre_moments"]["mean"][1] < 1e-14
+
+
+def test_a_harmonic_scalar_is_a_phonon(dqmc):
+    """With b + b+ = sqrt(2 omega) X, beside a phonon that is typed as one."""
+    common = "lattice: {type: chain, size: 3}\ntime: {beta: 1.5, dtau: 0.05}\nmeasure: {groups: []}\n"
+    ssh = "type: ssh, omega: 2, g: 0.4, mu: -0.4"
+    phonon = run(dqmc, write(f"{common}model: {{{ssh}, phonons: [{{operator: n, shift: 1, omega: 2, g: 1}}]}}"), 150)
+    scalar = "bosons: {X: {type: scalar}}\n"
+    terms = 'terms: ["2 * X^2 + 2 * X * (n - 1) - 1"]'
+    found = run(dqmc, write(f"{common}{scalar}model: {{{ssh}, {terms}}}"), 150, output="scalar.h5")
+    for name in ("density", "double_occupancy", "kinetic_energy", "internal_energy"):
+        both = {"mean": found[name]["mean"], "error": np.hypot(found[name]["error"], phonon[name]["error"])}
+        assert_agrees(both, phonon[name]["mean"], 0.15, name, floor=1)
+
+
+def test_a_root_of_pseudofermions_gives_the_results_of_exact_forces(dqmc):
+    settings = *SMALL_O3, "parameters.lambda=1.5", "measure={groups: [], operators: [length]}"
+    exact = run(dqmc, O3, 60, *settings, warmup=20)
+    solved = run(dqmc, O3, 30, *settings, "sampler.type=hmc", output="solved.h5", warmup=15)
+    assert exact["sign"]["mean"] == pytest.approx(1, abs=1e-9)
+    assert solved["hmc_acceptance"]["mean"] > 0.6
+    for name in ("length_mean", "kinetic_energy", "double_occupancy"):
+        both = {"mean": solved[name]["mean"], "error": np.hypot(solved[name]["error"], exact[name]["error"])}
+        assert_agrees(both, exact[name]["mean"], 0.12, name)
+
+
+@pytest.mark.parametrize(
+    ("config", "settings"),
+    [
+        *((CASES / f"{name}.yaml", ()) for name in EXACT if name != "coulomb_attractive"),
+        (O3, (*SMALL_O3, "sampler.type=hmc", "measure.estimator=stochastic", "time.beta=0.3")),
+    ],
+    ids=lambda own: getattr(own, "stem", ""),
+)
+def test_stopping_and_ranks_change_nothing(dqmc, config, settings):
+    assert_stops_and_ranks_change_nothing(dqmc, config, (SHORT, *settings), 1e-6)
+
+
+@pytest.mark.parametrize("name", ["boson_z2", "boson_spin_products", "boson_mixed", "coulomb_doped"])
+def test_updated_green_functions_equal_recomputed_ones(dqmc, name):
+    run(dqmc, CASES / f"{name}.yaml", 6, "stabilization.interval=5", warmup=2)
+    with h5py.File("out.h5") as file:
+        assert 0 < file["diagnostics/largest_wrap_error"][()] < 1e-9
+
+
+@pytest.mark.parametrize("name", ["ising_nematic", "spin_fermion_o3", "z2_gauge", "acoustic_ssh", "graphene_coulomb"])
+def test_the_examples_have_no_sign_problem(dqmc, name):
+    config = ROOT / f"configs/{name}.yaml"
+    assert "sign: it is 1" in dqmc("check", config, "--no-timing").stdout
+    small = "lattice.size=[4, 2]", "time={beta: 1, dtau: 0.1}", "sampler.symmetry=false"
+    assert run(dqmc, config, 2, *small, warmup=2)["sign"]["mean"] == pytest.approx(1, abs=1e-8)
+
+
+def test_a_target_density_is_reached(dqmc):
+    model = yaml.safe_load(ISING.read_text())["model"] | {"density": 0.8}
+    del model["mu"]
+    found = run(dqmc, ISING, 100, f"model={json.dumps(model)}", "measure={groups: []}", warmup=200)
+    assert found["density"]["mean"] == pytest.approx(0.8, abs=1e-9)
+    assert -0.5 < found["mu"]["mean"] < 0
+
+
+def test_a_boson_can_be_scanned_and_tempered(dqmc):
+    exact = json.loads(ISING.with_suffix(".json").read_text())["observables"]["s_transverse"]["mean"]
+    common = "run={walkers: 16, warmup: 40, sweeps: 400}", "measure={groups: []}"
+    dqmc.run("ladder", *common, "tempering={bosons.s.field: [1.5, 1.3]}", config=ISING)
+    found = dqmc.analyze("ladder/s.field=1.5.h5")["observables"]
+    assert_agrees(found["s_transverse"], exact, 0.08)
+    dqmc.run("scan", SHORT, "scan={bosons.s.field: [0, 2]}", config=ISING)
+    assert dqmc.means("scan/s.field=0.h5")["s_transverse"] == 0
+
+
+@pytest.mark.parametrize(
+    ("config", "old", "new", "key", "cause"),
+    [
+        (ISING, "type: ising", "type: potts", "bosons.s.type", "ising, scalar"),
+        (ISING, ", field: 1.5", "", "bosons.s", "field"),
+        (SPRINGS, "mass: 0.8", "mass: 0", "bosons.X.mass", "0"),
+        (ISING, "bosons: {s:", "parameters: {s: 1}\nbosons: {s:", "operators.order", "two meanings"),
+        (ISING, "-s * (n - 1)", "s * cd(up) * c(up)[1]", "model.terms", "not Hermitian"),
+        (ISING, "-s * (n - 1)", "s * n * n[1]", "model.terms", "two beside bosons"),
+        (ISING, "-s * (n - 1)", "s * c(up) * c(down)", "model.terms", "number of fermions"),
+        (ISING, "{operator: s}", "{operator: s * n}", "measure.totals", "no fermions"),
+        (ISING, "  terms:", "  fields: {operator: s, strength: 1}\n  terms:", "model.fields", "fermions alone"),
+        (SPRINGS, "+ 0.2 * X^4", "- 0.2 * X^4", "model.terms", "not bounded below"),
+        (SPRINGS, "+ 0.2 * X^4", "+ 0.2 * X^3", "model.terms", "not bounded below"),
+        (SPRINGS, "0.5 * X^2 + 0.2 * X^4", "0.05 * X^2", "model.terms", "not bounded below"),
+        (SPRINGS, "(X[1] - X) * link", "X^5 * link", "model.terms", "not bounded below"),
+        (SPRINGS, "bosons: {", "bosons: {Y: {type: scalar}, ", "bosons.Y", "no potential"),
+        (COULOMB, "2 / r", "2 / (r - 1)", "model.long_range", "finite"),
+        (COULOMB, "2 / r", "2 / d", "model.long_range", "'d'"),
+        (ISING, "time:", "sampler: {type: hmc}\ntime:", "sampler.type", "Ising spins"),
+        (SPRINGS, "time:", "sampler: {type: hmc}\ntime:", "sampler.type", "positive weight"),
+        (ISING, "measure: {", "measure: {thermodynamics: true, ", "measure.thermodynamics", "bosons"),
+        (COULOMB, "measure: {", "measure: {regions: {a: [1]}, ", "measure.regions", "long_range"),
+    ],
+)
+def test_bad_input_is_refused(dqmc, config, old, new, key, cause):
+    assert old in config.read_text()
+    message = refusal(dqmc, config.read_text().replace(old, new))
+    assert key in message
+    assert cause in message
