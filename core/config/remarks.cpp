@@ -61,6 +61,13 @@ double longest_safe_step(const Config& config) {
     size = std::max(size, abs2(std::ranges::max(config.fermions().further_couplings)) / 2);
   if (!config.couplings.exact_kinetic && lattice.nfam() > 1)
     size = std::max(size, abs2(lattice.hopping_bound()) / 2);
+  // The lattice lacks the hoppings that are typed as terms.
+  if (const auto& graphs = config.fermions().layers.hoppings;
+      !config.couplings.terms.empty() && !graphs.empty()) {
+    const double hopping = graphs.front().hopping_bound();
+    for (const double u : lattice.interaction)
+      size = std::max(size, hopping * std::max(std::abs(u), hopping / 2));
+  }
   size = std::max(size, abs2(config.couplings.largest_frequency()));
   return 1 / std::sqrt(size);
 }

@@ -41,6 +41,9 @@ std::string identity_of(const Config& config, const std::set<std::string>& keys)
                                                          {"model.disorder.U", "0"},
                                                          {"time.dtau", "auto"},
                                                          {"sampler.symmetry", "true"},
+                                                         {"sampler.squares", "auto"},
+                                                         {"sampler.decouple_exchange", "auto"},
+                                                         {"sampler.decouple_products", "auto"},
                                                          {"sampler.decouple_U", "auto"},
                                                          {"sampler.decouple_V", "auto"}};
   Settings settings = settings_of(config);

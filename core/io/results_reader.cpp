@@ -8,6 +8,7 @@
 #include "core/io/catalogue.hpp"
 #include "core/io/migrations/format1.hpp"
 #include "core/io/migrations/format2.hpp"
+#include "core/io/migrations/given_squares.hpp"
 #include "core/io/results_file.hpp"
 #include "core/io/state_paths.hpp"
 #include "core/io/stored_snapshots.hpp"
@@ -27,6 +28,7 @@ class ResultsReader {
     std::vector<std::string> repeated;
     record_.requested = config_at("/state/requested_config", repeated);
     record_.config = config_at("/config", record_.notes);
+    keep_given_squares(record_.config);
     read_trial(file_, record_.config);
     record_.state.sweeps_done = file_.scalar<Index>("/state/sweeps_done");
   }

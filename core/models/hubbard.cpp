@@ -10,8 +10,11 @@
 #include "core/models/decoupling.hpp"
 #include "core/models/energy_operators.hpp"
 #include "core/models/ground_state.hpp"
+#include "core/models/rewriting_search.hpp"
+#include "core/models/sign_obstacles.hpp"
 #include "core/models/solved_bosons.hpp"
 #include "core/models/solved_fields.hpp"
+#include "core/models/term_texts.hpp"
 
 namespace dqmc {
 namespace {
@@ -55,12 +58,16 @@ void set_up_local(const std::shared_ptr<const Hamiltonian>& shared, const ModelI
     model.tuned_density.reset();
   Decoupling decoupling = choose(model.tuned_density);
   model.explanation = explain(decoupling, hamiltonian);
+  if (decoupling.symmetry.protection == Protection::kNone)
+    std::ranges::move(explain_sign_problem(hamiltonian, fermions->mu, input.options.density),
+                      std::back_inserter(model.explanation));
   model.decouplings = [shared, time = input.time, mu = fermions->mu,
                        density = model.tuned_density](const DecouplingOptions& given) {
     return protected_decouplings(*shared, given, time, mu, density);
   };
   if (!hamiltonian.is_plain() && hamiltonian.flavors > 1) options.of_u = decoupling.channels.of_u;
   if (hamiltonian.v != 0) options.of_v = decoupling.channels.of_v;
+  options.rewriting = hamiltonian.rewriting;
 
   auto [field, continuous] = set_up_fermions(std::move(decoupling), *fermions);
   if (hamiltonian.is_plain()) fermions->layers.hoppings.clear();
@@ -88,9 +95,11 @@ std::vector<int> stiff_sites(const Lattice& lattice) {
 }
 
 Model make_hubbard(const ModelInput& input) {
-  const ModelOptions& options = input.options;
-  const auto shared = std::make_shared<const Hamiltonian>(input.lattice, options);
+  const auto shared = std::make_shared<const Hamiltonian>(best_written(input));
   const Hamiltonian& hamiltonian = *shared;
+  ModelOptions options = input.options;
+  options.added_u = hamiltonian.added_u;
+  options.added_energy = hamiltonian.added_energy;
   const Lattice& lattice = hamiltonian.lattice;
   const auto fermions = std::make_shared<Fermions>(
       Fermions{lattice,
@@ -120,11 +129,15 @@ Model make_hubbard(const ModelInput& input) {
   }
   // Memory is planned before μ is tuned, so a typical offset stands for it.
   if (model.tuned_density) fermions->growth += 0.5 * input.time.dtau * lattice.hopping_bound();
+  const std::vector<std::string> of_terms = explain_terms(hamiltonian, options);
+  model.explanation.insert(model.explanation.begin(), of_terms.begin(), of_terms.end());
+  if (hamiltonian.u_of_moments > 0)
+    model.remarks.push_back(remark_on_moments(hamiltonian, input.time));
   if (const auto& projected = hamiltonian.projected)
     model.explanation.push_back(explain(*projected));
   if (options.flavors == 1 && std::ranges::count(lattice.interaction, 0) < lattice.ndim)
     model.remarks.emplace_back("warning: U has no effect, because the model has one flavour");
-  if (options.v != 0 && hamiltonian.neighbour_bonds().empty())
+  if (options.v != 0 && std::ranges::count(lattice.scale, HoppingScale::kT) == 0)
     model.remarks.emplace_back("warning: model.V has no effect, because no bond is scaled by t");
   model.declare_observables = [options, sampler = model.sampler,
                                further = hamiltonian.has_further_currents()](Catalogue& catalogue) {

@@ -74,7 +74,8 @@ class HubbardObservables {
     }
     if (options_.flavors == 2 && options_.v == 0 && options_.h == 0 && options_.potential.empty() &&
         !options_.disorder && fields_of(list_.lattice(), options_).empty() &&
-        options_.interactions.empty() && fermions_->layers.oscillators == 0) {
+        options_.interactions.empty() && options_.terms.empty() && !options_.long_range &&
+        fermions_->layers.oscillators == 0) {
       list_.add_mean(
           "energy", "<K + sum U n_up n_down + sum energy n>/N",
           {kinetic,

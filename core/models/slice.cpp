@@ -94,7 +94,7 @@ class SliceMaker {
         dtau_(time.dtau),
         beta_(time.beta()),
         state_(state),
-        hopping_sums_(hamiltonian.lattice.hopping_sums()),
+        hopping_sums_(hamiltonian.hopping_sums()),
         first_halves_(squares.list.size(), -1) {
     slice_.mixes = hamiltonian.mixes_flavors();
     slice_.layout =

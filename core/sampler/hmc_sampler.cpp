@@ -36,7 +36,8 @@ class HmcSampler final : public Sampler {
   [[nodiscard]] Index first_samples() const override { return 1600; }
 
   [[nodiscard]] std::string refusal_of(std::string_view key) const override {
-    if (key == "sampler.decouple_U" || key == "sampler.decouple_V" || key == "sampler.symmetry")
+    if (key.starts_with("sampler.decouple_") || key == "sampler.squares" ||
+        key == "sampler.symmetry")
       return "only the local sampler has it";
     if (key == "measure.thermodynamics" || key == "measure.regions")
       return "the hmc sampler does not offer it; set sampler.type: local";

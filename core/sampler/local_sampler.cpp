@@ -109,10 +109,13 @@ class LocalSampler final : public Sampler {
     constexpr double kPoorSign = 0.1;
     const auto sign = estimate("sign");
     if (sign && sign->mean < std::max(kPoorSign, 3 * sign->error) &&
-        (decoupling_.of_u || decoupling_.of_v))
+        (decoupling_.of_u || decoupling_.of_v || decoupling_.rewriting.of_exchange))
       warnings.emplace_back(
           "another decoupling may have a better sign; see what `dqmc check` prints, and try "
-          "sampler.decouple_U or sampler.decouple_V");
+          "sampler.decouple_U" +
+          std::string(decoupling_.rewriting.of_exchange
+                          ? ", sampler.decouple_exchange or sampler.decouple_products"
+                          : " or sampler.decouple_V"));
   }
 
  private:

@@ -7,6 +7,7 @@
 #include <numeric>
 
 #include "core/models/ground_state.hpp"
+#include "core/models/rewriting_search.hpp"
 #include "core/models/search/determinants.hpp"
 #include "core/models/search/number_sectors.hpp"
 #include "core/models/search/overlap_theorem.hpp"
@@ -21,7 +22,7 @@ class TrialSearch {
       : input_(input),
         asked_(input.options.ground_state.value()),  // NOLINT(*-unchecked-optional-access)
         has_list_(!asked_.of_flavor.empty()),
-        hamiltonian_(input.lattice, input.options),
+        hamiltonian_(best_written(input)),
         decoupling_(decoupling_of(hamiltonian_, input.sampler.decoupling)),
         theorem_(hamiltonian_, decoupling_, has_list_) {}
 
@@ -169,8 +170,8 @@ class TrialSearch {
     ModelOptions options = input_.options;
     options.ground_state.emplace(asked_).chosen = trial;
     const auto [of_u, of_v] = decoupling_.channels;
-    return decoupling_of(Hamiltonian(input_.lattice, options), {of_u, of_v}).symmetry.protection !=
-           Protection::kNone;
+    return decoupling_of(Hamiltonian(input_.lattice, options, hamiltonian_.rewriting), {of_u, of_v})
+               .symmetry.protection != Protection::kNone;
   }
 
   int enter(Race& race, const std::optional<ChosenTrial>& trial, const std::string& kind) const {
