@@ -6,6 +6,7 @@
 #include "core/base/error.hpp"
 #include "core/models/decoupling.hpp"
 #include "core/models/local_moments.hpp"
+#include "core/models/splitting.hpp"
 
 namespace dqmc {
 namespace {
@@ -41,15 +42,48 @@ double rough_cost(const Hamiltonian& hamiltonian) {
   return (mixes ? 4 : 1) * pivots;
 }
 
+bool lies_on_one_atom(const OneBody& op, const Lattice& lattice) {
+  const auto position = [&](const Element& own) {
+    const Crystal& crystal = *lattice.crystal;
+    const int site = own.row % lattice.ndim;
+    return crystal.position(crystal.grid.coordinates(site / crystal.orbitals()),
+                            site % crystal.orbitals());
+  };
+  return lattice.crystal &&
+         std::ranges::count(op, position(op.front()), position) == std::ssize(op);
+}
+
+// How much the fields tend to harm a sign that nothing protects: their variances, with weights that
+// order the measured signs of doped Kanamori, extended Hubbard and t-V models. A real field between
+// two densities adds to U, and within an atom that does more harm than an imaginary one.
+double harm_of(const Squares& squares, const Hamiltonian& hamiltonian) {
+  constexpr double kOfImaginary = 4;
+  constexpr double kOfImaginaryInAtom = 2;
+  constexpr double kOfHopping = 1.25;
+  double harm = 0;
+  for (const Square& square : squares.list) {
+    double weight = is_diagonal(square.op) ? 1 : kOfHopping;
+    if (square.strength > 0)
+      weight *=
+          lies_on_one_atom(square.op, hamiltonian.lattice) ? kOfImaginaryInAtom : kOfImaginary;
+    for (const Element& own : square.op)
+      harm += weight * std::abs(square.strength) * abs2(own.value);
+  }
+  return harm / squares.tracked;
+}
+
 struct Rating {
   bool is_protected;
-  double imaginary;  // Σ strength · tr O² of the squares with such fields; 0 if it is protected
+  bool mixes;  // fields that turn spins have by far the worst sign
+  double harm;
   double cost;
 
   [[nodiscard]] bool beats(const Rating& other) const {
+    constexpr double kRounding = 1e-9;
     if (is_protected != other.is_protected) return is_protected;
-    return nearly_equal(imaginary, other.imaginary) ? cost < other.cost
-                                                    : imaginary < other.imaginary;
+    if (!is_protected && mixes != other.mixes) return other.mixes;
+    if (!is_protected && std::abs(harm - other.harm) > kRounding * harm) return harm < other.harm;
+    return cost < other.cost;
   }
 };
 
@@ -72,9 +106,9 @@ class RewritingSearch {
     if (candidates_.size() == 1) return finished(0);
 
     std::optional<Rated> best = best_of(0, found);
-    // Squares that the user has chosen stay, unless others are protected or cheaper.
+    // Squares that the user has chosen stay, unless others are better.
     if (const std::optional<Rated> given = best_of(found, candidates_.size());
-        given && (!best || keeps_given(given->rating, best->rating)))
+        given && (!best || !best->rating.beats(given->rating)))
       best = given;
     if (!best) throw refusals_.front();
     if (!best->rating.is_protected && !asked_.of_exchange && takes_moments(of_all))
@@ -132,14 +166,10 @@ class RewritingSearch {
     Decoupling decoupling = decouple(options_.density && !may_be_half_filled);
     if (may_be_half_filled && !decoupling.symmetry.is_half_filled) decoupling = decouple(true);
 
-    Rating rating{decoupling.symmetry.protection != Protection::kNone, 0, 0};
+    Rating rating{decoupling.symmetry.protection != Protection::kNone, decoupling.slice.mixes,
+                  harm_of(squares_of(hamiltonian, decoupling.channels, false), hamiltonian), 0};
     for (const Vertex& vertex : decoupling.slice.field.vertices)
       rating.cost += vertex.pivots * decoupling.cost_of_pivot();
-    for (const Square& square : hamiltonian.squares) {
-      for (const Element& own : square.op)
-        rating.imaginary +=
-            rating.is_protected ? 0 : std::max(square.strength, 0.0) * abs2(own.value);
-    }
     return rating;
   }
 
@@ -163,10 +193,6 @@ class RewritingSearch {
       }
     }
     return best;
-  }
-
-  static bool keeps_given(const Rating& given, const Rating& found) {
-    return given.is_protected != found.is_protected ? given.is_protected : given.cost <= found.cost;
   }
 
   // If so, they are the last candidate.

@@ -5,8 +5,8 @@
 
 namespace dqmc {
 
-// A protected sign comes first, and then the fewest pivots. Without one, it has the weakest
-// imaginary fields. A channel that the sampler's options name is kept. Throws Refusal.
+// A protected sign comes first, and then the fewest pivots. Without one, it has the fields that
+// tend to give the best sign. A channel that the sampler's options name is kept. Throws Refusal.
 Hamiltonian best_written(const ModelInput& input);
 
 }  // namespace dqmc

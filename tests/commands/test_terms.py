@@ -87,9 +87,7 @@ TYPED_TWICE = {
     "kondo": (
         KONDO,
         HYBRID,
-        {
-            "terms": "-0.4 * (cd(a, up) * c(b, up) + cd(a, down) * c(b, down) + dag(cd(a, up) * c(b, up) + cd(a, down) * c(b, down)))^2"
-        },
+        {"terms": "-0.4 * ({0} + dag({0}))^2".format("cd(a, 1) * c(b, 1) + cd(a, 2) * c(b, 2)")},
         0,
     ),
 }
@@ -157,6 +155,19 @@ def test_three_ways_to_write_kanamori_s_interaction_get_one_decoupling(dqmc):
         assert dqmc.means(f"{number}.h5")["sign"] == pytest.approx(1)
         assert (datasets(f"{number}.h5")["state/field"] == datasets("0.h5")["state/field"]).all()
     assert not is_protected(explained(dqmc, "spins", "sampler.squares=given"))
+    doped = [explained(dqmc, config, *same, "model.mu=-3") for config in configs]
+    fields = [[line for line in lines if line.startswith("decoupling")] for lines in doped]
+    assert fields[0] == fields[1] == fields[2]
+
+
+def test_a_doped_model_gets_fields_with_a_good_sign(dqmc):
+    """With real fields alone, it is under 0.1."""
+    settings = "lattice.size=[3, 2]", "time={beta: 2, dtau: 0.1}", "model.mu=-3"
+    run = "run={walkers: 16, warmup: 10, sweeps: 40}", "measure={groups: [], bridge: false}"
+    dqmc.run("out.h5", *settings, *run, config=ROOT / "configs/kanamori.yaml")
+    sign = dqmc.analyze("out.h5")["observables"]["sign"]
+    assert sign["error"] < 0.03
+    assert sign["mean"] > 0.35
 
 
 def three_orbitals():
