@@ -10,8 +10,11 @@
 namespace dqmc {
 namespace {
 
-// Each factor of a root has three streams of noise, which leave room for the caller's own strands.
-constexpr std::uint32_t kStrandsOfFactor = 4096;
+// The systems take up the strands, so each further field of noise has a key of its own.
+void take_next_key(RandomStream& random) {
+  constexpr std::uint64_t kOddStride = 0x9E6C63D0676A9A99;
+  random.seed += kOddStride;
+}
 
 // The checkerboard's CR is far faster than the dense one. Any function of the field is a valid
 // force, and this one adds about volume · U · (t dτ)⁴ / 30 to the variance of ΔH.
@@ -101,21 +104,19 @@ std::vector<double> Pseudofermions::refresh(RandomStream random, Purpose purpose
   tallies_.assign(system_.op().walkers, {});
   system_.write(start.data());
   if (!takes_root_) return refresh_whole(random, purpose, start.data());
-  for (Factor& factor : factors_) {
-    random.strand += kStrandsOfFactor;
-    refresh_ratio(random, purpose, start.data(), factor);
-  }
+  for (Factor& factor : factors_) refresh_ratio(random, purpose, start.data(), factor);
   return action_at_end(start);
 }
 
 // With u of the covariance M†M + low, and w of the covariance gap, b is the part of u that is
 // independent of u + w. That is gap · x − w, where x = (M†M + high)⁻¹(u + w).
-void Pseudofermions::refresh_ratio(RandomStream random, Purpose purpose, const double* field,
+void Pseudofermions::refresh_ratio(RandomStream& random, Purpose purpose, const double* field,
                                    Factor& factor) {
+  take_next_key(random);
   draw(random, purpose, noise_);
   operator_.apply(Form::kAdjoint, noise_.data(), factor.b.data());
   for (const double variance : {factor.shift, factor.gap}) {
-    random.strand += kStrandsOfFactor / 4;
+    take_next_key(random);
     draw(random, purpose, noise_);
     backend_.for_elements(x_.size(),
                           Combine{1, factor.b.data(), std::sqrt(variance), noise_.data()});

@@ -44,7 +44,7 @@ class Pseudofermions final : public FermionWeight {
   };
 
   std::vector<double> refresh_whole(RandomStream random, Purpose purpose, const double* field);
-  void refresh_ratio(RandomStream random, Purpose purpose, const double* field, Factor& factor);
+  void refresh_ratio(RandomStream& random, Purpose purpose, const double* field, Factor& factor);
   std::vector<double> products(const Buffer<Complex>& a, const Buffer<Complex>& b);
   std::vector<double> with_norms(std::vector<double> action);
   void draw(RandomStream random, Purpose purpose, Buffer<Complex>& noise);

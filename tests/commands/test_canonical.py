@@ -33,11 +33,24 @@ def exact_means(U, particles, beta=2):
 
 def run(dqmc, sweeps, *settings):
     pathlib.Path("ring.yaml").write_text(RING)
-    dqmc.run("out.h5", f"run={{walkers: 16, warmup: 30, sweeps: {sweeps}}}", *settings, config="ring.yaml")
+    dqmc.run(
+        "out.h5",
+        f"run={{walkers: 16, warmup: 30, sweeps: {sweeps}}}",
+        *settings,
+        config="ring.yaml",
+    )
     return dqmc.analyze("out.h5")["observables"]
 
 
-@pytest.mark.parametrize(("U", "particles"), [(4, [2, 2]), (4, 4), (4, [2, 1]), (-3, 2), (0, 3)])
+@pytest.mark.parametrize(
+    ("U", "particles"),
+    [
+        (4, 4),
+        (4, [2, 1]),
+        (0, 3),
+        *(pytest.param(*own, marks=pytest.mark.long) for own in [(4, [2, 2]), (-3, 2)]),
+    ],
+)
 def test_against_exact_diagonalization(dqmc, U, particles):
     found = run(dqmc, 500, f"model.U={U}", f"model.particles={particles}")
     for name, value in exact_means(U, particles).items():
@@ -53,7 +66,9 @@ def test_the_energy_of_the_ring_of_four(dqmc):
 
 def test_stopping_and_ranks_change_nothing(dqmc):
     pathlib.Path("ring.yaml").write_text(RING)
-    assert_stops_and_ranks_change_nothing(dqmc, "ring.yaml", ["run={walkers: 3, warmup: 2, sweeps: 4}"])
+    assert_stops_and_ranks_change_nothing(
+        dqmc, "ring.yaml", ["run={walkers: 3, warmup: 2, sweeps: 4}"]
+    )
 
 
 @pytest.mark.parametrize(
