@@ -110,8 +110,10 @@ void read_measured_operators(const Value& section, OperatorBook& book, Config& c
       !key.empty() && measure.estimator == Estimator::kStochastic)
     throw Refusal(key, "needs the exact G; leave out measure.estimator: stochastic");
   std::ignore = config.catalogue();
-  // A name must not clash with those of the groups that are off, either.
-  const MeasureOptions widest{.groups = possible_groups(config),
+  // A name must not clash with those of the groups that are off, either. A canonical ensemble
+  // would refuse some of those in τ.
+  const MeasureOptions widest{.time_displaced = config.couplings.canonical.empty(),
+                              .groups = possible_groups(config),
                               .operators = measure.operators,
                               .correlators = measure.correlators,
                               .means = measure.means,

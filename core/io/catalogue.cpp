@@ -109,7 +109,8 @@ std::string catalogue_text(const RunRecord& record) {
   return json_text({{"observables", list},
                     {"terms",
                      {{"carry_current", traits.carry_current},
-                      {"tell_flavors_apart", traits.tell_flavors_apart}}},
+                      {"tell_flavors_apart", traits.tell_flavors_apart},
+                      {"hide_one_body_terms", traits.hide_one_body_terms}}},
                     {"most_rows", record.state.bins.most_rows()},
                     {"state", record.steps.empty() ? state_layout(record.config)
                                                    : Json{{"steps", record.steps.size()}}},

@@ -1,7 +1,9 @@
 #include "core/models/term_traits.hpp"
 
 #include <algorithm>
+#include <numeric>
 
+#include "core/measure/mixed_form.hpp"
 #include "core/measure/user_operator.hpp"
 #include "core/models/currents.hpp"
 
@@ -28,6 +30,37 @@ bool survives_half_turns(const ModelTerm& term, bool may_change_sign) {
   return std::ranges::all_of(std::array{true, false}, [&](bool about_z) {
     const NormalForm image = turned(form, about_z);
     return (image - form).terms().empty() || (may_change_sign && (image + form).terms().empty());
+  });
+}
+
+// The same for the sum of model.terms, where a turn may also reverse any of the bosons.
+bool terms_survive_half_turns(const ModelOptions& options) {
+  constexpr std::size_t kMostReversed = 10;
+  MixedForm sum;
+  for (const auto* terms : {&options.terms, &options.boson_terms}) {
+    for (const ModelTerm& term : *terms) sum += MixedForm(term.op, 2);
+  }
+  return std::ranges::all_of(std::array{true, false}, [&](bool about_z) {
+    std::vector<int> choices(std::size_t{1} << std::min(options.bosons.size(), kMostReversed));
+    std::iota(choices.begin(), choices.end(), 0);
+    for (const auto& [bosons, form] : sum.parts()) {
+      const NormalForm image = turned(form, about_z);
+      const std::array holds{(image - form).terms().empty(), (image + form).terms().empty()};
+      std::erase_if(choices, [&, &factors = bosons](int reversed) {
+        const auto is_reversed = [&](CellBoson own) { return (reversed >> own.number & 1) != 0; };
+        return !holds.at(std::ranges::count_if(factors, is_reversed) % 2);
+      });
+    }
+    return !choices.empty();
+  });
+}
+
+// What normal order leaves on a site of a product such as (n↑ − ½)(n↓ − ½) belongs to it.
+bool has_one_body_part(const ModelTerm& term) {
+  return std::ranges::any_of(term.op.products, [&](const LadderProduct& own) {
+    const LadderString& ends = own.ladders;
+    return ends.size() == 2 && (term.op.degree() == 2 || ends[0].orbital != ends[1].orbital ||
+                                ends[0].offset != ends[1].offset);
   });
 }
 
@@ -60,6 +93,10 @@ TermTraits traits_of(const Lattice& lattice, const ModelOptions& options) {
   }
   if (any_moves(options.terms) || any_moves(options.boson_terms))
     traits.carry_current.emplace_back("model.terms");
+  if (options.flavors == 2 && !terms_survive_half_turns(options))
+    traits.tell_flavors_apart.emplace_back("model.terms");
+  if (std::ranges::any_of(options.terms, has_one_body_part))
+    traits.hide_one_body_terms.emplace_back("model.terms");
   return traits;
 }
 

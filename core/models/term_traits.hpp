@@ -13,6 +13,8 @@ struct TermTraits {
   std::vector<std::string> carry_current;
   // Those that may give two flavours different Green's functions, or one between them.
   std::vector<std::string> tell_flavors_apart;
+  // Those that mix one-body terms among their interactions.
+  std::vector<std::string> hide_one_body_terms;
 };
 
 TermTraits traits_of(const Lattice& lattice, const ModelOptions& options);

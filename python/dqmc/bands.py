@@ -14,7 +14,7 @@ from .point import Point
 from .results_file import OPERATOR_KEYS, ResultsFile
 
 ONE_BODY_KEYS = "t", "t2", "t_perp", "kinetic", "potential", "disorder", "fields"
-BESIDES_U = "V", "interactions", "phonons", "g", "long_range"
+BESIDES_U = "V", "interactions", "phonons", "g", "long_range", "terms"
 KNOWN_KEYS = {"type", "flavors", "mu", "density", "h", "U", "omega", *ONE_BODY_KEYS, *BESIDES_U}
 
 
@@ -30,11 +30,14 @@ def _obstacle(point: Point) -> tuple[str, str] | None:
     if "flux" in stored:
         return "model.flux", "leaves no G(k) that is gauge invariant"
     if point.is_canonical:
-        return "model.particles", "fixes the number of particles, and G then has no Dyson equation"
+        return "model.particles", "leaves no G in tau"
     if "open" in np.ravel(lattice["boundary"]).tolist():
         return "lattice.boundary", breaks
     if any(model.get("disorder", {}).get(key) for key in ("t", "U")):
         return "model.disorder", breaks
+    for key in OPERATOR_KEYS:
+        if any(isinstance(entry, dict) and "cells" in entry for entry in model.get(key, [])):
+            return f"model.{key}", breaks
     if np.ptp(stored["energy"].reshape(-1, len(point.orbital_names())), axis=0).max() > 1e-12:
         return "model.disorder" if "disorder" in model else "model.potential", breaks
     if "spin_hopping" in stored:
@@ -45,9 +48,8 @@ def _obstacle(point: Point) -> tuple[str, str] | None:
         return "model.h", splits
     if further := model.keys() - KNOWN_KEYS:
         return f"model.{min(further)}", "cannot be split into its one-body terms and the rest"
-    for key in OPERATOR_KEYS:
-        if any("cells" in entry for entry in model.get(key, [])):
-            return f"model.{key}", breaks
+    if "model.terms" in point.files[0].keys_whose_terms("hide_one_body_terms"):
+        return "model.terms", "has one-body terms among its interactions; move them to model.fields"
     if point.flavours > 1 and (keys := point.files[0].keys_whose_terms("tell_flavors_apart")):
         return keys[0], "names flavours, and may give them different G"
     return None

@@ -10,7 +10,7 @@ from .errors import BadInput
 from .interpolation import Interpolation, OfPoles, with_shifted
 from .point import Point
 from .resampling import Pool, joined, joint, mean_and_error
-from .series import is_fermionic, require_antiperiodic, require_tau
+from .series import is_fermionic, require_tau
 from .step_limit import at_zero_step
 
 MOST_FREQUENCIES = 10_000
@@ -51,7 +51,6 @@ def on_frequencies(point: Point, name: str, omega: Array, values: Numbers) -> xr
 
 def matsubara(point: Point, name: str, count: int) -> tuple[xr.DataArray, xr.DataArray]:
     require_tau(point, name)
-    require_antiperiodic(point, name)
     is_fermion = is_fermionic(point, name)
     omega = frequencies(point, count, is_fermion)
 

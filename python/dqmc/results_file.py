@@ -17,7 +17,7 @@ from .arrays import Array
 from .errors import BadInput
 
 FIELDS_SUFFIX = ".dqmc-fields"  # of the folder of saved fields, which have no parity
-OPERATOR_KEYS = "fields", "interactions", "phonons"
+OPERATOR_KEYS = "fields", "interactions", "phonons", "terms"
 
 
 @dataclass(frozen=True)
@@ -104,10 +104,10 @@ class ResultsFile:
             }
 
     def keys_whose_terms(self, trait: str) -> list[str]:
-        """Those of `model` that `carry_current` or `tell_flavors_apart`. Where an older file does
-        not say, any may."""
+        """Those of `model` with a trait, such as `carry_current`. Where an older file does not say,
+        any may have it."""
         stored = json.loads(self.read("catalogue")[0]) if self.has("catalogue") else {}
-        if "terms" in stored:
+        if trait in stored.get("terms", {}):
             return list(stored["terms"][trait])
         return [f"model.{key}" for key in OPERATOR_KEYS if self.config["model"].get(key)]
 

@@ -89,14 +89,6 @@ def is_fermionic(point: Point, name: str) -> bool:
     return entry.is_fermionic
 
 
-def require_antiperiodic(point: Point, name: str) -> None:
-    if point.is_canonical and is_fermionic(point, name):
-        raise BadInput(
-            f"{point.name}: with model.particles, {name} near beta does not hold the removal of a "
-            "particle from the same ensemble, so it has no frequencies; give model.density"
-        )
-
-
 def removal_of(point: Point, name: str) -> str | None:
     """A ground state measures ⟨c†(τ) c⟩ apart from ⟨c(τ) c†⟩."""
     other = name.replace("green_", "green_removal_", 1)
@@ -178,7 +170,6 @@ def select(
     else:
         chosen, labels = [elements], [name]
 
-    require_antiperiodic(point, name)
     pools = point.pools(name)[name]
     require_errors(point, name, pools)
     time = file.config["time"]

@@ -287,6 +287,19 @@ def test_the_phonons_of_ssh_are_those_of_a_list_with_its_phase(dqmc):
     assert_agrees(both, found[1]["mean"], 0.15, floor=1)
 
 
+def test_the_hubbard_model_as_terms_is_the_same_in_a_field(dqmc):
+    """With t = 0, the hoppings are terms too."""
+    operators = {"link": [{"offset": own} for own in ([1, 0], [0, 1])]}
+    terms = ["-link[1, 1]", "3 * (n(up) - 1/2) * (n(down) - 1/2)"]
+    found = []
+    for model in ({"U": 3}, {"t": 0, "terms": terms}):
+        run(dqmc, square([4, 4]), model | {"flux": 3, "mu": 0}, "run.sweeps=3", operators=operators)
+        found.append(dqmc.means("flux.h5"))
+        pathlib.Path("flux.h5").unlink()
+    for name in ("sign", "internal_energy", "spin_zz_r"):
+        np.testing.assert_allclose(found[0][name], found[1][name], 0, 1e-9, err_msg=name)
+
+
 def test_a_run_in_a_field_resumes_bit_for_bit_and_only_in_that_field(dqmc):
     field = "model.flux=[2, -2]", "model.U=-4"
     dqmc.hubbard(*field, output="whole.h5")

@@ -3,7 +3,7 @@
 import numpy as np
 import pytest
 
-from dqmc import BadInput
+from dqmc import BadInput, Doubt
 
 pytestmark = [pytest.mark.cpu_only, pytest.mark.filterwarnings("ignore::dqmc.Doubt")]
 CONFIG = {
@@ -52,3 +52,48 @@ def test_the_traits_of_a_term(package, key, operator, carries_current, tells_apa
 def test_disorder_leaves_no_self_energy(package, width):
     with pytest.raises(BadInput, match="model.disorder breaks"):
         package.run(CONFIG, settings={f"model.disorder.{width}": 1}).self_energy(2)
+
+
+BOSONS = {"s": {"type": "ising", "field": 1}, "X": {"type": "scalar"}}
+
+
+@pytest.mark.parametrize(
+    ("terms", "cause"),
+    [
+        (["s * Sz + X * Sx", "X^2 - s * s[1, 0]"], None),
+        (["s * Sz", "X^2 + s"], "model.terms names flavours"),
+        (["X^2", "(1 + X) * n"], "move them to model.fields"),
+        (["X^2", {"term": "n * n[1, 0]", "cells": [[0, 0]]}], "model.terms breaks"),
+    ],
+    ids=str,
+)
+def test_terms_with_bosons_have_a_self_energy_or_say_why_not(package, command, terms, cause):
+    run = package.run(CONFIG | {"bosons": BOSONS}, settings={"model.terms": terms})
+    if cause:
+        with pytest.raises(BadInput, match=cause):
+            run.self_energy(2)
+        return
+    assert np.isfinite(run.self_energy(2)[0]).all()
+    assert command("plot", "results.h5", "s_transverse")[1]
+
+
+@pytest.mark.parametrize(
+    "model",
+    [
+        pytest.param({"terms": ["2 * (n(up) - 1/2) * (n(down) - 1/2)"]}, id="terms"),
+        pytest.param({"U": 2, "long_range": "1e-4/r"}, id="long_range", marks=pytest.mark.long),
+    ],
+)
+def test_terms_and_long_range_are_all_in_the_self_energy(package, model):
+    """That of a half-filled atom is U²/(4iω)."""
+    atoms = CONFIG | {"model": {"type": "hubbard", "t": 0} | model}
+    run = package.run(atoms, settings={"run.walkers": 16, "run.sweeps": 1000, "time.dtau": 0.1})
+    mean, error = (own.values[0, 0, 0] for own in run.self_energy(1))
+    assert abs(mean - 1 / (1j * np.pi)) < 4.5 * abs(error) < 0.1 / np.pi
+
+
+def test_a_fixed_number_of_particles_leaves_no_heat_current(package):
+    settings = {"model.particles": 4, "measure": {"transport": True, "groups": []}}
+    run = package.run(CONFIG | {"lattice": {"type": "chain", "size": 4}}, settings=settings)
+    with pytest.warns(Doubt, match="no thermopower"):
+        assert "thermopower" not in run.conductivity(resamples=0, omega=[0, 1, 2])
