@@ -2,6 +2,7 @@
 
 #include <algorithm>
 #include <cmath>
+#include <exception>
 
 #include "core/base/error.hpp"
 #include "core/models/decoupling.hpp"
@@ -110,7 +111,7 @@ class RewritingSearch {
     if (const std::optional<Rated> given = best_of(found, candidates_.size());
         given && (!best || !best->rating.beats(given->rating)))
       best = given;
-    if (!best) throw refusals_.front();
+    if (!best) std::rethrow_exception(refusals_.front());
     if (!best->rating.is_protected && !asked_.of_exchange && takes_moments(of_all))
       return finished(candidates_.size() - 1);
     return finished(best->number);
@@ -133,7 +134,7 @@ class RewritingSearch {
       return used;
     } catch (const Refusal& refusal) {
       if (refusal.key == "model.terms") throw;
-      refusals_.push_back(refusal);
+      refusals_.push_back(std::current_exception());
       return std::nullopt;
     }
   }
@@ -188,8 +189,8 @@ class RewritingSearch {
       try {
         const Rating rating = rating_of(candidates_[number]);
         if (!best || rating.beats(best->rating)) best = {number, rating};
-      } catch (const Refusal& refusal) {
-        refusals_.push_back(refusal);
+      } catch (const Refusal&) {
+        refusals_.push_back(std::current_exception());
       }
     }
     return best;
@@ -222,7 +223,7 @@ class RewritingSearch {
   ModelOptions options_;
   Rewriting asked_;
   std::vector<Hamiltonian> candidates_;  // no two with the same squares
-  std::vector<Refusal> refusals_;
+  std::vector<std::exception_ptr> refusals_;
 };
 
 }  // namespace

@@ -57,6 +57,12 @@ const char* kind_of_product(const LadderString& ladders) {
                                                  : "a hopping that depends on the occupations";
 }
 
+std::string listed(const std::set<std::string>& kinds) {
+  if (kinds.size() == 1) return *kinds.begin();
+  return fmt::format("{} and {}", fmt::join(kinds.begin(), std::prev(kinds.end()), ", "),
+                     *kinds.rbegin());
+}
+
 std::string explain_term(const Hamiltonian& hamiltonian, const NormalForm& form) {
   std::set<std::string> one_body;
   std::set<std::string> two_body;
@@ -66,10 +72,10 @@ std::string explain_term(const Hamiltonian& hamiltonian, const NormalForm& form)
   }
   if (two_body.empty())
     return one_body.empty() ? "a constant, which needs no field"
-                            : fmt::format("{}, which needs no field", fmt::join(one_body, " and "));
+                            : fmt::format("{}, which needs no field", listed(one_body));
   const bool is_on_site = two_body == std::set<std::string>{"an interaction on a site"};
   const Rewriting& used = hamiltonian.rewriting;
-  return fmt::format("{}, {}", fmt::join(two_body, " and "),
+  return fmt::format("{}, {}", listed(two_body),
                      is_on_site                             ? "which joins U"
                      : used.of_exchange || used.of_products ? "which goes into the squares below"
                      : hamiltonian.v != 0                   ? "which joins V"
