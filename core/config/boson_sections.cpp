@@ -3,6 +3,7 @@
 
 #include <algorithm>
 #include <cmath>
+#include <utility>
 
 #include "core/config/lattice_section.hpp"
 #include "core/config/sections.hpp"
@@ -27,19 +28,25 @@ Boson read_boson(const Value& entry) {
   return boson;
 }
 
-// To the nearest periodic image.
+// To the nearest periodic image. On a long and skew lattice that can lie many images away.
 double distance_between(const Crystal& crystal, Offset cells, int from, int to) {
   constexpr int kImages = 5;
   const Offset sides = crystal.grid.sides();
   double least = HUGE_VAL;
-  for (int image = 0; image < std::pow(kImages, crystal.dimensions()); ++image) {
-    Offset moved = cells;
-    for (int axis = 0, rest = image; axis < crystal.dimensions(); ++axis, rest /= kImages)
-      moved.at(axis) +=
-          crystal.boundaries.at(axis).open ? 0 : (rest % kImages - 2) * sides.at(axis);
-    Vector step = crystal.position(moved, to);
-    std::ranges::transform(step, crystal.position({}, from), step.begin(), std::minus());
-    least = std::min(least, dot(step, step));
+  for (bool has_moved = true; std::exchange(has_moved, false);) {
+    const Offset start = cells;
+    for (int image = 0; image < std::pow(kImages, crystal.dimensions()); ++image) {
+      Offset moved = start;
+      for (int axis = 0, rest = image; axis < crystal.dimensions(); ++axis, rest /= kImages)
+        moved.at(axis) +=
+            crystal.boundaries.at(axis).open ? 0 : (rest % kImages - 2) * sides.at(axis);
+      Vector step = crystal.position(moved, to);
+      std::ranges::transform(step, crystal.position({}, from), step.begin(), std::minus());
+      if (dot(step, step) >= least) continue;
+      least = dot(step, step);
+      cells = moved;
+      has_moved = true;
+    }
   }
   return std::sqrt(least);
 }

@@ -166,7 +166,11 @@ OperatorDefinition OperatorBook::read_formula(const Value& value, bool may_be_nu
   try {
     OperatorDefinition definition = read_operator_formula(value.text(), scope);
     // A results file stores it with its names written out, and must read that back.
-    if (!definition.uses.empty()) std::ignore = read_operator_formula(definition.formula, scope);
+    if (!definition.uses.empty()) {
+      const Parameters none{Value{}};
+      std::ignore = read_operator_formula(
+          definition.formula, {crystal, scope.flavors, none, {}, {}, scope.bosons, may_be_number});
+    }
     return definition;
   } catch (const BadFormula& error) {
     value.fail(error.what());

@@ -30,6 +30,7 @@ class BosonCoupling final : public Coupling {
         matrix_(matrix),
         inner_(std::move(inner)),
         components_(own.components),
+        scalars_(own.scalars),
         walkers_(matrix.op().walkers / matrix.matrices_of_walker()),
         drives_(backend_, setting.fermions.time, components_, own.drives),
         chain_rule_(backend_, setting.fermions.time, components_, chain_rule(own)),
@@ -41,8 +42,9 @@ class BosonCoupling final : public Coupling {
   void write(const double* field, double mu) override {
     field_ = field;
     if (const int links = matrix_.oscillators(); links > 0)
-      backend_.for_elements(matrix_.links().size(),
-                            SetLinks<Scalar>{links, components_, field, matrix_.links().data()});
+      backend_.for_elements(
+          matrix_.links().size(),
+          SetLinks<Scalar>{drives_.view().shape, links, scalars_, field, matrix_.links().data()});
     drives_.evaluate(walkers_, field, values_.data());
     inner_->write(values_.size() > 0 ? values_.data() : field, mu);
   }
@@ -77,6 +79,7 @@ class BosonCoupling final : public Coupling {
   FermionMatrix<Scalar>& matrix_;
   std::unique_ptr<Coupling> inner_;
   int components_;
+  int scalars_;
   int walkers_;
   PolynomialTable drives_;
   PolynomialTable chain_rule_;

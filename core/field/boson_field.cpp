@@ -73,6 +73,7 @@ class Bosons final : public Action {
     double width = 0;
     for (const ModeBlock& block : plan_->blocks)
       width = std::max(width, std::ranges::max(block.to_field));
+    for (const double origin : plan_->origins) width = std::max(width, std::abs(origin));
     const Index length = Index{time_.ltrot} * plan_->components;
     return any_exceeds(backend_, field + walker * length, length, kWidths * width, {});
   }
@@ -115,7 +116,7 @@ class Bosons::ModeMotion final : public Motion {
     const Index length = values.size() / field_.walkers_;
     random.strand = 1;
     for (Index w = 0; w < field_.walkers_; ++w) {
-      std::vector<double> slice = plan_.centres;
+      std::vector<double> slice(plan_.components);
       for (int k = 0; k < plan_.components; ++k) {
         if (const int spin = plan_.spin_of[k]; spin >= 0)
           slice[k] = random.uniform(Purpose::kInitialField, w, spin).first < 0.5 ? 1 : -1;

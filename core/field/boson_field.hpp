@@ -9,6 +9,7 @@
 #include "core/field/discrete_field.hpp"
 #include "core/field/field_polynomial.hpp"
 #include "core/field/oscillator_field.hpp"
+#include "core/parallel/time_split.hpp"
 
 namespace dqmc {
 
@@ -17,7 +18,7 @@ struct ModeBlock {
   int first;
   int size;
   bool is_diagonal;
-  // By columns, or else their diagonals: X = to_field Y, and Y = to_modesᵀ X.
+  // By columns, or else their diagonals: X − origin = to_field Y, and Y = to_modesᵀ (X − origin).
   std::vector<double> to_field;
   std::vector<double> to_modes;
 };
@@ -28,8 +29,10 @@ struct BosonPlan {
   std::vector<OscillatorMode> modes;
   std::vector<double> counters;
   std::vector<ModeBlock> blocks;
-  // For each component: what it is reflected in, and the spin that it is a value of, or −1.
-  std::vector<double> centres;
+  // For each component: its value where the modes are 0, the points that it is reflected in, and
+  // the spin that it is a value of, or −1.
+  std::vector<double> origins;
+  std::vector<std::vector<double>> centres;
   std::vector<int> spin_of;
 
   // Clusters grow along these products of two components, from any one seed, or from a whole star.
@@ -38,6 +41,8 @@ struct BosonPlan {
   std::vector<std::vector<int>> stars;
   // Components that are an angle, the same on all slices.
   std::vector<int> angles;
+  // Components that can change their sign on all slices, one alone or all together.
+  Range invertible{};
 };
 
 // Without a coupling.
@@ -50,6 +55,7 @@ struct BosonDrives {
   std::vector<FieldPolynomial> drives;
   // Summed over the slices, the phase that the weight has besides its determinants.
   FieldPolynomial phase;
+  int scalars = 0;  // the first components, which lie in the middle of their slices
 };
 
 // It also gives operators their links, which are the first components.
@@ -69,6 +75,7 @@ struct SpinPlan {
   std::vector<std::vector<int>> colours;
   // For each of the config's bosons, Σ σ^x over its cells.
   std::vector<FieldPolynomial> transverse;
+  std::vector<std::string> names;
 };
 
 }  // namespace dqmc

@@ -10,6 +10,7 @@ struct ScaledCopy {
   int from;
   int to;
   double factor;
+  double offset = 0;
 };
 
 // Between two arrays of slices. One element for each slice and copy.
@@ -25,20 +26,29 @@ struct CopyScaled {
   DQMC_KERNEL void operator()(Index k) const {
     const ScaledCopy own = copies[k % count];
     double& out = to[k / count * to_width + own.to];
-    out = own.factor * from[k / count * from_width + own.from] + (adds ? out : 0);
+    out = own.factor * from[k / count * from_width + own.from] + (adds ? out : own.offset);
   }
 };
 
-// One element for each link.
+// Operators act at the end of a slice, between two values of a scalar. Either alone would shift its
+// correlators with the fermions by dτ/2, so each field takes one of them, by a digit of its own
+// that is as good as random. One element for each link.
 template <class Scalar>
 struct SetLinks {
+  FieldShape shape;
   int links_in_slice;
-  int components;
+  int scalars;
   const double* field;
   Scalar* links;
 
   DQMC_KERNEL void operator()(Index k) const {
-    links[k] = from_real<Scalar>(field[k / links_in_slice * components + k % links_in_slice]);
+    constexpr double kDigit = 4096;
+    const Index slice = k / links_in_slice;
+    const Index own = k % links_in_slice;
+    const double first = field[slice / shape.ltrot * shape.ltrot * shape.components];
+    const bool takes_next = own < scalars && fmod(floor(first * kDigit), 2.0) != 0;
+    const Index next = takes_next ? shape.beside(slice, 1) : -1;
+    links[k] = from_real<Scalar>(field[(next < 0 ? slice : next) * shape.components + own]);
   }
 };
 
@@ -56,22 +66,25 @@ struct TurnPhases {
   }
 };
 
-struct AngleMove {
-  int component;
-  double step;
+// On all slices, some components change their sign, or one angle turns by a step.
+struct LineMove {
+  int first;
+  int count;
+  double step;  // 0 for the sign
 };
 
 // One element for each of the field.
-struct TurnAngles {
+struct MoveLines {
   FieldShape shape;
-  const AngleMove* moves;
+  const LineMove* moves;
   const double* field;
   double* proposal;
 
   DQMC_KERNEL void operator()(Index k) const {
-    const AngleMove move = moves[k / shape.components / shape.ltrot];
-    proposal[k] = k % shape.components == move.component ? remainder(field[k] + move.step, 2 * kPi)
-                                                         : field[k];
+    const LineMove move = moves[k / shape.components / shape.ltrot];
+    const Index own = k % shape.components - move.first;
+    const double moved = move.step != 0 ? remainder(field[k] + move.step, 2 * kPi) : -field[k];
+    proposal[k] = own >= 0 && own < move.count ? moved : field[k];
   }
 };
 
@@ -86,6 +99,7 @@ struct ClusterBond {
 struct ClusterSeed {
   int list;
   int l;
+  int centre;  // which one, of a component that has several
 };
 
 // Wolff's cluster (Phys. Rev. Lett. 62, 361), reflected. Each bond has a random number of its own,
@@ -98,6 +112,7 @@ struct ReflectCluster {
   int bond_count;
   const int* begin;  // of each component's bonds
   const ClusterBond* bonds;
+  const int* centre_begin;  // of each component's centres
   const double* centres;
   const ClusterSeed* seed_of;
   const int* seed_begin;
@@ -140,7 +155,9 @@ struct ReflectCluster {
 
  private:
   [[nodiscard]] DQMC_KERNEL double excess(Index at) const {
-    return field[at] - centres[at % shape.components];
+    const int* own = centre_begin + at % shape.components;
+    const int choice = seed_of[at / shape.components / shape.ltrot].centre;
+    return field[at] - centres[own[0] + choice % (own[1] - own[0])];
   }
 
   // Calls visit(the far end, the bond's place among the random numbers, what cutting it costs).

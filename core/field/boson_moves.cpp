@@ -8,6 +8,7 @@ namespace {
 constexpr const char* kClusterMove = "cluster";
 constexpr const char* kStarMove = "star";
 constexpr const char* kAngleMove = "number_phase";
+constexpr const char* kInversionMove = "inversion";
 
 std::vector<std::vector<ClusterBond>> cluster_bonds_of(const BosonPlan& plan) {
   std::vector<std::vector<ClusterBond>> lists(plan.components);
@@ -42,7 +43,7 @@ BosonMoves::BosonMoves(const FieldSetting& setting, const BosonPlan& plan)
       seeds_(backend_, seed_lists(plan)),
       centres_(backend_, plan.centres),
       chosen_(backend_, setting.walkers),
-      angle_moves_(backend_, setting.walkers),
+      line_moves_(backend_, setting.walkers),
       marks_(backend_,
              plan.seeds.empty() ? 0 : Index{setting.walkers} * shape_.ltrot * plan.components),
       log_bias_(backend_, setting.walkers) {}
@@ -52,49 +53,56 @@ std::vector<MoveKind> BosonMoves::kinds_of(const BosonPlan& plan) {
   if (!plan.seeds.empty()) kinds.push_back({kClusterMove});
   if (!plan.stars.empty()) kinds.push_back({kStarMove});
   if (!plan.angles.empty()) kinds.push_back({kAngleMove});
+  if (plan.invertible.count > 0) kinds.push_back({kInversionMove});
   return kinds;
 }
 
 Proposed BosonMoves::propose(const MoveRequest& move, const Buffer<double>& field,
                              Buffer<double>& proposal) {
   const std::string& kind = kinds_[move.kind].name;
-  if (kind == kAngleMove) return turn_angles(move, field, proposal);
+  if (kind == kAngleMove || kind == kInversionMove) {
+    std::vector<LineMove> moves(line_moves_.size());
+    for (Index w = 0; w < line_moves_.size(); ++w)
+      moves[w] = line_move(kind == kAngleMove,
+                           move.random.uniform(Purpose::kMoveProposal, w, move.attempt));
+    line_moves_.upload(moves);
+    backend_.for_elements(field.size(),
+                          MoveLines{shape_, line_moves_.data(), field.data(), proposal.data()});
+    return {std::vector<double>(moves.size())};
+  }
+  constexpr int kCentreChoices = 840;  // a multiple of any small number
   std::vector<ClusterSeed> chosen(chosen_.size());
   for (Index w = 0; w < chosen_.size(); ++w) {
     const auto [place, time] = move.random.uniform(Purpose::kMoveProposal, w, move.attempt);
-    chosen[w] = {kind == kStarMove
-                     ? static_cast<int>(plan_.seeds.size()) + one_among(place, plan_.stars.size())
-                     : one_among(place, plan_.seeds.size()),
-                 one_among(time, shape_.ltrot)};
+    chosen[w] = {
+        kind == kStarMove
+            ? static_cast<int>(plan_.seeds.size()) + one_among(place, plan_.stars.size())
+            : one_among(place, plan_.seeds.size()),
+        one_among(time, shape_.ltrot),
+        one_among(move.random.uniform(Purpose::kMovePick, w, move.attempt).first, kCentreChoices)};
   }
   chosen_.upload(chosen);
   RandomStream of_bonds = move.random;
   of_bonds.strand = move.attempt;
-  backend_.for_teams(
-      {chosen_.size(), Index{shape_.ltrot} * shape_.components},
-      ReflectCluster{shape_, of_bonds, static_cast<int>(plan_.cluster_bonds.size()),
-                     bonds_.begin.data(), bonds_.items.data(), centres_.data(), chosen_.data(),
-                     seeds_.begin.data(), seeds_.items.data(), field.data(), marks_.data(),
-                     proposal.data(), log_bias_.data()});
+  backend_.for_teams({chosen_.size(), Index{shape_.ltrot} * shape_.components},
+                     ReflectCluster{shape_, of_bonds, static_cast<int>(plan_.cluster_bonds.size()),
+                                    bonds_.begin.data(), bonds_.items.data(), centres_.begin.data(),
+                                    centres_.items.data(), chosen_.data(), seeds_.begin.data(),
+                                    seeds_.items.data(), field.data(), marks_.data(),
+                                    proposal.data(), log_bias_.data()});
   return {log_bias_.download()};
 }
 
 // An angle scatters by the inverse of the number's fluctuation, which may be large or tiny. So the
 // steps have all sizes up to π.
-Proposed BosonMoves::turn_angles(const MoveRequest& move, const Buffer<double>& field,
-                                 Buffer<double>& proposal) {
+LineMove BosonMoves::line_move(bool of_angle, RandomPair random) const {
   constexpr double kOctaves = 5;
-  std::vector<AngleMove> moves(angle_moves_.size());
-  for (Index w = 0; w < angle_moves_.size(); ++w) {
-    const auto [place, size] = move.random.uniform(Purpose::kMoveProposal, w, move.attempt);
-    const double signed_size = 2 * size - 1;
-    moves[w] = {plan_.angles[one_among(place, plan_.angles.size())],
-                std::copysign(kPi * std::exp2(-kOctaves * abs2(signed_size)), signed_size)};
-  }
-  angle_moves_.upload(moves);
-  backend_.for_elements(field.size(),
-                        TurnAngles{shape_, angle_moves_.data(), field.data(), proposal.data()});
-  return {std::vector<double>(moves.size())};
+  const double size = 2 * random.second - 1;
+  if (of_angle)
+    return {plan_.angles[one_among(random.first, plan_.angles.size())], 1,
+            std::copysign(kPi * std::exp2(-kOctaves * abs2(size)), size)};
+  const auto [first, count] = plan_.invertible;
+  return size > 0 ? LineMove{first, count} : LineMove{first + one_among(random.first, count), 1};
 }
 
 }  // namespace dqmc

@@ -16,8 +16,7 @@ class BosonMoves {
   Proposed propose(const MoveRequest& move, const Buffer<double>& field, Buffer<double>& proposal);
 
  private:
-  Proposed turn_angles(const MoveRequest& move, const Buffer<double>& field,
-                       Buffer<double>& proposal);
+  [[nodiscard]] LineMove line_move(bool of_angle, RandomPair random) const;
 
   Backend& backend_;
   const BosonPlan& plan_;
@@ -25,9 +24,9 @@ class BosonMoves {
   FieldShape shape_;
   DeviceLists<ClusterBond> bonds_;
   DeviceLists<int> seeds_;  // each alone, and then the stars
-  Buffer<double> centres_;
+  DeviceLists<double> centres_;
   Buffer<ClusterSeed> chosen_;
-  Buffer<AngleMove> angle_moves_;
+  Buffer<LineMove> line_moves_;
   Buffer<std::uint8_t> marks_;
   Buffer<double> log_bias_;
 };

@@ -15,10 +15,9 @@ namespace dqmc::field_kernels {
 using ElementKernels =
     KernelList<AnglesToPhases, ColourNoise, CopyPatches, CopyScaled, DrawVertices,
                EvaluatePolynomials, FollowMoments, GaugeGradient, GaussianForce, GaussianGradient,
-               GaussianSiteFactors, LayerGradient, MoveOscillators, PhaseChainRule, PlainGradient,
-               PlaquetteSines, ProposeGaugeMove, ProposeSiteMove, RotateOscillators,
-               SetPlainFactors, TurnAngles,
-               TurnPhases>::WithBothScalars<SetFactors, SetLayerFactors, SetLinks>;
+               GaussianSiteFactors, LayerGradient, MoveLines, MoveOscillators, PhaseChainRule,
+               PlainGradient, PlaquetteSines, ProposeGaugeMove, ProposeSiteMove, RotateOscillators,
+               SetPlainFactors, TurnPhases>::WithBothScalars<SetFactors, SetLayerFactors, SetLinks>;
 using TeamKernels =
     KernelList<CountReversals, FlipWorldLines, GaugeSliceAction, GaussianSliceAction,
                OscillatorAction, RedrawWorldLines, ReflectCluster, SumPolynomial, VertexAction,

@@ -11,10 +11,17 @@ NormalModes::NormalModes(const FieldSetting& setting, const BosonPlan& plan)
   std::vector<ScaledCopy> to_modes;
   std::vector<ScaledCopy> of_gradient;
   for (const ModeBlock& block : plan.blocks) {
-    for (int k = 0; k < block.size && block.is_diagonal; ++k) {
-      to_field.push_back({modes_ + k, block.first + k, block.to_field[k]});
-      to_modes.push_back({block.first + k, modes_ + k, block.to_modes[k]});
-      of_gradient.push_back({block.first + k, modes_ + k, block.to_field[k]});
+    // A product adds a dense block's part to these offsets.
+    const Index size = block.size;
+    for (int k = 0; k < size; ++k) {
+      const double forth = block.is_diagonal ? block.to_field[k] : 0;
+      const double back = block.is_diagonal ? block.to_modes[k] : 0;
+      double offset = back * plan.origins[block.first + k];
+      for (int j = 0; j < size && !block.is_diagonal; ++j)
+        offset += block.to_modes[k * size + j] * plan.origins[block.first + j];
+      to_field.push_back({modes_ + k, block.first + k, forth, plan.origins[block.first + k]});
+      to_modes.push_back({block.first + k, modes_ + k, back, -offset});
+      of_gradient.push_back({block.first + k, modes_ + k, forth});
     }
     if (!block.is_diagonal)
       dense_.push_back({block.first,
@@ -41,7 +48,7 @@ void NormalModes::to_field(const double* modes, double* field) {
   for (Dense& block : dense_)
     backend_.dense<double>().multiply(
         basis(block, block.to_field), slices(modes, modes_).row_range(block.first_mode, block.size),
-        slices(field, components_).row_range(block.first_component, block.size), 1, 0);
+        slices(field, components_).row_range(block.first_component, block.size), 1, 1);
 }
 
 void NormalModes::project(bool is_gradient, const double* field, double* modes) {
@@ -50,7 +57,7 @@ void NormalModes::project(bool is_gradient, const double* field, double* modes) 
     backend_.dense<double>().multiply(
         basis(block, is_gradient ? block.to_field : block.to_modes).adjoint(),
         slices(field, components_).row_range(block.first_component, block.size),
-        slices(modes, modes_).row_range(block.first_mode, block.size), 1, 0);
+        slices(modes, modes_).row_range(block.first_mode, block.size), 1, 1);
 }
 
 }  // namespace dqmc

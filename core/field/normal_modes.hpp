@@ -43,7 +43,7 @@ class NormalModes {
   int components_;
   int modes_ = 0;
   std::vector<Dense> dense_;
-  // Of the diagonal blocks.
+  // Of the diagonal blocks, and the origins of all.
   Buffer<ScaledCopy> to_field_{backend_, 0};
   Buffer<ScaledCopy> to_modes_{backend_, 0};
   Buffer<ScaledCopy> of_gradient_{backend_, 0};

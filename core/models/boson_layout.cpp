@@ -3,7 +3,6 @@
 #include <algorithm>
 #include <cmath>
 #include <set>
-#include <utility>
 
 #include "core/base/error.hpp"
 #include "core/base/linked_sets.hpp"
@@ -39,7 +38,8 @@ class LayoutMaker {
       if (!is_diagonal && std::ranges::min(frequencies) == 0) continue;
       for (int k = first; k < first + size; ++k) {
         if (is_diagonal && frequencies[k - first] == 0) continue;
-        add_seed(k, harmonic.centres()[k], system_.kind_of(k).mass / time_.dtau);
+        plan_.origins[k] = harmonic.centres(k).front();
+        add_seed(k, harmonic.centres(k), system_.kind_of(k).mass / time_.dtau);
         for (const auto& [other, spring] : harmonic.springs(k)) {
           if (other > k) add_product(plan_.cluster_bonds, {{k}, {other}}, time_.dtau * spring);
         }
@@ -56,8 +56,7 @@ class LayoutMaker {
     for (std::size_t k = 0; k < oscillators.size(); ++k) {
       OscillatorMode& mode = oscillators[k];
       if (std::isfinite(mode.omega))
-        add_seed(oscillators_[k], std::exchange(mode.centre, 0),
-                 0.5 / std::sinh(mode.omega * time_.dtau));
+        add_seed(oscillators_[k], {mode.centre}, 0.5 / std::sinh(mode.omega * time_.dtau));
       plan_.modes.push_back(std::move(mode));
     }
   }
@@ -100,6 +99,7 @@ class LayoutMaker {
     if (time_.ltrot < 2) throw Refusal("time", "an Ising spin needs at least two slices");
     layout_.spin_plan = std::make_shared<SpinPlan>();
     layout_.spin_plan->transverse.resize(system_.kinds.size());
+    for (const Boson& own : system_.kinds) layout_.spin_plan->names.push_back(own.name);
     for (int spin = system_.scalars(); spin < system_.coordinates(); ++spin) {
       std::vector<FieldFactor> line{{spin, -1}};
       for (const int value : values_of_[spin]) line.push_back({value});
@@ -122,17 +122,20 @@ class LayoutMaker {
     plan_flips(*layout_.spin_plan);
   }
 
-  // A constant force mostly cancels that of the fermions, and a trajectory takes both together.
+  // The force at the origin mostly cancels that of the fermions, and a trajectory takes both
+  // together.
   void move_sources_to_modes() {
+    const std::vector<FieldPolynomial> forces = derivatives_of(plan_.polynomial, plan_.components);
     Index first = 0;
     for (const ModeBlock& block : plan_.blocks) {
       const Index size = block.size;
       for (int k = 0; k < size; ++k) {
-        const auto own = plan_.polynomial.extract({{block.first + k}});
-        if (own && block.is_diagonal)
-          plan_.modes[first + k].source += own.mapped() * block.to_field[k];
-        for (Index mode = 0; own && !block.is_diagonal && mode < size; ++mode)
-          plan_.modes[first + mode].source += own.mapped() * block.to_field[mode * size + k];
+        const double source = value_at(forces[block.first + k], plan_.origins);
+        if (source == 0) continue;
+        add_product(plan_.polynomial, {{block.first + k}}, -source);
+        if (block.is_diagonal) plan_.modes[first + k].source += source * block.to_field[k];
+        for (Index mode = 0; !block.is_diagonal && mode < size; ++mode)
+          plan_.modes[first + mode].source += source * block.to_field[mode * size + k];
       }
       first += size;
     }
@@ -141,7 +144,8 @@ class LayoutMaker {
  private:
   int take_components(int count) {
     plan_.components += count;
-    plan_.centres.resize(plan_.components);
+    plan_.origins.resize(plan_.components);
+    plan_.centres.resize(plan_.components, {0.0});
     plan_.spin_of.resize(plan_.components, -1);
     return plan_.components - count;
   }
@@ -158,9 +162,9 @@ class LayoutMaker {
     return step > 0 ? std::sqrt(time_.dtau / (2 * std::sinh(step))) : kFixed;
   }
 
-  void add_seed(int component, double centre, double stiffness) {
+  void add_seed(int component, const std::vector<double>& centres, double stiffness) {
     plan_.seeds.push_back(component);
-    plan_.centres[component] = centre;
+    plan_.centres[component] = centres;
     if (time_.ltrot > 1)
       add_product(plan_.cluster_bonds, {{component, -1}, {component}}, -stiffness);
   }
@@ -171,7 +175,7 @@ class LayoutMaker {
     if (drive.kind == Drive::Kind::kOfNumber)
       return {{{{plan_.angles[drive.number]}}, 1 / time_.beta()}};
     if (drive.kind == Drive::Kind::kOfLongRange) {
-      if (use == std::ssize(long_range_)) add_long_range(1.0 / uses_[mode]);
+      while (std::ssize(long_range_) < uses_[mode]) add_long_range(1.0 / uses_[mode]);
       return {{{{long_range_[use] + drive.number}}, 1}};
     }
     std::map<int, int> value_of;
@@ -194,7 +198,7 @@ class LayoutMaker {
 
   // Each half of a split layer needs a field of its own, or the error would be of order dτ.
   void add_long_range(double share) {
-    const auto& [strengths, vectors] = system_.long_range;
+    const auto& [strengths, vectors, attracts] = system_.long_range;
     const int sites = static_cast<int>(strengths.size());
     long_range_.push_back(take_components(sites));
     ModeBlock& block = plan_.blocks.emplace_back(ModeBlock{long_range_.back(), sites, false});
@@ -204,6 +208,7 @@ class LayoutMaker {
       block.to_modes.push_back(vectors[k] / width);
     }
     plan_.modes.resize(plan_.modes.size() + sites, {.omega = HUGE_VAL});
+    if (attracts) plan_.invertible = {long_range_.front(), plan_.components - long_range_.front()};
   }
 
   void plan_flips(SpinPlan& flips) const {
@@ -246,6 +251,7 @@ BosonLayout::BosonLayout(const BosonSystem& system, std::vector<OscillatorMode> 
   maker.link_spins();
   maker.move_sources_to_modes();
   drives.components = plan->components;
+  drives.scalars = system.scalars();
 }
 
 }  // namespace dqmc

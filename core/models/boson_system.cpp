@@ -136,16 +136,14 @@ std::vector<std::vector<int>> stars_of(const Hamiltonian& hamiltonian) {
 // The sizes of the drives, and the energies that the time step must resolve.
 void estimate_sizes(Hamiltonian& hamiltonian, BosonSystem& system) {
   const int sites = hamiltonian.lattice.ndim;
-  FieldPolynomial mean = system.potential;
+  FieldPolynomial& mean = system.mean_potential = system.potential;
   for (std::size_t k = 0; k < system.drives.size(); ++k)
     add_scaled(mean, hamiltonian.middle_of(hamiltonian.driven[k].op), system.drives[k].function);
-  for (int k = 0; k < system.coordinates(); ++k)
-    system.mean_forces.push_back(mean.contains({{k}}) ? -mean.at({{k}}) : 0);
   const HarmonicPart harmonic(system, HUGE_VAL);
   std::vector<double> typical(system.coordinates(), 1);
   double fastest = 0;
   for (int k = 0; k < system.scalars(); ++k) {
-    typical[k] = std::abs(harmonic.centres()[k]) + 2 * harmonic.widths()[k];
+    typical[k] = std::abs(harmonic.centres(k).front()) + 2 * harmonic.widths()[k];
     fastest = std::max(fastest, harmonic.frequency(k));
   }
   std::vector<double> on_spins(system.coordinates());
@@ -180,9 +178,10 @@ void explain_bosons(BosonSystem& system) {
             term.first, [&](FieldFactor own) { return own.component / system.cells == number; });
       });
     };
-    system.explanation.push_back(fmt::format(
-        "boson {}: {} {}, which multiply {} operators of the fermions", boson.name, system.cells,
-        boson.is_spin ? "Ising spins" : "scalars", std::ranges::count_if(system.drives, has_it)));
+    system.explanation.push_back(
+        fmt::format("boson {}: {} in each cell; operators of the fermions that it multiplies: {}",
+                    boson.name, boson.is_spin ? "an Ising spin" : "a scalar",
+                    std::ranges::count_if(system.drives, has_it)));
     ++number;
   }
 }
@@ -192,6 +191,7 @@ void explain_bosons(BosonSystem& system) {
 void BosonSystem::add(Hamiltonian& hamiltonian, Square square, Drive drive) {
   square.oscillator = static_cast<int>(hamiltonian.oscillators.size() + drives.size());
   square.g = 1;
+  drive.op = square.op;
   hamiltonian.driven.push_back(std::move(square));
   drives.push_back(std::move(drive));
 }

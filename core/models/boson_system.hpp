@@ -14,12 +14,14 @@ struct Drive {
   Kind kind;
   FieldPolynomial function;  // of the bosons' coordinates
   int number = 0;            // the long-range field's site, or which number of particles it fixes
+  OneBody op;                // that it multiplies
 };
 
 // The matrix that a Gaussian field takes over from an interaction between densities.
 struct DensityField {
   std::vector<double> strengths;  // the sizes of its eigenvalues
   std::vector<double> vectors;
+  bool attracts = false;
 };
 
 // A coordinate is boson · cells + cell.
@@ -27,8 +29,8 @@ struct BosonSystem {
   std::vector<Boson> kinds;
   int cells = 0;
   FieldPolynomial potential;
+  FieldPolynomial mean_potential;  // with the couplings to half-filled fermions
   std::vector<Drive> drives;
-  std::vector<double> mean_forces;      // on each coordinate at 0, if the fermions are half filled
   std::vector<std::vector<int>> stars;  // the spins on the bonds round a site
   DensityField long_range;
   int fixed_numbers = 0;

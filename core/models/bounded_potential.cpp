@@ -10,52 +10,61 @@
 namespace dqmc {
 namespace {
 
-class AlongRay {
- public:
-  void add(double factor, const FieldPolynomial& polynomial, const std::vector<double>& ray,
-           int scalars) {
+// What multiplies one power of t.
+struct PowerOfRay {
+  double constant = 0;
+  OneBody op;
+  double size = 0;  // of all that was added up
+};
+
+// The least energy of an operator in a product of states on single modes and on pairs of them. Its
+// true least value is no higher.
+double plainly_reached(const OneBody& op) {
+  std::map<int, double> levels;
+  for (const auto [row, column, value] : op) levels[row] += row == column ? value.re : 0;
+  double sum = 0;
+  for (const auto [row, column, value] : op) {
+    if (row == column || !levels.contains(row) || !levels.contains(column)) continue;
+    const double first = levels.extract(row).mapped();
+    const double second = levels.extract(column).mapped();
+    const double split = std::hypot((first - second) / 2, magnitude(value));
+    sum +=
+        std::min((first + second) / 2 - split, 0.0) + std::min((first + second) / 2 + split, 0.0);
+  }
+  for (const auto& [mode, level] : levels) sum += std::min(level, 0.0);
+  return sum;
+}
+
+bool falls_along(const Hamiltonian& hamiltonian, const BosonSystem& system,
+                 const std::vector<double>& ray) {
+  constexpr double kRounding = 1e-12;
+  const int scalars = system.scalars();
+  std::map<int, PowerOfRay, std::greater<>> powers;
+  const auto add = [&](const FieldPolynomial& polynomial, const OneBody* op) {
     for (const auto& [factors, coefficient] : polynomial) {
-      double value = factor * coefficient;
+      double value = coefficient;
       int power = 0;
       for (const FieldFactor own : factors) {
         value *= ray[own.component];
         power += own.component < scalars ? 1 : 0;
       }
-      if (value == 0) continue;
-      sums_[power].first += value;
-      sums_[power].second += std::abs(value);
+      if (value == 0 || power == 0) continue;
+      PowerOfRay& own = powers[power];
+      own.size += std::abs(value);
+      own.constant += op == nullptr ? value : 0;
+      if (op != nullptr) add_scaled(own.op, value, *op);
     }
+  };
+  add(system.potential, nullptr);
+  for (const Drive& drive : system.drives) add(drive.function, &drive.op);
+  for (const auto& [power, own] : powers) {
+    const double least = own.constant + plainly_reached(merged(own.op)) * hamiltonian.flavors /
+                                            hamiltonian.tracked();
+    if (std::abs(least) > kRounding * own.size) return least < 0;
+    // A coupling that can't be negative may hold the lower powers back.
+    if (!merged(own.op).empty() && power > 1) return false;
   }
-
-  // The highest power and its coefficient.
-  [[nodiscard]] std::pair<int, double> leading() const {
-    constexpr double kRounding = 1e-12;
-    for (const auto& [power, sum] : sums_) {
-      if (std::abs(sum.first) > kRounding * sum.second) return {power, sum.first};
-    }
-    return {0, 0};
-  }
-  [[nodiscard]] bool falls() const { return leading().first > 0 && leading().second < 0; }
-
- private:
-  std::map<int, std::pair<double, double>, std::greater<>> sums_;  // with the size of each
-};
-
-// The fermions may be empty or full, and an operator without a trace has values of both signs.
-bool falls_along(const Hamiltonian& hamiltonian, const BosonSystem& system,
-                 const std::vector<double>& ray) {
-  const int scalars = system.scalars();
-  AlongRay empty;
-  empty.add(1, system.potential, ray, scalars);
-  AlongRay full = empty;
-  for (std::size_t k = 0; k < system.drives.size(); ++k) {
-    const double trace = 2 * hamiltonian.middle_of(hamiltonian.driven[k].op);
-    full.add(trace, system.drives[k].function, ray, scalars);
-    AlongRay own;
-    own.add(1, system.drives[k].function, ray, scalars);
-    if (trace == 0 && own.leading().first > empty.leading().first) return true;
-  }
-  return empty.falls() || full.falls();
+  return false;
 }
 
 }  // namespace

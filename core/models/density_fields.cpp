@@ -36,7 +36,8 @@ void add_to_fields(Hamiltonian& hamiltonian, double energy, const OneBody& op) {
 
 // With x = n − N/2, U and the pairs together are ½ xᵀ W x, where W has U on its diagonal. The
 // Gaussian field takes W − c, which is definite, and c stays on the sites as the usual U, whose
-// single flips cross the zeros of the determinant.
+// single flips cross the zeros of the determinant. An attraction keeps none that it can take, so
+// that inverting the one field turns a full lattice into an empty one.
 void add_long_range(Hamiltonian& hamiltonian, const ModelOptions& options, BosonSystem& system) {
   // A field with no width would tie its walker to one Hamiltonian, which tempering does not.
   constexpr double kLeastShare = 1e-10;
@@ -50,7 +51,8 @@ void add_long_range(Hamiltonian& hamiltonian, const ModelOptions& options, Boson
   const std::vector<double> levels = diagonalize_hermitian(sites, vectors);
   const double spread = levels.back() - levels.front();
   const bool repels = levels.back() >= -levels.front();
-  double rest = repels ? levels.front() : levels.back();
+  system.long_range.attracts = !repels;
+  double rest = repels ? levels.front() : std::max(levels.back(), 0.0);
   if (std::abs(rest) < kLeastShare * spread) rest = 0;
   for (const double level : levels)
     system.long_range.strengths.push_back(std::max(std::abs(level - rest), kLeastShare * spread));

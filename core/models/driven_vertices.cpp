@@ -59,7 +59,7 @@ ContinuousField field_of_phonons(Slice& slice, const DrivenVertices& driven) {
 ContinuousField field_of_bosons(const Slice& slice, DrivenVertices driven, TimeGrid time) {
   BosonLayout layout(*slice.bosons, slice.oscillators, driven.factors, time);
   ContinuousField field = boson_field(layout.plan, kRoughnessOfExactForces);
-  field.needs_bridge = slice.layers.turns_phases;
+  field.needs_bridge = slice.layers.turns_phases || slice.bosons->long_range.attracts;
   for (std::size_t k = 0; k < layout.spins.size(); ++k) {
     if (layout.spins[k].empty()) continue;
     SpinPlan& flips = *layout.spin_plan;

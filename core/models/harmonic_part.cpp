@@ -14,52 +14,110 @@ namespace {
 
 constexpr double kNegligibleCurvature = 1e-10;
 
+// The potential's slope by its powers, if a scalar moves together with the others of its boson.
+using Slopes = std::map<int, double>;
+
+Slopes uniform_slopes(const FieldPolynomial& force, int scalar, int cells) {
+  constexpr double kRounding = 1e-12;
+  Slopes slopes;
+  double size = 0;
+  for (const auto& [factors, coefficient] : force) {
+    const auto is_own = [&](FieldFactor own) { return own.component / cells == scalar / cells; };
+    if (std::ranges::all_of(factors, is_own))
+      slopes[static_cast<int>(factors.size())] += coefficient;
+    size += factors.empty() ? 0 : std::abs(coefficient);
+  }
+  std::erase_if(slopes, [&](const auto& own) { return std::abs(own.second) <= kRounding * size; });
+  return slopes;
+}
+
+// From the deepest on.
+std::vector<double> wells_of(const Slopes& slopes) {
+  constexpr int kPoints = 4000;
+  if (slopes.empty()) return {};
+  // Fujiwara's bound on the roots.
+  const auto [highest, leading] = *slopes.rbegin();
+  double reach = 0;
+  for (const auto& [power, slope] : slopes) {
+    if (power < highest)
+      reach = std::max(reach, 2.5 * std::pow(std::abs(slope / leading), 1.0 / (highest - power)));
+  }
+  const auto potential = [&](double x) {
+    double sum = 0;
+    for (const auto& [power, slope] : slopes) sum += slope * std::pow(x, power + 1) / (power + 1);
+    return sum;
+  };
+  std::vector<double> wells;
+  const double step = 2 * reach / kPoints;
+  std::array<double, 3> last{HUGE_VAL, -HUGE_VAL, -HUGE_VAL};
+  for (int k = -kPoints / 2; k <= kPoints / 2 && reach > 0; ++k) {
+    last = {last[1], last[2], potential(k * step)};
+    if (last[1] < last[0] && last[1] <= last[2]) wells.push_back((k - 1) * step);
+  }
+  std::ranges::stable_sort(wells, {}, potential);
+  return wells;
+}
+
+std::vector<double> centres_between(std::vector<double> wells) {
+  if (wells.size() < 2) return wells.empty() ? std::vector{0.0} : wells;
+  std::vector centres{(wells[0] + wells[1]) / 2};
+  std::ranges::sort(wells);
+  for (std::size_t k = 1; k < wells.size() && wells.size() > 2; ++k)
+    centres.push_back((wells[k - 1] + wells[k]) / 2);
+  return centres;
+}
+
+}  // namespace
+
 // A spin has the mean 0.
-double gaussian_mean(const FieldPolynomial& polynomial, const std::vector<double>& widths) {
+double HarmonicPart::gaussian_mean(const FieldPolynomial& polynomial,
+                                   const std::vector<double>& widths) const {
   double sum = 0;
   for (const auto& [factors, coefficient] : polynomial) {
     double product = coefficient;
     for (auto next = factors.begin(); next != factors.end();) {
       const int own = next->component;
-      int power = 0;
-      for (; next != factors.end() && next->component == own; ++next) ++power;
-      product *= power % 2 == 0 && own < std::ssize(widths) ? std::pow(widths[own], power) : 0;
-      for (int odd = power - 1; odd > 1; odd -= 2) product *= odd;
+      const bool is_scalar = own < std::ssize(widths);
+      std::pair<double, double> moments{0, 1};  // of the power before, and of this one
+      for (int power = 0; next != factors.end() && next->component == own; ++next, ++power)
+        moments = {moments.second, is_scalar ? centres_[own].front() * moments.second +
+                                                   power * abs2(widths[own]) * moments.first
+                                             : 0};
+      product *= moments.second;
     }
     sum += product;
   }
   return sum;
 }
 
-}  // namespace
-
+// The widths are found by bisection, since a wider Gaussian feels a stiffer spring.
 HarmonicPart::HarmonicPart(const BosonSystem& system, double beta)
     : system_(system), widths_(system.scalars(), 1) {
-  constexpr int kRounds = 60;
-  constexpr double kDamping = 0.2;
-  constexpr double kMostRatio = 8;
+  constexpr int kRounds = 30;
+  constexpr double kFirstStep = 3;
+  constexpr double kShrinking = 0.7;
   for (const FieldPolynomial& force : derivatives_of(system.potential, system.scalars())) {
     hessian_.push_back(derivatives_of(force));
     std::erase_if(hessian_.back(), [&](const auto& own) { return own.first >= system.scalars(); });
   }
+  std::map<Slopes, std::vector<double>> known;  // cells are mostly alike
+  for (const FieldPolynomial& force : derivatives_of(system.mean_potential, system.scalars())) {
+    const auto [entry, is_new] =
+        known.try_emplace(uniform_slopes(force, static_cast<int>(centres_.size()), system.cells));
+    if (is_new) entry->second = centres_between(wells_of(entry->first));
+    centres_.push_back(entry->second);
+  }
   for (int round = 0; round < kRounds; ++round) {
     std::vector<double> next = widths_;
     for (int k = 0; k < system.scalars(); ++k) {
-      if (!hessian_[k].contains(k)) continue;
       const double omega = frequency(k);
-      const double aim =
-          1 / std::sqrt(2 * system.kind_of(k).mass * omega * std::tanh(beta * omega / 2));
-      next[k] *=
-          omega > 0 ? std::pow(std::min(aim / widths_[k], kMostRatio), kDamping) : 1 + kDamping;
+      const bool is_narrow =
+          omega == 0 ||
+          2 * system.kind_of(k).mass * omega * std::tanh(beta * omega / 2) * abs2(widths_[k]) < 1;
+      if (hessian_[k].contains(k))
+        next[k] *= std::exp((is_narrow ? 1 : -1) * kFirstStep * std::pow(kShrinking, round));
     }
     widths_ = std::move(next);
-  }
-  for (int k = 0; k < system.scalars(); ++k) {
-    double uniform = 0;
-    for (const auto& [other, spring] : springs(k)) uniform += spring;
-    const bool is_held =
-        uniform > kNegligibleCurvature + system.kind_of(k).mass * abs2(frequency(k)) / 100;
-    centres_.push_back(is_held ? system.mean_forces[k] / uniform : 0);
   }
 }
 
@@ -86,12 +144,16 @@ void HarmonicPart::require_free(const std::map<int, double>& direction, double c
   std::vector<double> there = here;
   for (const auto& [own, step] : direction)
     there[own] += step / std::sqrt(system_.kind_of(own).mass);
-  const auto changes = [&](const FieldPolynomial& own) {
-    const double before = value_at(own, here);
-    return std::abs(value_at(own, there) - before) > kRounding * (1 + std::abs(before));
+  const auto change_of = [&](const FieldPolynomial& own) {
+    return value_at(own, there) - value_at(own, here);
   };
-  if (curvature >= 0 && !changes(system_.potential) &&
-      std::ranges::none_of(system_.drives, changes, &Drive::function))
+  OneBody change;
+  for (const Drive& drive : system_.drives) add_scaled(change, change_of(drive.function), drive.op);
+  const auto is_felt = [](const Element& own) { return magnitude(own.value) > kRounding; };
+  if (curvature >= 0 &&
+      std::abs(change_of(system_.potential)) <=
+          kRounding * (1 + std::abs(value_at(system_.potential, here))) &&
+      std::ranges::none_of(merged(std::move(change)), is_felt))
     return;
   throw Refusal("model.terms",
                 fmt::format("the potential of {0} is not bounded below: along one of its modes "

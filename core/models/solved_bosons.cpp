@@ -104,8 +104,10 @@ class SolvedBosons {
     fermions->layers.oscillators = hamiltonian_.bosons->coordinates() + phonons;
     estimate_growth(*fermions);
     const bool has_phases = !u_.empty() || decoupling_.slice.layers.turns_phases;
-    ContinuousField field =
-        boson_field(bosons.plan, has_phases ? kRoughnessOfU : fermions->copies());
+    // The many ratios of a root each have a weak force.
+    constexpr double kRoughnessOfRoot = 0.01;
+    const double roughness = fermions->copies() % 2 != 0 ? kRoughnessOfRoot : fermions->copies();
+    ContinuousField field = boson_field(bosons.plan, has_phases ? kRoughnessOfU : roughness);
     field.make_coupling = boson_coupling(plain_coupling(std::move(at_rest), std::move(plain.taps)),
                                          std::move(bosons.drives));
     field.hasenbusch_mass = std::max(graph.hopping_bound(), 1.0) / 4;

@@ -109,7 +109,9 @@ void require_fitting_start(const Config& config, const Config& earlier) {
     for (const auto& [path, value] : physics_of(*own)) {
       const Key* key = find_key(path.substr(0, path.find('.', path.find('.') + 1)));
       // A type that a program has added has keys of its own.
-      if (key == nullptr || key->change == Change::kCoupling) free.insert(path);
+      if ((key == nullptr || key->change == Change::kCoupling) &&
+          !(path.starts_with("bosons.") && path.ends_with(".type")))
+        free.insert(path);
     }
   }
   std::vector<std::string> changed = differences(physics_of(config), {physics_of(earlier)}, free);

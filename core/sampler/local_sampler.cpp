@@ -6,6 +6,7 @@
 #include "core/sampler/bridge_tuner.hpp"
 #include "core/sampler/determinant.hpp"
 #include "core/sampler/global_moves.hpp"
+#include "core/sampler/kink_count.hpp"
 #include "core/sampler/local_flips.hpp"
 #include "core/sampler/reversal_count.hpp"
 #include "core/sampler/sampler.hpp"
@@ -146,6 +147,7 @@ std::shared_ptr<Sampler> local_sampler(const SharedFermions& fermions, const Dis
       std::ranges::any_of(continuous, &ContinuousField::needs_bridge))
     updates.insert(updates.end(), {std::make_shared<WorldLineMoves>(*fermions, field),
                                    std::make_shared<LocalFlips>(*fermions, field, spins)});
+  if (spins) updates.push_back(std::make_shared<KinkCount>(spins));
   sampler->continuous = std::move(continuous);
   return sampler;
 }

@@ -37,6 +37,9 @@ Update::Step Trajectories::bind(Walkers& walkers) const {
       field.length());
   return [&setting, &field, hmc](const Sweep& sweep, Outcomes& outcomes) {
     constexpr double kHopelessError = 10;
+    // Rounding has a sign of its own.
+    constexpr double kOfExactMotion = 1e-7;
+    std::ignore = outcomes[kImbalance];
     std::vector<Trajectory> trajectories;
     setting.profile.time("HMC forces and updates", [&] {
       const Schedule schedule = sweep.state.of<StepTuner>().schedule(setting.algorithm.sampler);
@@ -47,7 +50,8 @@ Update::Step Trajectories::bind(Walkers& walkers) const {
       const Trajectory& trajectory = trajectories[w];
       outcomes[kAcceptance][w] = outcomes[kHmcAcceptance][w] = trajectory.accepted ? 1 : 0;
       outcomes[kExpMinusDeltaH][w] = std::exp(-trajectory.delta_h);
-      outcomes[kImbalance][w] = trajectory.delta_h < 0 ? 1 : -chance_after(trajectory.delta_h);
+      if (std::abs(trajectory.delta_h) > kOfExactMotion)
+        outcomes[kImbalance][w] = trajectory.delta_h < 0 ? 1 : -chance_after(trajectory.delta_h);
       outcomes[kIterations][w] = trajectory.iterations;
       outcomes[kFermionAction][w] = trajectory.fermion_action;
       outcomes[kProbability][w] = chance_after(trajectory.integration_error);

@@ -120,7 +120,62 @@ measure: {{groups: [], totals: {{centre: {{operator: X}}}}}}
     energy = found["kinetic_energy"]["mean"] + springs @ squares / sites
     assert_agrees(found["internal_energy"], energy, 0.05, floor=0.5)
     assert found["hmc_acceptance"]["mean"] > 0.999
+    assert "equilibrium" not in dqmc.warnings("out.h5")
     assert found["centre_moments"]["mean"][1] < 1e-14
+
+
+def dimer_with(boson, terms, rest):
+    return write(f"""
+lattice: {{type: chain, size: 2, boundary: open}}
+bosons: {{X: {{{boson}}}}}
+operators: {{x: X, d: n - 1}}
+model: {{type: hubbard, terms: ["{terms}"]}}
+{rest}
+""")
+
+
+def test_two_wells_are_found_wherever_they_lie(dqmc):
+    rest = "time: {beta: 4, dtau: 0.1}\nmeasure: {groups: [], means: [x]}"
+    wells = "6 * X^2 * (X - 2)^2 + 0.2 * (X - 1) * d"
+    assert_agrees(
+        run(dqmc, dimer_with("type: scalar, mass: 4", wells, rest), 100)["x_mean"], 1, 0.15
+    )
+
+
+def test_a_correlator_of_a_scalar_with_fermions_is_even_in_tau(dqmc):
+    rest = "time: {beta: 2, dtau: 0.25}\nmeasure: {groups: [], time_displaced: true, correlators: [x, d]}"
+    found = run(dqmc, dimer_with("type: scalar", "X^2 + 1.5 * X * d", rest), 1000)["x_d_full_r_tau"]
+    mean, error = (np.array(found[key])[:, 0] for key in ("mean", "error"))
+    assert error.max() < 0.01 * abs(mean).max()
+    assert abs(mean - mean[::-1]).max() < 0.03 * abs(mean).max()
+
+
+def test_a_run_waits_for_the_rare_flips_of_a_weak_field(dqmc):
+    config = dimer_with("type: ising, field: 0.05", "0", "time: {beta: 2, dtau: 0.25}")
+    dqmc.run("out.h5", "measure.groups=[]", config=config)
+    assert_agrees(dqmc.analyze("out.h5")["observables"]["X_transverse"], np.tanh(0.1), 0.5)
+    run(dqmc, config, 20, output="short.h5")
+    assert "turned over along tau" in dqmc.warnings("short.h5")
+
+
+def test_a_strong_attraction_fills_the_lattice_from_any_start(dqmc):
+    model = "model={type: hubbard, U: -2, mu: 0.2, long_range: -2 / r}"
+    found = run(dqmc, CASES / "coulomb_attractive.yaml", 100, model, "time.beta=4", warmup=100)
+    assert_agrees(found["density"], 1.9967, 0.03)
+
+
+def test_spins_do_not_start_from_scalars(dqmc):
+    rest = "time: {beta: 1, dtau: 0.25}"
+    run(dqmc, dimer_with("type: scalar", "X^2", rest), 4, output="scalar.h5")
+    spins = dimer_with("type: ising, field: 1", "X", rest)
+    message = dqmc.run("out.h5", "run.start_from=scalar.h5", config=spins, status=2).stderr
+    assert "bosons.X.type" in message
+
+
+def test_couplings_that_cancel_for_a_uniform_shift_are_bounded(dqmc):
+    terms = "(X[1] - X)^2 + (X[1] - X) * n + (X[1] - X[-1]) * Sz"
+    config = dimer_with("type: scalar", terms, "time: {beta: 1, dtau: 0.1}")
+    dqmc("check", config, "--no-timing", settings=["lattice={type: chain, size: 4}"])
 
 
 def test_a_harmonic_scalar_is_a_phonon(dqmc):
@@ -180,6 +235,51 @@ def test_the_examples_have_no_sign_problem(dqmc, name):
     assert run(dqmc, config, 2, *small, warmup=2)["sign"]["mean"] == pytest.approx(1, abs=1e-8)
 
 
+@pytest.mark.long
+@pytest.mark.parametrize(
+    "name", ["ising_nematic", "spin_fermion_o3", "z2_gauge", "graphene_coulomb"]
+)
+def test_large_and_cold_examples_have_no_sign_problem(dqmc, name):
+    size = "[6, 6]" if name in ("spin_fermion_o3", "graphene_coulomb") else "8"
+    large = f"lattice.size={size}", "time.beta=8", "sampler.symmetry=false", "measure={groups: []}"
+    dqmc.run(
+        "out.h5",
+        "run={walkers: 2, warmup: 5, sweeps: 5}",
+        *large,
+        config=ROOT / f"configs/{name}.yaml",
+    )
+    assert dqmc.means("out.h5")["sign"] == pytest.approx(1, abs=1e-6)
+
+
+@pytest.mark.long
+@pytest.mark.gpu_only
+def test_the_critical_field_of_the_square_lattice(dqmc):
+    fields = [3.0, 3.1]
+    config = write(f"""
+parameters: {{L: 8}}
+lattice: {{type: square, size: L}}
+bosons: {{s: {{type: ising, field: 3}}}}
+model: {{type: t_v, terms: ["-s * s[1, 0] - s * s[0, 1]"]}}
+time: {{beta: L / 4, dtau: 0.05}}
+measure: {{groups: [], totals: {{m: {{operator: s}}}}}}
+sampler: {{global_moves: 4}}
+run: {{walkers: 264, warmup: 40, sweeps: 80}}
+scan: {{parameters.L: [8, 16], bosons.s.field: {fields}}}
+""")
+    dqmc.run("scan", config=config)
+    found = [
+        [dqmc.analyze(f"scan/L={L}_s.field={h:g}.h5")["observables"]["m_binder"] for h in fields]
+        for L in (8, 16)
+    ]
+    small, large = np.array([[own["mean"] for own in row] for row in found])
+    error = np.sqrt(sum(own["error"] ** 2 for row in found for own in row)) / 2
+    below, above = large - small
+    crossing, error = 3 + 0.1 * below / (below - above), 0.1 * error / (below - above)
+    print(f"the Binder ratios cross at {crossing:.4f} +- {error:.4f}")
+    assert 0 < error < 0.01
+    assert crossing == pytest.approx(3.044, rel=0.01)
+
+
 def test_a_target_density_is_reached(dqmc):
     model = yaml.safe_load(ISING.read_text())["model"] | {"density": 0.8}
     del model["mu"]
@@ -225,6 +325,7 @@ def test_a_boson_can_be_scanned_and_tempered(dqmc):
         (SPRINGS, "+ 0.2 * X^4", "+ 0.2 * X^3", "model.terms", "not bounded below"),
         (SPRINGS, "0.5 * X^2 + 0.2 * X^4", "0.05 * X^2", "model.terms", "not bounded below"),
         (SPRINGS, "(X[1] - X) * link", "X^5 * link", "model.terms", "not bounded below"),
+        (SPRINGS, "+ 0.2 * X^4", "+ 2 * X^2 * Sz", "model.terms", "not bounded below"),
         (SPRINGS, "bosons: {", "bosons: {Y: {type: scalar}, ", "bosons.Y", "no potential"),
         (COULOMB, "2 / r", "2 / (r - 1)", "model.long_range", "finite"),
         (COULOMB, "2 / r", "2 / d", "model.long_range", "'d'"),

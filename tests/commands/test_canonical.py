@@ -75,6 +75,7 @@ def test_stopping_and_ranks_change_nothing(dqmc):
     ("old", "new", "key", "cause"),
     [
         ("U: 4", "U: 4, mu: 1", "model.mu", "fixes the number"),
+        ("U: 4", "U: 4, trial: hoppings", "model.trial", "needs time.theta"),
         ("[2, 2]", "9", "model.particles", "8"),
         ("U: 4", "U: 4, fields: {operator: Sx, strength: 1}", "model.particles", "turns spins"),
         ("groups: [density]", "time_displaced: true", "measure.time_displaced", "green"),

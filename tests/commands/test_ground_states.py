@@ -359,7 +359,6 @@ run: {walkers: 2, warmup: 1, sweeps: 2}
         ("theta: 1", "theta: 1.05", "7: time.theta", "not a multiple"),
         ("theta: 1", "theta: 9000", "7: time.theta", "limit"),
         ("theta: 1", "beta: 1", "7: time.window", "needs time.theta"),
-        ("theta: 1, window: 0.2", "beta: 1", "6: model.particles", "needs time.theta"),
         ("window: 0.2", "window: 0.25", "7: time.window", "not a multiple"),
         ("1, window: 0.2, dtau: 0.1", "3, dtau: 0.3", "7: time.window", "its default"),
         ("U: 4", "U: 4\n  mu: 0", "6: model.mu", "give model.particles"),

@@ -30,14 +30,17 @@ Config scalar_config(const std::string& term, const Overrides& overrides) {
   return parse_config(
       "lattice: {type: square, size: [4, 3], boundary: [periodic, open]}\n"
       "bosons: {X: {type: scalar, mass: 0.7}, Y: {type: scalar, mass: 2}}\n"
-      "operators: {hop: [{offset: [1, 0]}], turn: [{offset: [0, 1], spin: y, amplitude: [0, 1]}]}\n"
-      "model:\n  type: hubbard\n  terms: ['X^2 + 0.3 * (X[1, 0] - Y)^4 + Y^2 - 0.4 * X * Y[0, 1] + "
-      "0.2 * X', '" +
-          term +
-          "']\n"
-          "time: {dtau: 0.1, ltrot: 9}\n"
-          "stabilization: {interval: 4}\n"
-          "solver: {tolerance: 1e-13, force_tolerance: 1e-13}\n",
+      "operators: {hop: [{offset: [1, 0]}]}\n"
+      "time: {dtau: 0.1, ltrot: 9}\n"
+      "stabilization: {interval: 4}\n"
+      "solver: {tolerance: 1e-13, force_tolerance: 1e-13}\n"
+      "model:\n"
+      "  type: hubbard\n"
+      "  terms:\n"
+      "    - X^2 + Y^2 + 0.3 * (X[1, 0] - Y)^4 + 0.2 * X\n"
+      "    - -0.4 * X * Y[0, 1]\n"
+      "    - " +
+          term,
       "test", overrides);
 }
 
@@ -131,7 +134,8 @@ TEST_CASE("the force on a phonon is the finite difference of the action", "[forc
 
 TEST_CASE("forces on scalars and the long-range field are finite differences", "[forces]") {
   const char* on_bonds = "0.4 * (X[1, 0] - Y) * hop + 0.2 * X * Y * n";
-  const char* with_spin = "0.5 * X * turn + 0.3 * Y * n";
+  const char* with_spin =
+      "0.3 * Y * n + (0.5 * I * X * (cd(up) * c(down)[1, 0] + cd(down) * c(up)[1, 0]) + h.c.)";
   const char* weak = "0.01 * X * Y * n";
   const auto [term, variant] = GENERATE_COPY(table<const char*, Overrides>(
       {{on_bonds, {"model.mu=0.3", "model.U=1"}},
@@ -155,7 +159,7 @@ TEST_CASE("forces on scalars and the long-range field are finite differences", "
     CHECK(largest_difference(own.hmc.position().download(), own.field.values().download()) < 1e-8);
     return error;
   };
-  CHECK(std::abs(delta_h(3) / delta_h(6) - 4) < 0.5);
+  CHECK(std::abs(delta_h(6) / delta_h(12) - 4) < 0.5);
 }
 
 TEST_CASE("Zolotarev's factors give a square root", "[forces]") {
