@@ -105,7 +105,7 @@ class SolvedBosons {
     estimate_growth(*fermions);
     const bool has_phases = !u_.empty() || decoupling_.slice.layers.turns_phases;
     // The many ratios of a root each have a weak force.
-    constexpr double kRoughnessOfRoot = 0.01;
+    constexpr double kRoughnessOfRoot = 0.002;
     const double roughness = fermions->copies() % 2 != 0 ? kRoughnessOfRoot : fermions->copies();
     ContinuousField field = boson_field(bosons.plan, has_phases ? kRoughnessOfU : roughness);
     field.make_coupling = boson_coupling(plain_coupling(std::move(at_rest), std::move(plain.taps)),

@@ -254,7 +254,7 @@ def test_large_and_cold_examples_have_no_sign_problem(dqmc, name):
 @pytest.mark.long
 @pytest.mark.gpu_only
 def test_the_critical_field_of_the_square_lattice(dqmc):
-    fields = [3.0, 3.1]
+    fields = [3.02, 3.07]
     config = write(f"""
 parameters: {{L: 8}}
 lattice: {{type: square, size: L}}
@@ -268,13 +268,13 @@ scan: {{parameters.L: [8, 16], bosons.s.field: {fields}}}
 """)
     dqmc.run("scan", config=config)
     found = [
-        [dqmc.analyze(f"scan/L={L}_s.field={h:g}.h5")["observables"]["m_binder"] for h in fields]
+        [dqmc.analyze(f"scan/s.field={h}_L={L}.h5")["observables"]["m_binder"] for h in fields]
         for L in (8, 16)
     ]
     small, large = np.array([[own["mean"] for own in row] for row in found])
     error = np.sqrt(sum(own["error"] ** 2 for row in found for own in row)) / 2
     below, above = large - small
-    crossing, error = 3 + 0.1 * below / (below - above), 0.1 * error / (below - above)
+    crossing, error = 3.02 + 0.05 * below / (below - above), 0.05 * error / (below - above)
     print(f"the Binder ratios cross at {crossing:.4f} +- {error:.4f}")
     assert 0 < error < 0.01
     assert crossing == pytest.approx(3.044, rel=0.01)
