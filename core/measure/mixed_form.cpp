@@ -20,7 +20,8 @@ void MixedForm::add(BosonString bosons, const NormalForm& fermions) {
       rest.push_back(boson);
     }
   }
-  if ((parts_[rest] += fermions).terms().empty()) parts_.erase(rest);
+  const NormalForm& sum = parts_[rest] += fermions;
+  if (sum.terms().empty()) parts_.erase(rest);
 }
 
 std::size_t MixedForm::products() const {

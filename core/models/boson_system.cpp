@@ -7,6 +7,7 @@
 #include <set>
 
 #include "core/base/error.hpp"
+#include "core/base/linked_sets.hpp"
 #include "core/measure/counting/boson_totals.hpp"
 #include "core/measure/user_operator.hpp"
 #include "core/models/density_fields.hpp"
@@ -33,9 +34,8 @@ std::map<FieldProduct, Cofactor> cofactors_of(const Hamiltonian& hamiltonian,
       Complex constant{};
       for (const auto& [coefficient, ladders] : products)
         constant += ladders.empty() ? coefficient : Complex{};
-      for (int cell = 0; cell < own.op.anchors; ++cell) {
-        if (!own.exists(cell) || (term.cells && !std::ranges::binary_search(*term.cells, cell)))
-          continue;
+      for (const int cell : term.cells.value_or(consecutive(0, own.op.anchors))) {
+        if (!own.exists(cell)) continue;
         Cofactor& sum = all[product_in_cell(crystal, bosons, cell)];
         sum.constant += constant;
         sum.size += magnitude(constant);
@@ -133,12 +133,19 @@ std::vector<std::vector<int>> stars_of(const Hamiltonian& hamiltonian) {
   return stars;
 }
 
+// f O is f (O − middle) + f · middle, and the latter joins the potential. The slice then has the
+// symmetry between particles and holes if H does, and a smaller Trotter error.
+void centre_couplings(Hamiltonian& hamiltonian, BosonSystem& system) {
+  for (std::size_t k = 0; k < system.drives.size(); ++k) {
+    Square& square = hamiltonian.driven[k];
+    square.shift = hamiltonian.middle_of(square.op);
+    add_scaled(system.potential, square.shift, system.drives[k].function);
+  }
+}
+
 // The sizes of the drives, and the energies that the time step must resolve.
 void estimate_sizes(Hamiltonian& hamiltonian, BosonSystem& system) {
   const int sites = hamiltonian.lattice.ndim;
-  FieldPolynomial& mean = system.mean_potential = system.potential;
-  for (std::size_t k = 0; k < system.drives.size(); ++k)
-    add_scaled(mean, hamiltonian.middle_of(hamiltonian.driven[k].op), system.drives[k].function);
   const HarmonicPart harmonic(system, HUGE_VAL);
   std::vector<double> typical(system.coordinates(), 1);
   double fastest = 0;
@@ -211,6 +218,7 @@ void add_bosons(Hamiltonian& hamiltonian, const ModelOptions& options) {
   for (const ModelTerm& term : options.boson_terms)
     hamiltonian.is_homogeneous = hamiltonian.is_homogeneous && !term.cells;
   require_bounded_potential(hamiltonian, *system);
+  centre_couplings(hamiltonian, *system);
   estimate_sizes(hamiltonian, *system);
   system->stars = stars_of(hamiltonian);
   explain_bosons(*system);

@@ -28,8 +28,7 @@ struct DensityField {
 struct BosonSystem {
   std::vector<Boson> kinds;
   int cells = 0;
-  FieldPolynomial potential;
-  FieldPolynomial mean_potential;  // with the couplings to half-filled fermions
+  FieldPolynomial potential;  // with the couplings to half-filled fermions
   std::vector<Drive> drives;
   std::vector<std::vector<int>> stars;  // the spins on the bonds round a site
   DensityField long_range;

@@ -99,6 +99,7 @@ Separation separation_of(const SharedFermions& fermions, const ModelOptions& opt
   for (const PhononFamily& family : phonon_families(lattice, options))
     coupling.push_back(family.g / 2 *
                        (displacement_operator(family.mode_at) * (family.op + -family.shift)));
+  std::ranges::move(boson_energies(lattice, options), std::back_inserter(coupling));
   return {energy_operators(fermions, options), coupling,
           free_energy_of_free_part(fermions, options)};
 }

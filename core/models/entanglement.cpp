@@ -48,11 +48,10 @@ void declare_entropies(Catalogue& catalogue, const MeasureOptions& options,
 void add_entanglement(Model& model, const MeasureOptions& options) {
   const char* key = "measure.regions";
   const std::optional<DiscreteField>& field = model.sampler->discrete;
-  if (model.fermions->layers.oscillators > 0 || model.fermions->layers.has_gauge_field() ||
-      (field && !model.sampler->continuous.empty()))
+  if (model.fermions->layers.oscillators > 0 || model.fermions->layers.has_gauge_field())
     throw Refusal(key,
-                  "the entropy of a region is offered for fermions alone, without phonons, bosons, "
-                  "a gauge field, long_range or a canonical ensemble");
+                  "the entropy of a region is offered for fermions alone, without phonons, bosons "
+                  "or a gauge field");
   if (!field) throw Refusal(key, model.sampler->refusal_of(key));
 
   std::set<Sites> regions;
@@ -72,6 +71,10 @@ void add_entanglement(Model& model, const MeasureOptions& options) {
     entropies[sites] = [name, modes = std::ssize(sites) * model.fermions->flavors()](
                            const Means& means) { return renyi_of_minors(means, name, modes); };
   }
+  if (!large.empty() && !model.sampler->continuous.empty())
+    throw Refusal(key,
+                  "with long_range or a canonical ensemble, a region may have at most six modes, "
+                  "and needs the bridge");
   if (!large.empty()) entropies.merge(entropies_by_swaps(model, *field, std::move(large)));
   model.companions.declarations.emplace_back(
       [=](Catalogue& catalogue) { declare_entropies(catalogue, options, entropies); });

@@ -101,7 +101,7 @@ HarmonicPart::HarmonicPart(const BosonSystem& system, double beta)
     std::erase_if(hessian_.back(), [&](const auto& own) { return own.first >= system.scalars(); });
   }
   std::map<Slopes, std::vector<double>> known;  // cells are mostly alike
-  for (const FieldPolynomial& force : derivatives_of(system.mean_potential, system.scalars())) {
+  for (const FieldPolynomial& force : derivatives_of(system.potential, system.scalars())) {
     const auto [entry, is_new] =
         known.try_emplace(uniform_slopes(force, static_cast<int>(centres_.size()), system.cells));
     if (is_new) entry->second = centres_between(wells_of(entry->first));

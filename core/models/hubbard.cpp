@@ -147,13 +147,7 @@ Model make_hubbard(const ModelInput& input) {
   model.point_group = [shared, is_picked = picks_its_state(hamiltonian, options)] {
     return is_picked ? std::vector<PointOperation>() : shared->point_group();
   };
-  model.separate = [fermions, options, has_bosons = hamiltonian.bosons != nullptr] {
-    if (has_bosons)
-      throw Refusal("measure.thermodynamics",
-                    "needs a free model to start from, and has none with bosons, long_range or a "
-                    "canonical ensemble");
-    return separation_of(fermions, options);
-  };
+  model.separate = [fermions, options] { return separation_of(fermions, options); };
   return model;
 }
 

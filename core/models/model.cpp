@@ -33,6 +33,11 @@ void ModelOptions::scale_interactions(double factor) {
     const NormalForm form(term.op.products, flavors);
     term.op.products = (form + Complex{factor - 1, 0} * form.interaction()).products(flavors);
   }
+  if (long_range) {
+    std::vector<double> pairs = *long_range->v;
+    for (double& own : pairs) own *= factor;
+    long_range->v = std::make_shared<const std::vector<double>>(std::move(pairs));
+  }
   for (ModelTerm& phonon : phonons) phonon.strength *= std::sqrt(factor);
   if (type->phonons != OwnPhonons::kNone) own.at("g") *= std::sqrt(factor);
 }

@@ -151,6 +151,10 @@ void add_thermodynamics(Model& model, const ModelInput& input, std::optional<int
   if (!model.separate)
     throw Refusal(key, fmt::format("needs a free model to start from, which {} lacks",
                                    input.options.type->name));
+  if (!input.options.bosons.empty() || !input.options.canonical.empty())
+    throw Refusal(
+        key,
+        "needs a free model to start from, and has none with bosons or in a canonical ensemble");
   if (!model.sampler->takes(key)) throw Refusal(key, model.sampler->refusal_of(key));
 
   // They keep the run's decoupling.

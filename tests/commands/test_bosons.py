@@ -6,8 +6,10 @@ import pathlib
 import h5py
 import numpy as np
 import pytest
+import scipy.linalg
 import yaml
 from conftest import ROOT
+from many_body import annihilators
 from references import MAIN, assert_agrees, assert_matches_diagonalization
 from test_hamiltonians import CASES, assert_stops_and_ranks_change_nothing
 from test_input import refusal
@@ -27,6 +29,7 @@ EXACT = {
     "boson_mixed": (300, 0.08),
     "boson_ground": (400, 0.05),
     "coulomb_ring": (150, 0.7),
+    "coulomb_entropies": (100, 0.1),
     "coulomb_doped": (60, 0.03),
     "coulomb_attractive": (150, 0.06),
 }
@@ -103,6 +106,42 @@ measure:
     )
 
 
+@pytest.mark.parametrize(
+    ("sweeps", "share"), [(1000, 0.06), pytest.param(60000, 0.01, marks=pytest.mark.long)]
+)
+def test_coupled_spins_against_their_transfer_matrix(dqmc, sweeps, share):
+    """Half of the transverse field acts on either side of the fermions' slice."""
+    sites, field, dtau, slices = 3, 1.5, 0.25, 8
+    config = write(f"""
+lattice: {{type: chain, size: {sites}}}
+bosons: {{s: {{type: ising, field: {field}}}}}
+operators: {{order: s, locked: s * (n - 1)}}
+model: {{type: hubbard, mu: -0.5, kinetic: exact, terms: ["-s * s[1] - locked"]}}
+time: {{ltrot: {slices}, dtau: {dtau}}}
+measure: {{groups: [], operators: [order], means: [locked]}}
+""")
+    found = run(dqmc, config, sweeps)
+    c = [own.toarray() for own in annihilators(2 * sites)]
+    hops = sum(c[a + i].T @ c[a + (i + 1) % sites] for a in (0, sites) for i in range(sites))
+    spins = 1 - 2 * (np.arange(2**sites)[:, None] >> np.arange(sites) & 1)
+    excess = np.array(
+        [np.diag(c[i].T @ c[i] + c[sites + i].T @ c[sites + i]) - 1 for i in range(sites)]
+    )
+    locked, bonds = (
+        (spins @ excess).ravel(),
+        np.repeat((spins * np.roll(spins, 1, 1)).sum(1), 4**sites),
+    )
+    number = np.tile(excess.sum(0) + sites, 2**sites)
+    flips = scipy.linalg.expm(dtau / 2 * field * (spins @ spins.T == sites - 2))
+    half = np.kron(flips, scipy.linalg.expm(dtau / 2 * (hops + hops.T)))
+    step = half * np.exp(dtau * (locked - 0.5 * number)) @ half * np.exp(dtau * bonds)
+    chance = np.linalg.matrix_power(step, slices).diagonal()
+    chance = chance / (sites * chance.sum())
+    assert_agrees(found["density"], chance @ number, share)
+    assert_agrees(found["order_full_r"], [1, *[chance @ bonds] * 2], share)
+    assert_agrees(found["locked_mean"], chance @ locked, share)
+
+
 def test_acoustic_phonons_keep_their_centre_of_mass(dqmc):
     sites, mass, dtau, slices = 6, 1.7, 0.25, 12
     config = write(f"""
@@ -143,7 +182,8 @@ def test_two_wells_are_found_wherever_they_lie(dqmc):
 
 
 def test_a_correlator_of_a_scalar_with_fermions_is_even_in_tau(dqmc):
-    rest = "time: {beta: 2, dtau: 0.25}\nmeasure: {groups: [], time_displaced: true, correlators: [x, d]}"
+    rest = "time: {beta: 2, dtau: 0.25}\n"
+    rest += "measure: {groups: [], time_displaced: true, correlators: [x, d]}"
     found = run(dqmc, dimer_with("type: scalar", "X^2 + 1.5 * X * d", rest), 1000)["x_d_full_r_tau"]
     mean, error = (np.array(found[key])[:, 0] for key in ("mean", "error"))
     assert error.max() < 0.01 * abs(mean).max()
@@ -338,7 +378,13 @@ def test_a_boson_can_be_scanned_and_tempered(dqmc):
             "measure.thermodynamics",
             "bosons",
         ),
-        (COULOMB, "measure: {", "measure: {regions: {a: [1]}, ", "measure.regions", "long_range"),
+        (
+            COULOMB,
+            "measure: {",
+            "measure: {regions: {a: [1, 2, 3, 4]}, ",
+            "measure.regions",
+            "long_range",
+        ),
     ],
 )
 def test_bad_input_is_refused(dqmc, config, old, new, key, cause):
