@@ -52,6 +52,8 @@ void print_plan(const RunRecord& record) {
   shown.run.automatic_sweeps = record.requested.run.automatic_sweeps;
   shown.run.sweeps = record.requested.run.sweeps;
   if (record.state.of<Steering>().most_walkers > 0) shown.run.walkers.reset();
+  shown.sampler.population = record.requested.sampler.population;
+  shown.sampler.release = record.requested.sampler.release;
   if (shown.limits.any()) shown.stabilization = record.requested.stabilization;
   fmt::print("{}", to_yaml(settings_of(shown)));
   for (const RunRecord& step : record.steps)

@@ -41,6 +41,8 @@ enum class Purpose : std::uint8_t {
   kSnapshotTime = 28,
   kSpinTest = 29,
   kClusterBond = 30,
+  kPathStep = 31,
+  kComb = 32,
 };
 
 struct RandomBits {

@@ -95,6 +95,11 @@ RunTiming Bench::time_run(Index warmup, Index sweeps) const {
                     {"mean_wrap_error", diagnostics.mean_wrap_error()}};
   if (record.observables.find("hmc_acceptance") != nullptr) {
     add_hmc_figures(record, timing);
+  } else if (const auto members = record.config.sampler.population) {
+    const double steps = 1.0 * record.walkers() * *members * config.time.window();
+    timing.figures = {
+        {"population", *members},
+        {"walker_steps_per_second", steps * static_cast<double>(sweeps) / timing.seconds}};
   } else {
     timing.figures.emplace_back("jacobi_fallbacks", record.state.of<JacobiFallbacks>().count);
   }

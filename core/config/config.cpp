@@ -27,6 +27,7 @@ void check_growth(const Value& time, const Config& config) {
 void read_sections(const Value& root, Config& config) {
   OperatorBook book = read_physics(root, config);
   read_sampler(root, config);
+  check_path_keys(root, config);
   config.make_model();
   check_sampler_keys(root.or_empty("sampler"), config);
   check_growth(root.at("time"), config);
@@ -44,6 +45,7 @@ void read_sections(const Value& root, Config& config) {
   if (!config.couplings.canonical.empty() || !config.couplings.bosons.empty())
     std::ignore = config.catalogue();
   read_run(root.or_empty("run"), config);
+  if (config.sampler.has_populations()) read_populations(root, config);
   read_parallel(root.or_empty("parallel"), config);
 }
 
@@ -91,7 +93,7 @@ std::vector<Config> Config::steps() const {
 }
 
 std::vector<StoredField> Config::fields() const {
-  std::vector all{model.sampler->field()};
+  std::vector all{model.sampler->stored_field(sampler)};
   for (const Companion& companion : model.companions.list) all.push_back(companion.field());
   return all;
 }

@@ -132,7 +132,7 @@ struct Config {
             measure.time_displaced};
   }
   [[nodiscard]] Catalogue catalogue() const {
-    return catalogue_of(model, measure, run.fields_from.empty());
+    return catalogue_of(model, sampler, measure, run.fields_from.empty());
   }
   [[nodiscard]] bool tunes_density() const { return model.tuned_density.has_value(); }
 };

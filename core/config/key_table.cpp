@@ -78,6 +78,23 @@ bool has_pseudofermions(const Key& /*key*/, const Config& config) {
   return config.model.sampler->takes("sampler.hasenbusch_mass");
 }
 
+bool has_populations(const Key& /*key*/, const Config& config) {
+  return config.sampler.has_populations();
+}
+
+std::string count_text(std::optional<int> count) { return count ? std::to_string(*count) : "auto"; }
+
+KeyFormat walkers_format() {
+  KeyFormat format = integer(at(&Config::run, &RunOptions::walkers), 1, kMostWalkers);
+  format.text = [](const Config& config) {
+    const std::optional<int> chains = config.run.walkers;
+    if (!config.sampler.has_populations()) return count_text(chains);
+    const std::optional<int> members = config.sampler.population;
+    return count_text(chains && members ? std::optional(*chains * *members) : std::nullopt);
+  };
+  return format;
+}
+
 std::vector<Key> all_keys() {
   using enum Change;
   return {
@@ -205,10 +222,23 @@ std::vector<Key> all_keys() {
        "the length in which a ground state is measured"},
 
       {"sampler.type", kChain,
-       by_section(or_auto(one_of({kLocal, kExactHmc, kHmc})),
+       by_section(or_auto(one_of({kLocal, kExactHmc, kHmc, kConstrainedPath})),
                   [](const Config& config) { return config.sampler.type; }),
        "`auto`",
-       "`local`, `exact_hmc` or `hmc`; see [which is chosen](methods.md#choosing-a-sampler)"},
+       "`local`, `exact_hmc` or `hmc`; see [which is chosen](methods.md#choosing-a-sampler). "
+       "[`constrained_path`](constrained_path.md) is an approximation, so `auto` never takes it."},
+      {"sampler.populations", kAdvisedUp,
+       by_section(or_auto(range_of("integer", 1, kMostWalkers)),
+                  [](const Config& config) { return count_text(config.run.walkers); }),
+       "`auto`",
+       "`constrained_path`: the [independent "
+       "populations](constrained_path.md#walkers-and-populations) that share `run.walkers`",
+       has_populations},
+      {"sampler.release", kChain, number(at(&Config::sampler, &SamplerOptions::release), 0, 100),
+       "`auto`",
+       "`constrained_path`: for how long in τ [the constraint is "
+       "lifted](constrained_path.md#the-bias); `auto` is as long as the sign allows",
+       has_populations},
       {"sampler.global_moves", kAdvisedUp,
        integer(at(&Config::sampler, &SamplerOptions::global_moves), 0, 100000), "`auto`",
        "attempts for each sweep. For `local`, `auto` is 2 if any site's \\|U\\| reaches 1.5 min(4, "
@@ -217,7 +247,8 @@ std::vector<Key> all_keys() {
        "have such a field, and otherwise 0. For a compact gauge field under `exact_hmc`, it is "
        "[tuned in warm-up](methods.md#exact-forces). Elsewhere it is 3 up to 64 sites and 1 "
        "beyond, and one more with phonons. Under `hmc`, a compact gauge field at large J [needs "
-       "more](methods.md#hybrid-monte-carlo)."},
+       "more](methods.md#hybrid-monte-carlo).",
+       is_taken},
       {"sampler.decouple_U", kChain,
        word(at(&Config::sampler, &SamplerOptions::decoupling, &DecouplingOptions::of_u),
             {"real", "spin", "density"}),
@@ -408,10 +439,10 @@ std::vector<Key> all_keys() {
        "integral's error exceeds the statistical one.",
        is_set},
 
-      {"run.walkers", kAdvisedUp, integer(at(&Config::run, &RunOptions::walkers), 1, kMostWalkers),
-       "`auto`",
+      {"run.walkers", kAdvisedUp, walkers_format(), "`auto`",
        "independent Markov chains, over all ranks; `auto` is [at least "
-       "16](steering.md#the-walkers), within the free memory"},
+       "16](steering.md#the-walkers), within the free memory. Under `constrained_path` it counts "
+       "the determinants of all populations."},
       {"run.warmup", kAdvisedUp,
        count_of_sweeps(&RunOptions::warmup, &RunOptions::automatic_warmup), "`auto`",
        "sweeps of each walker before measuring; `auto` goes on [until they have "

@@ -46,7 +46,7 @@ class OperatorReader {
   }
 
   [[nodiscard]] std::vector<std::string> built_in_names() const {
-    const Catalogue own = catalogue_of(config_.model, {}, false);
+    const Catalogue own = catalogue_of(config_.model, {}, {}, false);
     std::vector<std::string> names;
     for (const auto& [name, probe] : own.offered()) names.push_back(name);
     return names;
@@ -118,7 +118,7 @@ void read_measured_operators(const Value& section, OperatorBook& book, Config& c
                               .correlators = measure.correlators,
                               .means = measure.means,
                               .ratios = measure.ratios};
-  std::ignore = catalogue_of(config.model, widest, true);
+  std::ignore = catalogue_of(config.model, config.sampler, widest, true);
 }
 
 }  // namespace dqmc

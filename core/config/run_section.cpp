@@ -52,7 +52,8 @@ void read_run(const Value& section, Config& config) {
   run.automatic_sweeps = sweeps == nullptr || sweeps->is("auto");
   if (!run.automatic_sweeps) run.sweeps = sweeps->wide_integer(0, kMostSweeps);
   if (const Value* value = section.find("walkers"))
-    run.walkers = value->integer_or_auto(1, kMostWalkers / config.most_replicas());
+    run.walkers = value->integer_or_auto(
+        1, kMostWalkers / (config.sampler.has_populations() ? 1 : config.most_replicas()));
   if (const Value* value = section.find("warmup"); value == nullptr || value->is("auto")) {
     run.automatic_warmup = true;
   } else {

@@ -33,6 +33,10 @@ OperatorBook read_physics(const Value& root, Config& config);
 void read_sampler(const Value& root, Config& config);
 // Once the model has made that choice.
 void check_sampler_keys(const Value& section, const Config& config);
+// Both are for the constrained path. The first comes before the model is made, and the second after
+// read_run().
+void check_path_keys(const Value& root, const Config& config);
+void read_populations(const Value& root, Config& config);
 void read_solver(const Value& section, Config& config);
 void read_stabilization(const Value& section, Config& config);
 // The groups of observables that the model and the lattice have, if τ is measured too.

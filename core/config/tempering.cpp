@@ -35,6 +35,10 @@ void require_swappable(const Value& list, const Config& a, const Config& b) {
     list.fail(
         fmt::format("changes {}, so the replicas cannot swap their fields; {}", what, advice));
   };
+  if (a.sampler.has_populations())
+    list.fail(
+        "sampler.type: constrained_path has no weights by which replicas could swap; put it in a "
+        "scan");
   if (a.limits.any() || b.limits.any())
     list.fail("needs one grid in tau for all replicas; give time.dtau, with beta or theta");
   if (!have_same_graph(a.lattice, b.lattice) || a.given.type != b.given.type)

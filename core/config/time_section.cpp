@@ -162,11 +162,17 @@ void read_time(const Value& section, Config& config) {
 // of τ lie on its grid, which must resolve their fastest decay.
 void choose_grid_of_limits(const Value& section, Config& config) {
   constexpr double kFewestSlices = 4;
-  constexpr double kFirstProjection = 4;  // in units of 1/t
+  // In units of 1/t. A constraint cuts more paths with each longer step, and a back-propagation
+  // starts from a trial state that has been improved.
+  const bool is_path = config.sampler.has_populations();
+  const double first_projection = is_path ? 2 : 4;
   const GivenTime given(section);
   const double scale = energy_scale(config.fermions());
   const double longest =
-      std::min(longest_safe_step(config) * 4 / 3, (config.measure.time_displaced ? 1 : 2) / scale);
+      std::min(longest_safe_step(config) * 4 / 3, (is_path                         ? 0.8
+                                                   : config.measure.time_displaced ? 1
+                                                                                   : 2) /
+                                                      scale);
   if (given.beta) {
     const double slices = std::max(fewest_slices(*given.beta, longest), kFewestSlices);
     config.time = checked_grid(given, *given.beta / slices, slices, 0, 1 << (Limits::kSteps - 1));
@@ -175,7 +181,7 @@ void choose_grid_of_limits(const Value& section, Config& config) {
   double hopping = 0;
   for (const Complex bond : config.lattice.hopping) hopping = std::max(hopping, magnitude(bond));
   config.time = projection_grid(given, given.dtau ? *given.dtau : dividing_step(given, longest),
-                                kFirstProjection / (hopping > 0 ? hopping : scale));
+                                first_projection / (hopping > 0 ? hopping : scale));
 }
 
 }  // namespace dqmc

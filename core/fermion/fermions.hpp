@@ -68,8 +68,10 @@ struct Fermions {
   bool has_spin_symmetry = true;
   bool is_homogeneous = true;       // whether no term tells one cell from another, edges apart
   std::optional<TrialState> trial;  // of a ground state
-  bool is_polarized = false;        // whether that has more particles in some flavours
-  int spare_modes = 0;              // see with_spare_modes()
+  // Whether the slices after the window alone project, since those before it are in equilibrium.
+  bool projects_one_side = false;
+  bool is_polarized = false;  // whether that has more particles in some flavours
+  int spare_modes = 0;        // see with_spare_modes()
 
   [[nodiscard]] int flavors() const;
   // The side of a computed matrix, and the part of it that the model has.

@@ -6,8 +6,10 @@ namespace dqmc {
 
 void StoredField::resample(int old_ltrot, int walkers, int ltrot) {
   insertions.clear();
+  lineages.clear();
   std::visit(
       [&](auto& own) {
+        if (is_population()) return own.clear();
         const auto old = own;
         const Index old_walkers = std::ssize(old) / old_ltrot / components;
         own.resize(Index{walkers} * ltrot * components);

@@ -15,6 +15,10 @@ namespace {
 
 using Words = std::vector<std::string>;
 
+constexpr const char* kOfConstraint =
+    "these results are constrained: they have a bias that no error bar shows; compare the released "
+    "energies";
+
 Json nested(std::span<const double> values, std::span<const Axis> axes) {
   if (axes.empty()) return values[0];
   Json list = Json::array();
@@ -106,8 +110,11 @@ std::string table_of(const Analysis& analysis, const Words& only) {
     const bool full = arrays.size() - arrays.rfind('\n') > 64;
     arrays += (arrays.empty() || full ? "\n  " : " ") + observable.name;
   }
-  table += fmt::format("\n{} samples from {} walkers; largest wrap error {:.1e}\n",
-                       analysis.estimates.samples, analysis.walkers, analysis.largest_wrap_error);
+  table += fmt::format("\n{} samples from {} {}\n", analysis.estimates.samples, analysis.walkers,
+                       analysis.has_populations ? "populations"
+                                                : fmt::format("walkers; largest wrap error {:.1e}",
+                                                              analysis.largest_wrap_error));
+  if (analysis.is_constrained) table += fmt::format("{}\n", kOfConstraint);
   for (const MoveRate& move : analysis.moves) {
     if (move.proposed == 0) continue;
     table += fmt::format("{} moves: {} of {} accepted\n", move.name, move.accepted, move.proposed);
@@ -125,6 +132,7 @@ Json json_of(const Analysis& analysis, const Words& only) {
               {"samples", analysis.estimates.samples},
               {"walkers", analysis.walkers},
               {"largest_wrap_error", analysis.largest_wrap_error}};
+  if (analysis.is_constrained) report["constrained"] = true;
   for (const Observable& observable : reported(analysis, only)) {
     Json& own = report["observables"][observable.name];
     own = {{"mean", nested(mean[observable.name], observable.axes)},
@@ -274,6 +282,7 @@ void print_report(const Analysis& analysis, const ReportStyle& style) {
   } else if (style.format == "csv") {
     fmt::print("{}", kCsvHead);
     print_csv_rows(analysis, style.only, "");
+    if (analysis.is_constrained) tell("note: {}", kOfConstraint);
   } else {
     fmt::print("{}", table_of(analysis, style.only));
   }
@@ -301,6 +310,8 @@ void print_report(const std::vector<ScanPoint>& points, const ReportStyle& style
   } else {
     print_scan_table(points, style.only);
   }
+  std::fflush(stdout);
+  if (std::ranges::any_of(analyses, &Analysis::is_constrained)) tell("note: {}", kOfConstraint);
   for (const ScanPoint& point : points) print_warnings(point.analysis, point.name);
   for (const std::string& warning : left_out) warn("{}", warning);
 }

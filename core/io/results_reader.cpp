@@ -81,12 +81,14 @@ class ResultsReader {
           },
           field.values);
       read_insertions(insertions_path(fields, field), field);
+      if (const std::string own = lineages_path(fields, field); field.is_population())
+        field.lineages = file_.array<double>(own, file_.shape(own));
     }
     read_snapshots(file_, record_);
   }
 
   void restore_weights() {
-    if (record_.observables.find(kMeanWeight) != nullptr)
+    if (record_.observables.mean_weight() != nullptr)
       restore_sample_weights(record_.observables, file_.scalar<double>(kMeanWeightPath),
                              record_.state.bins);
   }

@@ -127,6 +127,7 @@ void write_state(Hdf5Writer& file, const RunRecord& record) {
         },
         field.values);
     write_insertions(file, insertions_path(state.fields, field), field);
+    if (field.is_population()) file.list(lineages_path(state.fields, field), field.lineages);
     const std::vector<std::int64_t> layout = sampler_of(record, field).layout();
     file.array(layout_path(state.fields, field), {field.components, kLayoutNumbers}, layout.data());
   }
@@ -154,9 +155,8 @@ void write_run(Hdf5Writer& file, const RunRecord& record) {
   file.text("/state/requested_config", to_yaml(settings_of(record.requested)));
   file.scalar("/state/sweeps_done", record.state.sweeps_done);
   write_lattice(file, config);
-  record.observables.find(kMeanWeight) != nullptr
-      ? write_weighted_observables(file, record)
-      : write_observables(file, record, record.state.bins);
+  record.observables.mean_weight() != nullptr ? write_weighted_observables(file, record)
+                                              : write_observables(file, record, record.state.bins);
   if (record.steps.empty()) {
     write_state(file, record);
     write_trial(file, config);

@@ -22,7 +22,8 @@ inline std::string field_path(const std::vector<StoredField>& fields, const Stor
 }
 
 inline Shape field_shape(const RunRecord& record, const StoredField& field) {
-  return {Index{record.walkers()} * field.replicas, record.config.time.ltrot, field.components};
+  return {Index{record.walkers()} * field.replicas, field.slices(record.config.time.ltrot),
+          field.components};
 }
 
 // A row for each chain: the slice or −1, the two modes, the four elements of the factor, and the
@@ -31,6 +32,10 @@ constexpr Index kInsertionNumbers = 8;
 inline std::string insertions_path(const std::vector<StoredField>& fields,
                                    const StoredField& field) {
   return field_path(fields, field) + "_insertions";
+}
+
+inline std::string lineages_path(const std::vector<StoredField>& fields, const StoredField& field) {
+  return field_path(fields, field) + "_lineages";
 }
 
 // Sampler::layout()

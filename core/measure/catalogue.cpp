@@ -66,6 +66,15 @@ void Catalogue::add_mean(const std::string& name, const std::string& definition,
   }
 }
 
+std::vector<Channel> Catalogue::take_mean(const std::string& name) {
+  const auto is_own = [&](const Channel& channel) { return channel.local == name; };
+  std::vector<Channel> taken;
+  std::ranges::copy_if(channels_, std::back_inserter(taken), is_own);
+  std::erase_if(channels_, is_own);
+  std::erase_if(list_, [&](const Observable& own) { return own.name == name; });
+  return taken;
+}
+
 void Catalogue::add_each(const std::string& name, const std::string& definition,
                          std::vector<Axis> axes, const Operator& op) {
   add(name, definition, std::move(axes));

@@ -97,6 +97,8 @@ class Catalogue {
                 const std::vector<Operator>& parts, int count = 0);
   void add_each(const std::string& name, const std::string& definition, std::vector<Axis> axes,
                 const Operator& op);
+  // Removes such a mean, for a caller that measures it in another way, and returns its channels.
+  std::vector<Channel> take_mean(const std::string& name);
   // One of a correlator's sums, such as &Channel::uniform.
   void add_sum(std::string Channel::* sum, const Probe& probe, bool in_tau, const std::string& name,
                const std::string& definition, const std::vector<Axis>& axes = {});

@@ -62,6 +62,11 @@ ObservableSet ObservableSet::from_measured(
   return ObservableSet(std::move(kept));
 }
 
+const Observable* ObservableSet::mean_weight() const {
+  const auto found = std::ranges::find_if(list_, is_mean_weight, &Observable::name);
+  return found != list_.end() ? &*found : nullptr;
+}
+
 // Each formula is run once, to see what it asks for.
 std::vector<Names> ObservableSet::sources() const {
   std::vector<double> values(length_);
@@ -78,9 +83,9 @@ std::vector<Names> ObservableSet::sources() const {
 ObservableSet ObservableSet::needed_for(
     const std::function<bool(const Observable&)>& chosen) const {
   std::vector<Names> all = sources();
-  Names needed{"sign", kMeanWeight};
+  Names needed{"sign"};
   for (std::size_t k = list_.size(); k-- > 0;) {
-    if (chosen(list_[k])) needed.insert(list_[k].name);
+    if (chosen(list_[k]) || is_mean_weight(list_[k].name)) needed.insert(list_[k].name);
     if (needed.contains(list_[k].name)) needed.merge(all[k]);
   }
   std::vector<Observable> kept = list_;

@@ -48,7 +48,9 @@ inline bool needs_beta(std::string_view name) {
 }
 
 // The mean of what the samples count for, where that is not 1 for each. It divides the sign.
-constexpr const char* kMeanWeight = kSampleWeight.name.data();
+inline bool is_mean_weight(std::string_view name) {
+  return name == kSampleWeight.name || name == kPopulationWeight.name;
+}
 
 using Names = std::set<std::string, std::less<>>;
 
@@ -59,6 +61,8 @@ class ObservableSet {
 
   [[nodiscard]] const std::vector<Observable>& list() const { return list_; }
   [[nodiscard]] const Observable* find(std::string_view name) const;
+  // Null if each sample counts for 1.
+  [[nodiscard]] const Observable* mean_weight() const;
   [[nodiscard]] Index measured_length() const { return measured_length_; }
   [[nodiscard]] Index length() const { return length_; }
   // The measured scalars, in their order, and those derived from them alone.

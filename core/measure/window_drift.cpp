@@ -9,10 +9,11 @@ namespace {
 
 class DriftMeasurement final : public Measurement {
  public:
-  DriftMeasurement(const WalkerSetting& place, int window, const std::vector<std::string>& scalars,
-                   WalkerValues& values)
+  DriftMeasurement(const WalkerSetting& place, const Fermions& fermions,
+                   const std::vector<std::string>& scalars, WalkerValues& values)
       : backend_(place.backend),
-        window_(window),
+        window_(fermions.time.window()),
+        is_one_sided_(fermions.projects_one_side),
         sources_(backend_, outputs_of(scalars, values)),
         before_(backend_, place.walkers * sources_.size()),
         drift_(values.output(kWindowDrift)) {}
@@ -21,9 +22,13 @@ class DriftMeasurement final : public Measurement {
     const auto [l, weight] =
         std::visit([](const auto& view) { return std::pair(view.l, view.weight); }, any);
     if (weight == 0) return;
-    const double share = (l == 0 || l == window_ ? 0.5 : 0) - (l == window_ / 2 ? 1 : 0);
-    backend_.for_elements(before_.size(), AddDrift{sources_.size(), sources_.data(), share / weight,
-                                                   before_.data(), drift_});
+    // With one side there are many views at each end of the window, which together have half the
+    // weight.
+    const double factor =
+        is_one_sided_ ? (l == 0 ? -2 : 2)
+                      : ((l == 0 || l == window_ ? 0.5 : 0) - (l == window_ / 2 ? 1 : 0)) / weight;
+    backend_.for_elements(
+        before_.size(), AddDrift{sources_.size(), sources_.data(), factor, before_.data(), drift_});
   }
   void add(RandomStream /*random*/) override { before_.zero(); }
 
@@ -38,6 +43,7 @@ class DriftMeasurement final : public Measurement {
 
   Backend& backend_;
   int window_;
+  bool is_one_sided_;
   Buffer<Output> sources_;
   Buffer<double> before_;
   Output drift_;
@@ -57,14 +63,18 @@ void add_window_drift(Catalogue& catalogue) {
   const TimeGrid time = catalogue.fermions()->time;
   if (time.is_thermal() || time.window() < 2) return;
   const std::vector<std::string> scalars = drifting_scalars(catalogue.list());
-  catalogue.add(kWindowDrift,
-                fmt::format("the mean at the window's two ends less that at its middle, of {}",
-                            fmt::join(scalars, ", ")),
-                {{"scalar", std::ssize(scalars)}});
+  catalogue.add(
+      kWindowDrift,
+      fmt::format("the mean at the window's {}, of {}",
+                  catalogue.fermions()->projects_one_side ? "end less that at its start"
+                                                          : "two ends less that at its middle",
+                  fmt::join(scalars, ", ")),
+      {{"scalar", std::ssize(scalars)}});
   catalogue.add_last_plan([=](Walkers& walkers, WalkerValues& values) {
-    return std::make_unique<DriftMeasurement>(walkers.setting(), time.window(), scalars, values);
+    return std::make_unique<DriftMeasurement>(walkers.setting(), walkers.fermions(), scalars,
+                                              values);
   });
-  if (!catalogue.has(kMeanWeight)) return;
+  if (!catalogue.options().reweights) return;
   // The density is the same in every sample, so its drift is that of the weights alone.
   const Index density = std::ranges::find(scalars, "density") - scalars.begin();
   catalogue.add(

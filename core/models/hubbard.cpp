@@ -7,6 +7,7 @@
 
 #include "core/base/error.hpp"
 #include "core/models/boson_system.hpp"
+#include "core/models/constrained_path.hpp"
 #include "core/models/decoupling.hpp"
 #include "core/models/energy_operators.hpp"
 #include "core/models/ground_state.hpp"
@@ -69,8 +70,11 @@ void set_up_local(const std::shared_ptr<const Hamiltonian>& shared, const ModelI
   if (hamiltonian.v != 0) options.of_v = decoupling.channels.of_v;
   options.rewriting = hamiltonian.rewriting;
 
+  const bool is_protected = decoupling.symmetry.protection != Protection::kNone;
   auto [field, continuous] = set_up_fermions(std::move(decoupling), *fermions);
   if (hamiltonian.is_plain()) fermions->layers.hoppings.clear();
+  if (input.sampler.has_populations())
+    return set_up_path(input, fermions, std::move(field), options, is_protected, model);
   field.name = hamiltonian.is_plain() ? "hirsch" : "vertices";
   if (!continuous.empty()) field.name = "vertices and " + continuous.front().quanta;
   if (std::ranges::any_of(continuous, &ContinuousField::has_trajectories)) {
@@ -144,7 +148,9 @@ Model make_hubbard(const ModelInput& input) {
     declare_hubbard_observables(catalogue, options, further);
     declare_boson_observables(catalogue, options, *sampler);
   };
-  model.point_group = [shared, is_picked = picks_its_state(hamiltonian, options)] {
+  // A constraint has no more symmetry than its trial state.
+  model.point_group = [shared, is_picked = picks_its_state(hamiltonian, options) ||
+                                           model.sampler->is_constrained()] {
     return is_picked ? std::vector<PointOperation>() : shared->point_group();
   };
   model.separate = [fermions, options] { return separation_of(fermions, options); };
@@ -161,7 +167,7 @@ ModelType hubbard_type() {
                    "model.terms",     "model.long_range",   "model.flux",
                    "model.particles", "model.trial",        "lattice.amplitudes",
                    "sampler.alpha"},
-          .samplers = {kLocal, kExactHmc, kHmc},
+          .samplers = {kLocal, kExactHmc, kHmc, kConstrainedPath},
           .groups = {"green", "spin", "density", "pair", "current", "phonon"},
           .time_displaced = false,
           .make = make_hubbard};

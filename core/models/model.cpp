@@ -53,7 +53,8 @@ void add_companions(Model& model, const ModelInput& input, const MeasureOptions&
   if (!options.regions.empty()) add_entanglement(model, options);
 }
 
-Catalogue catalogue_of(const Model& model, const MeasureOptions& options, bool with_statistics) {
+Catalogue catalogue_of(const Model& model, const SamplerOptions& sampler,
+                       const MeasureOptions& options, bool with_statistics) {
   Catalogue catalogue(model.fermions, options);
   const char* sign = "mean sign of the weight, or real part of its mean phase";
   if (model.fermions->has_phase) {
@@ -67,8 +68,9 @@ Catalogue catalogue_of(const Model& model, const MeasureOptions& options, bool w
     for (const auto& [column, definition] : part->statistics())
       catalogue.add_statistic(std::string(column.name), definition);
   }
-  if (options.reweights) catalogue.add_statistic(kMeanWeight, kMeaningOfWeight);
+  if (options.reweights) catalogue.add_statistic(std::string(kSampleWeight.name), kMeaningOfWeight);
   model.declare_observables(catalogue);
+  if (model.amend_observables) model.amend_observables(catalogue, sampler);
   for (const auto& declare : model.companions.declarations) declare(catalogue);
   add_user_observables(catalogue);
   add_window_drift(catalogue);

@@ -129,6 +129,8 @@ struct Model {
   std::function<std::vector<PointOperation>()> point_group;
   std::function<std::vector<DecouplingChoice>(const DecouplingOptions&)> decouplings;
   Companions companions;
+  // Where the sampler estimates some observables in a way of its own; it follows the model's.
+  std::function<void(Catalogue&, const SamplerOptions&)> amend_observables;
   int power_of_dtau = 2;  // its Trotter error is a series in this one
 };
 
@@ -169,6 +171,7 @@ std::deque<ModelType>& model_types();
 void add_companions(Model& model, const ModelInput& input, const MeasureOptions& options);
 
 // All that a run of the model reports. Throws Refusal.
-Catalogue catalogue_of(const Model& model, const MeasureOptions& options, bool with_statistics);
+Catalogue catalogue_of(const Model& model, const SamplerOptions& sampler,
+                       const MeasureOptions& options, bool with_statistics);
 
 }  // namespace dqmc

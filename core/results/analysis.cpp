@@ -12,9 +12,28 @@
 namespace dqmc {
 namespace {
 
+// A constraint's bias depends on the trial state and on the fields.
+std::vector<std::string> differences_of_paths(const Config& a, const Config& b) {
+  if (!a.sampler.has_populations() && !b.sampler.has_populations()) return {};
+  if (a.sampler.type != b.sampler.type) return {"sampler.type"};
+  if (a.sampler.release != b.sampler.release) return {"sampler.release"};
+  if (a.sampler.decoupling != b.sampler.decoupling) return {"their decoupling"};
+  const auto is_same = [](const Element& first, const Element& second) {
+    constexpr double kRounding = 1e-6;
+    return first.row == second.row && first.column == second.column &&
+           magnitude(first.value - second.value) < kRounding;
+  };
+  const auto op_of = [](const Config& config) {
+    return config.chosen_trial() != nullptr ? config.chosen_trial()->op : OneBody();
+  };
+  if (std::ranges::equal(op_of(a), op_of(b), is_same)) return {};
+  return {"the trial states that they have found"};
+}
+
 void check_mergeable(std::span<const RunRecord> runs, const std::vector<std::string>& names) {
   for (std::size_t k = 1; k < runs.size(); ++k) {
-    const auto changed = differences(physics_of(runs[k].config), {physics_of(runs[0].config)});
+    auto changed = differences(physics_of(runs[k].config), {physics_of(runs[0].config)});
+    if (changed.empty()) changed = differences_of_paths(runs[k].config, runs[0].config);
     if (!changed.empty()) {
       throw InputError(fmt::format("{} and {} cannot be merged: they differ in {}", names[0],
                                    names[k], fmt::join(changed, ", ")));
@@ -123,7 +142,7 @@ void add_estimates(const MergedRuns& merged, const std::vector<Estimates>& separ
     analysis.estimates = run_by_run(separate);
   }
   const auto reweights = [](const RunRecord& run) { return run.config.measure.reweights; };
-  if (analysis.observables.find(kMeanWeight) == nullptr && merged.runs().front().steps.empty() &&
+  if (analysis.observables.mean_weight() == nullptr && merged.runs().front().steps.empty() &&
       std::ranges::any_of(merged.runs(), reweights))
     estimate_sign_run_by_run(merged, analysis);
   add_autocorrelation_times(merged.runs(), analysis);
@@ -131,6 +150,8 @@ void add_estimates(const MergedRuns& merged, const std::vector<Estimates>& separ
 
 void add_diagnostics(const RunRecord& run, Analysis& analysis) {
   const Diagnostics& diagnostics = run.state.diagnostics;
+  analysis.is_constrained = run.config.model.sampler->is_constrained();
+  analysis.has_populations = run.config.sampler.has_populations();
   analysis.largest_wrap_error =
       std::max(analysis.largest_wrap_error, diagnostics.largest_wrap_error);
   const std::vector<std::string> names = run.config.model.sampler->move_names();

@@ -20,6 +20,8 @@ struct Analysis {
   double largest_wrap_error = 0;
   std::vector<std::string> warnings;
   ObservableSet catalogue = observables;  // with those that were not read
+  bool is_constrained = false;
+  bool has_populations = false;  // in place of the walkers
 };
 
 // The sweeps after warm-up to leave out of each run. They are rounded up to whole bins.

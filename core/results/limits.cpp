@@ -57,7 +57,7 @@ std::vector<Observable> shared_by(std::span<const RunRecord> steps,
   std::vector<Observable> list;
   for (const Observable& own : (steps.front().*set).list()) {
     const auto has_it = [&](const RunRecord& step) { return !places_in(step.*set, own).empty(); };
-    if (own.name == kMeanWeight || own.name == kWindowDrift || own.name == kNetWindowDrift ||
+    if (is_mean_weight(own.name) || own.name == kWindowDrift || own.name == kNetWindowDrift ||
         (!own.sign_weighted && !own.axes.empty()) || !std::ranges::all_of(steps, has_it))
       continue;
     list.push_back({.name = own.name,

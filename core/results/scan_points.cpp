@@ -57,6 +57,8 @@ Analysis pooled_outline(const std::vector<const ScanPoint*>& points,
   Analysis analysis{.observables = ObservableSet(std::move(list))};
   for (const ScanPoint* point : points) {
     analysis.walkers += point->analysis.walkers;
+    analysis.is_constrained = analysis.is_constrained || point->analysis.is_constrained;
+    analysis.has_populations = point->analysis.has_populations;
     analysis.estimates.samples += point->analysis.estimates.samples;
     analysis.largest_wrap_error =
         std::max(analysis.largest_wrap_error, point->analysis.largest_wrap_error);

@@ -85,14 +85,19 @@ class Judge {
     const double error = error_["sign"][0];
     const Config& config = merged_.runs().front().config;
     const char* length = config.time.is_thermal() ? "beta" : "theta";
+    const bool has_other_way = !config.time.is_thermal() &&
+                               config.model.sampler->continuous.empty() &&
+                               !config.sampler.has_populations();
+    const char* other_way =
+        has_other_way ? ", or accept the bias of sampler.type: constrained_path" : "";
     if (sign <= 0 || sign <= 3 * error) {
       add("THE SIGN IS ZERO WITHIN ITS ERROR ({:.2g} +- {:.2g}), so no other mean "
-          "or error can be trusted; lower time.{}, or raise run.sweeps",
-          sign, error, length);
+          "or error can be trusted; lower time.{}, or raise run.sweeps{}",
+          sign, error, length, other_way);
     } else if (sign < kPoorSign || sign < 10 * error) {
       add("the sign is poor ({:.2g} +- {:.2g}), which makes all errors large and skewed; lower "
-          "time.{}, or raise run.sweeps",
-          sign, error, length);
+          "time.{}, or raise run.sweeps{}",
+          sign, error, length, other_way);
     }
   }
 
@@ -110,7 +115,7 @@ class Judge {
           name, *scalar, run.steps.back().config.time.theta(), run.config.time.theta());
     }
     const auto is_lost = [&](const Observable& own) {
-      return own.name != kMeanWeight && analysis_.catalogue.find(own.name) == nullptr;
+      return !is_mean_weight(own.name) && analysis_.catalogue.find(own.name) == nullptr;
     };
     if (std::ranges::any_of(run.catalogue.list(), is_lost)) {
       add("{}: observables that another file lacks, or defines differently, are left out", name);
@@ -223,11 +228,15 @@ class Judge {
     for (std::size_t k = 0; k < std::min(names.size(), drifts.size()); ++k)
       worst = std::max(worst, {std::abs(drifts[k]) / (error_[observable][k] + kRounding), k});
     if (worst.first <= kSignificant) return;
-    add("time.theta is too short: {} is {:.2g} {} at the ends of the window than in its middle, "
+    add("time.theta is too short: {} is {:.2g} {} at the {}, "
         "which is {:.0f} errors, "
         "and its mean may be further off; raise time.theta",
         names[worst.second], std::abs(drifts[worst.second]),
-        drifts[worst.second] > 0 ? "higher" : "lower", worst.first);
+        drifts[worst.second] > 0 ? "higher" : "lower",
+        merged_.runs().front().config.fermions().projects_one_side
+            ? "end of the window than at its start"
+            : "ends of the window than in its middle",
+        worst.first);
   }
 
   // A remainder below the error bar is no concern.

@@ -1,7 +1,5 @@
 #include "core/run/chains.hpp"
 
-#include "core/sampler/determinant.hpp"
-
 namespace dqmc {
 
 Chains::Chains(const WalkerSetting& setting, const Sampler& sampler, const Catalogue& catalogue,
@@ -21,7 +19,7 @@ Chains::Chains(const WalkerSetting& setting, const Sampler& sampler, const Catal
 void Chains::start(const StoredField& field, RandomStream random) {
   bool is_drawn = field.is_drawn();
   walkers_.setting().ranks.all.broadcast_value(is_drawn);
-  is_drawn ? walkers_.load(field.values, field.insertions) : walkers_.draw_start(random);
+  is_drawn ? walkers_.load(field) : walkers_.draw_start(random);
 }
 
 Outcomes Chains::advance(Sweep sweep, Measuring what) {
@@ -43,7 +41,7 @@ Outcomes Chains::advance(Sweep sweep, Measuring what) {
     for (const Update::Step& step : steps_) step(sweep, outcomes);
     if (!measuring) return;
     profile.time("measurements", [&] {
-      if (sweep.observer) walkers_.determinant().measure(sweep, outcomes);
+      if (sweep.observer) walkers_.measure(sweep, outcomes);
       for (const auto& measurement : measurements_) measurement->add(sweep.random);
     });
   };

@@ -52,10 +52,12 @@ void begin_again(Backend& backend, Placement placement, const std::vector<Config
   for (OpenRun& run : runs) {
     if (!run.output || std::exchange(run.is_new, true)) continue;
     const std::string aside = run.output->keep_as_superseded().string();
-    run.record.change_all([&](RunRecord& own) { own.config.run.start_from = aside; });
+    const bool has_fields = !run.record.config.sampler.has_populations();
+    if (has_fields)
+      run.record.change_all([&](RunRecord& own) { own.config.run.start_from = aside; });
     run.holds_results = false;
-    tell("note: {} begins again from its last fields, for {}; what it had measured stays in {}",
-         run.output->path().string(), changes, aside);
+    tell("note: {} begins again{}, for {}; what it had measured stays in {}",
+         run.output->path().string(), has_fields ? " from its last fields" : "", changes, aside);
   }
 }
 

@@ -70,7 +70,8 @@ std::string what_would_fit(Backend& backend, const Config& config, Placement pla
     const int middle = (most + beyond) / 2;
     (memory.fits(middle) ? most : beyond) = middle;
   }
-  if (most > 0) return fmt::format("lower run.walkers to {}", most);
+  if (most > 0)
+    return fmt::format("lower run.walkers to {}", most * config.sampler.population.value_or(1));
   const MemoryNeed one = memory.need(groups);
   const double share = backend.free_bytes() /
                        (one.device + one.reserve + (backend.uses_host_memory() ? one.host : 0));

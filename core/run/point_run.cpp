@@ -36,9 +36,13 @@ void announce(const RunRecord& record, const OutputFile& output, int ranks, int 
   }
   std::vector<int> slices;
   for (const RunRecord& step : record.sampled()) slices.push_back(step.config.time.ltrot);
-  tell("{} {}: {} sites, {} slices, {} walker{}{}", output.exists() ? "resuming" : "starting",
-       output.path().string(), config.lattice.ndim, fmt::join(slices, " + "), record.walkers(),
-       record.walkers() == 1 ? "" : "s",
+  const std::optional<int> members = config.sampler.population;
+  const std::string chains =
+      fmt::format("{} {}{}", record.walkers(), members ? "population" : "walker",
+                  record.walkers() == 1 ? "" : "s");
+  tell("{} {}: {} sites, {} slices, {}{}{}", output.exists() ? "resuming" : "starting",
+       output.path().string(), config.lattice.ndim, fmt::join(slices, " + "), chains,
+       members ? fmt::format(" of {} walkers", *members) : "",
        ranks > 1 ? fmt::format(" on {} ranks", working_ranks) : "");
 }
 

@@ -277,7 +277,7 @@ void Simulation::add_to_bins(const std::vector<double>& samples, std::span<doubl
   apply_symmetries(sums, scalars);
   for (std::size_t first = 0; first < scalars.size(); first += kept_scalars_.size())
     record_.state.moments.add(std::span(scalars).subspan(first, kept_scalars_.size()));
-  record_.state.bins.add(sums, scalars_.find(kMeanWeight) != nullptr);
+  record_.state.bins.add(sums, scalars_.mean_weight() != nullptr);
 }
 
 }  // namespace dqmc

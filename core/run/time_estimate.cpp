@@ -3,6 +3,7 @@
 #include <algorithm>
 #include <cmath>
 
+#include "core/path/path_shape.hpp"
 #include "core/results/error_target.hpp"
 #include "core/results/limits.hpp"
 #include "core/run/plan.hpp"
@@ -38,11 +39,23 @@ double seconds_of_sweeps(Simulation& simulation, double budget, Index most) {
   return (ends.back() - ends[middle]) / static_cast<double>(ends.size() - 1 - middle);
 }
 
+// To as few as keep a CPU busy. Returns their share of the walkers.
+double thin_populations(const Backend& backend, Config& config) {
+  const std::optional<int> members = config.sampler.population;
+  if (!members || !backend.uses_host_memory()) return 1;
+  const int before = *members * config.run.walkers.value_or(1);
+  const int populations = std::max(backend.saturating_matrices(1) / 4, 2);
+  config.run.walkers = populations;
+  config.sampler.population = std::min(*members, 2 * kSmallestPopulation);
+  return 1.0 * populations * *config.sampler.population / before;
+}
+
 Trial trial(Backend& backend, Config config, int ltrot, double budget) {
   constexpr Index kMostSweeps = 200;
   if (!config.time.is_thermal())
     config.time.projection =
         std::max(static_cast<int>(Index{config.time.projection} * ltrot / config.time.ltrot), 1);
+  if (config.sampler.release) *config.sampler.release *= 1.0 * ltrot / config.time.ltrot;
   config.time.ltrot = ltrot;
   config.time_ranks = 1;
   config.measure.every = 1;
@@ -51,12 +64,15 @@ Trial trial(Backend& backend, Config config, int ltrot, double budget) {
   config.run.fields_from.clear();
   config.run.replica.reset();
   config.run.warmup = config.run.sweeps = kMostSweeps;
+  const double share = thin_populations(backend, config);
   RunRecord record = plan_run(backend, config);
   Simulation simulation(backend, record);
+  // Their first sweep walks much further than any other.
+  if (config.sampler.has_populations()) simulation.sweep();
   const double plain = seconds_of_sweeps(simulation, budget / 2, kMostSweeps);
   record.config.run.warmup = record.state.sweeps_done;
   const double measured = seconds_of_sweeps(simulation, budget / 2, kMostSweeps);
-  return {plain, measured, sweeps_for_targets(record)};
+  return {plain / share, measured / share, share * sweeps_for_targets(record)};
 }
 
 }  // namespace

@@ -9,6 +9,7 @@
 #include "core/results/limits.hpp"
 #include "core/run/deadline.hpp"
 #include "core/run/memory_plan.hpp"
+#include "core/run/path_preparation.hpp"
 #include "core/run/plan.hpp"
 #include "core/run/simulation.hpp"
 #include "core/stats/jackknife.hpp"
@@ -65,10 +66,16 @@ class ShortProjection {
   Index most_sweeps_;
 };
 
-void use_trial(RunRecord& record, const ChosenTrial& trial) {
-  record.config.choose_trial(trial);
+// After a change to the config of a run that has not begun.
+void renew(RunRecord& record) {
+  if (record.config.sampler.has_populations()) record.state.fields = record.config.fields();
   record.catalogue = record.observables = record.config.catalogue().observables();
   record.clear_statistics();
+}
+
+void use_trial(RunRecord& record, const ChosenTrial& trial) {
+  record.config.choose_trial(trial);
+  renew(record);
 }
 
 void search_for_trial(Backend& backend, RunRecord& record) {
@@ -105,20 +112,41 @@ void search_for_trial(Backend& backend, RunRecord& record) {
   }
 }
 
+// What a projection leaves of excited states says nothing about a mixed estimate.
+void prepare_path(Backend& backend, RunRecord& record) {
+  const Config& config = record.config;
+  const auto& options = config.couplings.ground_state;
+  if (options && !options->has_trial()) {
+    if (!config.model.sampler->is_constrained()) {
+      search_for_trial(backend, record);
+      record.state.of<ProjectionRemainder>() = {};
+    } else if (const auto trial = self_consistent_trial(backend, config)) {
+      use_trial(record, *trial);
+    }
+  }
+  survey_path(backend, record);
+  size_path(record, record);
+  renew(record);
+}
+
 }  // namespace
 
 void take_trial_state(RunRecord& record, const RunRecord& from) {
   record.notes = from.notes;
   record.state.of<ProjectionRemainder>() = from.state.of<ProjectionRemainder>();
   if (const ChosenTrial* trial = from.config.chosen_trial()) use_trial(record, *trial);
+  if (!record.config.sampler.has_populations()) return;
+  size_path(record, from);
+  renew(record);
 }
 
 void choose_trial_state(Backend& backend, Placement placement, RunRecord& record) {
   if (record.config.time.is_thermal()) return;
   RunRecord& first = record.sampled().front();
-  search_for_trial(backend, first);
+  const bool is_path = first.config.sampler.has_populations();
+  is_path ? prepare_path(backend, first) : search_for_trial(backend, first);
   for (RunRecord& step : record.sampled().subspan(1)) take_trial_state(step, first);
-  if (first.config.chosen_trial() == nullptr) return;
+  if (first.config.chosen_trial() == nullptr && !is_path) return;
   take_limit(record);
   fit_into_memory(backend, record, placement);
 }

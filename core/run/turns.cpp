@@ -1,5 +1,6 @@
 #include "core/run/turns.hpp"
 
+#include "core/results/limits.hpp"
 #include "core/run/decoupling_race.hpp"
 #include "core/run/plan.hpp"
 #include "core/run/trial_projections.hpp"
@@ -67,6 +68,7 @@ RunRecord begun_with_refinement(Backend& backend, Placement placement, const Run
     choose_trial_state(backend, placement, record);
   } else {
     for (RunRecord& step : record.sampled()) take_trial_state(step, first);
+    take_limit(record);
   }
   return record;
 }

@@ -43,6 +43,7 @@ struct DecouplingOptions {
 constexpr std::string_view kLocal = "local";
 constexpr std::string_view kHmc = "hmc";             // with pseudofermions
 constexpr std::string_view kExactHmc = "exact_hmc";  // with forces from the determinant
+constexpr std::string_view kConstrainedPath = "constrained_path";
 
 struct SamplerOptions {
   std::string type;  // empty until the model has chosen
@@ -55,7 +56,12 @@ struct SamplerOptions {
   std::optional<int> steps;
   std::optional<int> global_moves;
   DecouplingOptions decoupling;
+  // Where each chain is a population: its Slater determinants, and for how long in τ they are
+  // released from their constraint.
+  std::optional<int> population;
+  std::optional<double> release;
 
+  [[nodiscard]] bool has_populations() const { return type == kConstrainedPath; }
   [[nodiscard]] bool has_exact_forces() const { return type == kExactHmc; }
   [[nodiscard]] bool moves_by_determinant() const {
     return has_exact_forces() || move_weight == MoveWeight::kDeterminant;

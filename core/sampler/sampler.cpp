@@ -4,13 +4,18 @@
 
 namespace dqmc {
 
-std::vector<std::int64_t> Sampler::layout() const {
+std::vector<std::int64_t> Sampler::layout_of(const std::vector<Vertex>& vertices) const {
   std::vector<std::int64_t> rows;
-  for (const Vertex& vertex : discrete ? discrete->vertices : std::vector<Vertex>{}) {
+  for (const Vertex& vertex : vertices) {
     const std::vector<int>& order = fermions->layers.of_fields[vertex.layer].order;
     rows.insert(rows.end(), {0, std::max(vertex.values, 1), vertex.layer,
                              order.empty() ? vertex.first : order[vertex.first]});
   }
+  return rows;
+}
+
+std::vector<std::int64_t> Sampler::layout() const {
+  std::vector<std::int64_t> rows = layout_of(discrete ? discrete->vertices : std::vector<Vertex>{});
   for (int number = discrete ? 1 : 0; const ContinuousField& kind : continuous) {
     for (int k = 0; k < kind.components; ++k) rows.insert(rows.end(), {number, 0, -1, -1});
     ++number;

@@ -20,7 +20,11 @@ using SharedFermions = std::shared_ptr<const Fermions>;
 class Sampler : public ChainPart {
  public:
   // Without values.
-  [[nodiscard]] StoredField field() const {
+  [[nodiscard]] virtual StoredField stored_field(const SamplerOptions& /*options*/) const {
+    return field();
+  }
+  // The same as far as the model alone decides it.
+  [[nodiscard]] virtual StoredField field() const {
     int components = discrete ? static_cast<int>(discrete->vertices.size()) : 0;
     for (const ContinuousField& kind : continuous) components += kind.components;
     return {discrete ? discrete->name : continuous.front().name, components,
@@ -32,12 +36,14 @@ class Sampler : public ChainPart {
   }
   // For each component of that: its field's number, its count of values or 0 if it is continuous,
   // and for a discrete one its layer and its first mode there.
-  [[nodiscard]] std::vector<std::int64_t> layout() const;
+  [[nodiscard]] virtual std::vector<std::int64_t> layout() const;
   // Why it has no use for a key of the config, as section.key; empty if it has.
   [[nodiscard]] virtual std::string refusal_of(std::string_view key) const = 0;
   [[nodiscard]] bool takes(std::string_view key) const { return refusal_of(key).empty(); }
   // Whether its exact G is complex.
-  [[nodiscard]] bool is_complex() const { return !discrete || discrete->is_complex; }
+  [[nodiscard]] virtual bool is_complex() const { return !discrete || discrete->is_complex; }
+  // Whether its results have the bias of a constraint.
+  [[nodiscard]] virtual bool is_constrained() const { return false; }
   // Whether the field has come arbitrarily close to zeros of det M.
   [[nodiscard]] virtual bool meets_zeros(const ChainState& /*state*/) const { return false; }
   // The fewest that keep the device busy.
@@ -70,6 +76,8 @@ class Sampler : public ChainPart {
   std::vector<std::shared_ptr<const Update>> updates;
 
  protected:
+  // The rows of layout() for these.
+  [[nodiscard]] std::vector<std::int64_t> layout_of(const std::vector<Vertex>& vertices) const;
   // For parallel.time_ranks, under this sampler.type.
   [[nodiscard]] std::string refusal_to_split_time(std::string_view type) const;
 };

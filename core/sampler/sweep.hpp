@@ -43,5 +43,7 @@ constexpr Column kWrapError{"wrap_error"};
 constexpr Column kSampleWeight{"bridge_weight"};
 constexpr const char* kMeaningOfWeight = "mean weight of the bridge's samples, scaled to 1";
 constexpr Column kRowFactor{"row_factor"};
+// The same as the first of those, for a chain that is a population.
+constexpr Column kPopulationWeight{"population_weight"};
 
 }  // namespace dqmc

@@ -88,7 +88,12 @@ StoredField::Values Walkers::values() {
   return ranks.across_walkers.gather(std::move(all));
 }
 
+void Walkers::load(const StoredField& stored) {
+  contents_ ? contents_->load(stored) : load(stored.values, stored.insertions);
+}
+
 void Walkers::store(StoredField& stored) {
+  if (contents_) return contents_->store(stored);
   stored.values = values();
   if (insertions_.size() > 0) stored.insertions = setting_.ranks.all.gather(insertions_.download());
 }

@@ -176,8 +176,13 @@ void Walkers::note_change() {
 }
 
 void Walkers::draw_start(RandomStream random) {
+  if (contents_) contents_->start();
   for (Field* field : fields_) field->draw_start(random);
   if (discrete_) discrete_->follow_moments(true);
+}
+
+void Walkers::measure(const Sweep& sweep, Outcomes& outcomes) {
+  if (!contents_) determinant().measure(sweep, outcomes);
 }
 
 Determinant& Walkers::determinant_for(const Sweep& sweep) {

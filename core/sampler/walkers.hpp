@@ -24,6 +24,18 @@ struct MomentCounts {
   std::vector<std::int64_t> sweeps_up;
 };
 
+// Stands for the fields and their weight, where a chain is more than one field: an update holds its
+// state, and shows its Green's functions. Every call is collective.
+class ChainContents {
+ public:
+  virtual ~ChainContents() = default;
+
+  virtual void start() = 0;
+  // These two are of all chains, on the leading rank alone.
+  virtual void load(const StoredField& stored) = 0;
+  virtual void store(StoredField& stored) = 0;
+};
+
 // This rank's share of a sampler's chains, on the device: their fields, and the fermions' weight in
 // those. Every call is collective.
 class Walkers {
@@ -46,6 +58,10 @@ class Walkers {
   // One for each walker, or none at all.
   Buffer<Insertion>& insertions() { return insertions_; }
 
+  void hold(std::shared_ptr<ChainContents> contents) { contents_ = std::move(contents); }
+  // Null if the walkers are plain fields.
+  [[nodiscard]] ChainContents* contents() const { return contents_.get(); }
+
   // These are made when first asked for.
   Determinant& determinant();
   LinearSystem& linear_system();
@@ -55,10 +71,14 @@ class Walkers {
   void draw_start(RandomStream random);
   // These are of all walkers, on the leading rank alone.
   void load(const StoredField::Values& values, const std::vector<Insertion>& insertions = {});
+  void load(const StoredField& stored);
   StoredField::Values values();
   void store(StoredField& stored);
   // Hands over what the device has counted since the last call.
   void count_into(MomentCounts& counts);
+
+  // Shows the Green's functions to the sweep's observer, unless an update has done so.
+  void measure(const Sweep& sweep, Outcomes& outcomes);
 
   // Minus the logarithm of the weight that this sweep samples, up to a constant, by determinants.
   std::vector<double> action(const Sweep& sweep);
@@ -97,6 +117,7 @@ class Walkers {
   std::unique_ptr<Determinant> determinant_;
   std::unique_ptr<LinearSystem> linear_system_;
   std::map<std::pair<int, bool>, std::unique_ptr<FermionWeight>> weights_;
+  std::shared_ptr<ChainContents> contents_;
 };
 
 }  // namespace dqmc

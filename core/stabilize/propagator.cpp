@@ -44,6 +44,20 @@ void Propagator<Scalar>::multiply(int from, int to, bool dual, Matrices<Scalar> 
 }
 
 template <class Scalar>
+void Propagator<Scalar>::carry(SlicePoint from, SlicePoint to, bool dual, Matrices<Scalar> in,
+                               Matrices<Scalar> out) {
+  const double share = 1.0 * in.columns / op_.ndim;
+  const Cost cost =
+      cost_of<Scalar>({op_.ndim, in.count}, 16 * share * op_.bonds / op_.ndim, 2 * share);
+  profile_.time("products of slices", cost, [&] {
+    const Route route = route_of(from, to, dual);
+    uses_chains_&& route.order_in == nullptr&& route.order_out == nullptr
+        ? apply_chain(route, false, in, out)
+        : apply(route, Side::kLeft, in, out);
+  });
+}
+
+template <class Scalar>
 void Propagator<Scalar>::wrap(SlicePoint from, SlicePoint to, Matrices<Scalar> green) {
   profile_.time("wraps", cost_of<Scalar>(batch_, 16.0 * op_.bonds / op_.ndim, 4), [&] {
     const Route route = route_of(from, to, false);

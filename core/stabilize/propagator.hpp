@@ -26,6 +26,8 @@ class Propagator {
 
   // out ← X in, or X⁻† in if dual, between whole slices. They may be the same.
   void multiply(int from, int to, bool dual, Matrices<Scalar> in, Matrices<Scalar> out);
+  // The same between any points, and without insertions. `out` must be another array.
+  void carry(SlicePoint from, SlicePoint to, bool dual, Matrices<Scalar> in, Matrices<Scalar> out);
   // green ← X green X⁻¹
   void wrap(SlicePoint from, SlicePoint to, Matrices<Scalar> green);
 

@@ -42,7 +42,8 @@ Index groups_of(const std::vector<Stretch>& runs) {
 std::vector<double> evaluate(const ObservableSet& observables, Sum sum) {
   const Means means(observables, sum.values);
   const double signs = means["sign"][0];
-  const double weights = means.has(kMeanWeight) ? means[kMeanWeight][0] : sum.samples;
+  const Observable* weight = observables.mean_weight();
+  const double weights = weight != nullptr ? sum.values[weight->offset] : sum.samples;
   for (const Observable& observable : observables.list()) {
     if (observable.derive) continue;
     double divisor = observable.name == "sign" ? weights : sum.samples;

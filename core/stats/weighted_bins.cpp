@@ -6,7 +6,7 @@ namespace {
 template <class Change>
 void change_weighted(const ObservableSet& observables, Bins& bins, const Change& change) {
   for (const Observable& own : observables.list()) {
-    if (own.derive || !(own.sign_weighted || own.name == "sign" || own.name == kMeanWeight))
+    if (own.derive || !(own.sign_weighted || own.name == "sign" || is_mean_weight(own.name)))
       continue;
     for (Index bin = 0; bin < bins.count(); ++bin) {
       for (double& mean : bins.all_means().subspan(bin * bins.length() + own.offset, own.size()))
@@ -18,7 +18,7 @@ void change_weighted(const ObservableSet& observables, Bins& bins, const Change&
 }  // namespace
 
 double mean_sample_weight(const ObservableSet& observables, const Bins& bins) {
-  const Observable* weight = observables.find(kMeanWeight);
+  const Observable* weight = observables.mean_weight();
   double sum = 0;
   double samples = 0;
   for (Index bin = 0; weight != nullptr && bin < bins.count(); ++bin) {

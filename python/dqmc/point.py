@@ -178,6 +178,9 @@ class Point:
         file, total = self.files[0], name.rpartition("_")[0]
         if axis == "moment":
             return np.arange(1.0, length + 1)
+        if axis == "release":
+            times = self.estimate("release_time")[0].round(10)
+            return times if (np.diff(times) > 0).all() else np.empty(0)
         if axis == "value" and self.has(f"{total}_values"):
             return self.estimate(f"{total}_values")[0].round(10)
         if axis == "angle":
@@ -193,6 +196,8 @@ class Point:
             ticks = self._ticks(name, axis, length)
             coordinates[axis if count == 1 else f"{axis}_{count}"] = _tidy(ticks, axis, length)
         attributes = {"definition": entry.definition}
+        if self.files[0].is_constrained:
+            attributes["approximation"] = "constrained path"
         return xr.DataArray(values, coordinates, list(coordinates), name, attributes)
 
 

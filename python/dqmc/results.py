@@ -75,7 +75,12 @@ class Run:
 
     def __repr__(self) -> str:
         axes = "".join(f", {key}: {len(ticks)}" for key, ticks in self._axes.ticks.items())
-        return f"<dqmc.Run {self.name}{axes}, {len(self.warnings)} warnings>"
+        return f"<dqmc.Run {self.name}{axes}{', constrained' * self.is_constrained}, {len(self.warnings)} warnings>"
+
+    @property
+    def is_constrained(self) -> bool:
+        """Whether its results have the bias of the constrained path."""
+        return any(point.files[0].is_constrained for point in self.points)
 
     @property
     def is_scan(self) -> bool:

@@ -103,12 +103,19 @@ class ResultsFile:
                 for entry in json.loads(self._checked(file["catalogue"]))["observables"]
             }
 
+    @functools.cached_property
+    def _traits(self) -> dict[str, Any]:
+        return json.loads(self.read("catalogue")[0]) if self.has("catalogue") else {}
+
+    @property
+    def is_constrained(self) -> bool:
+        return bool(self._traits.get("constrained"))
+
     def keys_whose_terms(self, trait: str) -> list[str]:
         """Those of `model` with a trait, such as `carry_current`. Where an older file does not say,
         any may have it."""
-        stored = json.loads(self.read("catalogue")[0]) if self.has("catalogue") else {}
-        if trait in stored.get("terms", {}):
-            return list(stored["terms"][trait])
+        if trait in self._traits.get("terms", {}):
+            return list(self._traits["terms"][trait])
         return [f"model.{key}" for key in OPERATOR_KEYS if self.config["model"].get(key)]
 
     @functools.cached_property

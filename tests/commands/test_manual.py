@@ -30,6 +30,8 @@ run\\ *u1_crossing*)
   set -- "$@" --set time.beta=4 --set 'scan={{lattice.size: [4, 6], model.J: [2, 3]}}' ;;
 esac
 case "$*" in
+*\\ doped.yaml* | run\\ *stripes*)
+  set -- "$@" $short --set run.walkers=16 --set 'lattice.size=[4, 2]' --set model.particles=6 ;;
 run\\ ring.yaml*) set -- "$@" --device cpu --set run.sweeps=20 ;;
 run\\ *ising.yaml*) set -- "$@" $short --set run.warmup=2 --set run.sweeps=8 ;;
 run\\ *holstein_cdw*)

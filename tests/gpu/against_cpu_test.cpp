@@ -21,7 +21,7 @@ void compare_devices(const Config& config) {
   const RunState cpu = short_run(*make_cpu_backend(), config).state;
 
   CHECK(cpu.of<TrajectoryCounts>().abandoned == 0);
-  if (config.sampler.type != kLocal) {
+  if (!config.model.sampler->continuous.empty()) {
     CHECK(largest_difference(std::get<StoredField::Continuous>(gpu.fields[0].values),
                              std::get<StoredField::Continuous>(cpu.fields[0].values)) < 1e-8);
   } else {
@@ -61,6 +61,22 @@ TEST_CASE("the GPU makes the same moves and measurements as the CPU", "[.][again
                     "solver={tolerance: 1e-12, force_tolerance: 1e-12, precision: double}"});
   const Config config = gauge_config(overrides);
   compare_devices(config);
+}
+
+TEST_CASE("the GPU walks the constrained path as the CPU does", "[.][against_cpu]") {
+  Overrides overrides = GENERATE(
+      Overrides{"lattice.size=[4, 4]", "model.particles=[5, 5]"},
+      Overrides{"lattice.size=[13, 11]", "model.particles=[61, 58]", "model.kinetic=exact"},
+      Overrides{"lattice.size=[10, 7]", "lattice.boundary=[0.7, open]", "model.particles=[30, 30]"},
+      Overrides{"lattice.size=[9, 8]", "model.U=-3", "model.particles=[31, 31]"},
+      Overrides{"lattice.size=[7, 5]", "model.V=1", "model.particles=[14, 13]"},
+      Overrides{"model.flavors=3", "model.particles=[4, 3, 1]", "lattice.boundary=[0.3, 0.5]"});
+  CAPTURE(overrides);
+  overrides.insert(
+      overrides.end(),
+      {"time={theta: 0.4, window: 0.2, dtau: 0.05}", "run={walkers: 16, warmup: 0, sweeps: 2}",
+       "sampler={type: constrained_path, populations: 2, release: 0.1}"});
+  compare_devices(hubbard_config(overrides));
 }
 
 TEST_CASE("the GPU moves phonons as the CPU does", "[.][against_cpu]") {

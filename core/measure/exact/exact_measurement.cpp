@@ -215,12 +215,20 @@ MeasurementPlan exact_measurement(const Sampler& sampler, const std::vector<Chan
     const WalkerSetting& place = walkers.setting();
     // It needs all of τ, which only the first of the ranks that split it has.
     if (!place.ranks.along_time.leads()) return std::make_unique<Measurement>();
-    if (is_complex)
-      return std::make_unique<ExactMeasurement<Complex>>(place, walkers.fermions(), channels,
-                                                         cells_in_part, values);
-    return std::make_unique<ExactMeasurement<double>>(place, walkers.fermions(), channels,
-                                                      cells_in_part, values);
+    return exact_measurement(place, walkers.fermions(), is_complex, channels, values,
+                             cells_in_part);
   };
+}
+
+std::unique_ptr<Measurement> exact_measurement(const WalkerSetting& place, const Fermions& fermions,
+                                               bool is_complex,
+                                               const std::vector<Channel>& channels,
+                                               WalkerValues& values, int cells_in_part) {
+  if (is_complex)
+    return std::make_unique<ExactMeasurement<Complex>>(place, fermions, channels, cells_in_part,
+                                                       values);
+  return std::make_unique<ExactMeasurement<double>>(place, fermions, channels, cells_in_part,
+                                                    values);
 }
 
 }  // namespace dqmc

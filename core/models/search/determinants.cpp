@@ -189,23 +189,29 @@ std::vector<ChosenTrial> shell_rivals(const AllTerms& terms, const FilledLevels&
   return trials;
 }
 
-std::optional<ChosenTrial> self_consistent_rival(const AllTerms& terms,
-                                                 const FilledLevels& filled) {
-  constexpr int kIterations = 24;
+ChosenTrial iterate_mean_field(const AllTerms& terms, const FilledLevels& start, int iterations) {
   constexpr double kDamping = 0.6;
-  // Of the orbital that the filled levels hold least of. A level that has crossed the Fermi level
-  // has next to none, while order that sets in by degrees leaves each about a half or more.
-  constexpr double kHardlyAny = 0.1;
-  const std::vector<Wave> first = filled.orbitals();
-  std::vector<Wave> orbitals = first;
-  ChosenTrial trial{filled.particles};
-  for (int iteration = 0; iteration < kIterations; ++iteration) {
+  ChosenTrial trial{start.particles};
+  for (int iteration = 0; iteration < iterations; ++iteration) {
+    const std::vector<Wave> orbitals =
+        (iteration == 0 ? start : FilledLevels(terms, trial)).orbitals();
     OneBody op = terms.fock_operator(density_of(orbitals));
     add_scaled(op, kDamping / (1 - kDamping), trial.op);
     trial.op.clear();
     add_scaled(trial.op, 1 - kDamping, merged(std::move(op)));
-    orbitals = FilledLevels(terms, trial).orbitals();
   }
+  return trial;
+}
+
+std::optional<ChosenTrial> self_consistent_rival(const AllTerms& terms,
+                                                 const FilledLevels& filled) {
+  constexpr int kIterations = 24;
+  // Of the orbital that the filled levels hold least of. A level that has crossed the Fermi level
+  // has next to none, while order that sets in by degrees leaves each about a half or more.
+  constexpr double kHardlyAny = 0.1;
+  const std::vector<Wave> first = filled.orbitals();
+  const std::vector<Wave> orbitals =
+      FilledLevels(terms, iterate_mean_field(terms, filled, kIterations)).orbitals();
   const int count = static_cast<int>(first.size());
   std::vector<Wave> overlaps(count, Wave(count));
   for (int k = 0; k < count * count; ++k) {

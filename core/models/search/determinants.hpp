@@ -30,6 +30,9 @@ ActiveSpace space_of_modes(const AllTerms& terms, std::vector<int> particles);
 std::vector<ChosenTrial> shell_rivals(const AllTerms& terms, const FilledLevels& filled,
                                       bool has_list, double scale, double tolerance);
 
+// Damped steps towards a Hartree–Fock state. Its operator is Fock's, times a positive number.
+ChosenTrial iterate_mean_field(const AllTerms& terms, const FilledLevels& start, int iterations);
+
 // The Hartree–Fock state that the filled levels lead to, if it has hardly any overlap with them.
 std::optional<ChosenTrial> self_consistent_rival(const AllTerms& terms, const FilledLevels& filled);
 

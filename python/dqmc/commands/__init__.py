@@ -75,8 +75,8 @@ def _perform(name: str, arguments: argparse.Namespace) -> None:
     if output.suffix.lower() not in (".png", ".pdf", ".svg"):
         raise BadInput(f"{output}: the figure must be a .png, .pdf or .svg file")
     figure = Figure(figsize=(6, 4.5), dpi=120, layout="constrained")
-    figure.suptitle(plain(stem))
     run = read(arguments.paths, arguments.skip)
+    figure.suptitle(plain(stem) + " (constrained path)" * run.is_constrained)
     read_here = named or COMMANDS[name].OBSERVABLES
     for text in dict.fromkeys(text for own in read_here for text in bearing_on(own, run.warnings)):
         warn(text)

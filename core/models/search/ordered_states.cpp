@@ -1,0 +1,230 @@
+#include "core/models/search/ordered_states.hpp"
+
+#include <algorithm>
+#include <cmath>
+#include <numeric>
+
+#include "core/base/random.hpp"
+#include "core/measure/counting/density_matrix.hpp"
+#include "core/models/rewriting_search.hpp"
+#include "core/models/search/determinants.hpp"
+
+namespace dqmc {
+namespace {
+
+// A field on each site, along z and along x. The first has opposite signs in every other flavour.
+struct Pattern {
+  std::vector<double> along;
+  std::vector<double> across;  // empty if it is collinear
+};
+
+std::vector<double> random_field(int sites, std::uint32_t number) {
+  std::vector<double> field(sites);
+  for (int site = 0; site < sites; ++site)
+    field[site] = RandomStream{1, number}.normal(Purpose::kTrialLifting, site, 0).first;
+  return field;
+}
+
+// Times cos(angles · cell + phase).
+std::vector<double> modulated(const Crystal& crystal, std::vector<double> field, Vector angles,
+                              double phase) {
+  for (int site = 0; site < std::ssize(field); ++site) {
+    const auto [x, y, z] = crystal.grid.coordinates(site / crystal.orbitals());
+    field[site] *= std::cos(dot(angles, {1.0 * x, 1.0 * y, 1.0 * z}) + phase);
+  }
+  return field;
+}
+
+// The staggered order with walls across each direction, on bonds or on sites.
+std::vector<Pattern> stripes(const Lattice& lattice) {
+  constexpr int kMostWalls = 12;
+  const std::vector<int> signs = lattice.staggered_signs();
+  std::vector<double> order(lattice.ndim, 1);
+  std::ranges::copy(signs, order.begin());
+  std::vector<Pattern> patterns{{order}};
+  for (int axis = 0; lattice.crystal && axis < lattice.crystal->dimensions(); ++axis) {
+    const int side = lattice.crystal->grid.sides().at(axis);
+    const int step = lattice.crystal->boundaries.at(axis).open ? 1 : 2;
+    for (int walls = step; walls <= std::min(signs.empty() ? side : side / 2, kMostWalls);
+         walls += step) {
+      Vector angles{};
+      angles.at(axis) = kPi * walls / side;
+      for (const double phase : {angles.at(axis) / 2, 0.0})
+        patterns.push_back({modulated(*lattice.crystal, order, angles, phase)});
+    }
+  }
+  return patterns;
+}
+
+std::vector<Pattern> spirals(const Lattice& lattice) {
+  constexpr double kThird = 2 * kPi / 3;
+  std::vector<Pattern> patterns;
+  if (!lattice.crystal) return patterns;
+  const std::vector<double> ones(lattice.ndim, 1);
+  for (const Vector angles :
+       {Vector{kThird, kThird}, Vector{kThird, -kThird}, Vector{kPi / 2, kPi}})
+    patterns.push_back({modulated(*lattice.crystal, ones, angles, 0),
+                        modulated(*lattice.crystal, ones, angles, kPi / 2)});
+  return patterns;
+}
+
+OneBody with_pattern(const AllTerms& terms, const Pattern& pattern, double size) {
+  OneBody op = terms.one_body;
+  for (int mode = 0; mode < terms.modes(); ++mode) {
+    const int site = mode % terms.sites;
+    op.push_back(
+        {mode, mode, {(mode / terms.sites % 2 == 0 ? size : -size) * pattern.along[site], 0}});
+    if (!pattern.across.empty())
+      op.push_back({mode, (mode + terms.sites) % terms.modes(), {size * pattern.across[site], 0}});
+  }
+  return op;
+}
+
+AllTerms weakened(AllTerms terms, double share) {
+  for (Square& square : terms.squares) square.strength *= share;
+  return terms;
+}
+
+std::vector<int> particles_of(const Fermions& fermions) {
+  std::vector<int> particles;
+  for (const Sector& sector : fermions.sectors) {
+    const int count =
+        fermions.trial.value().particles[sector.matrix];  // NOLINT(*-unchecked-optional-access)
+    particles.insert(particles.end(), sector.copies(),
+                     sector.swaps_holes() ? fermions.modes() - count : count);
+  }
+  return particles;
+}
+
+bool has_gaps(const FilledLevels& filled) {
+  constexpr double kSmallestGap = 1e-6;
+  for (std::size_t m = 0; m < filled.levels.size(); ++m) {
+    if (filled.levels[m].gap(filled.particles[m]) <= kSmallestGap) return false;
+  }
+  return true;
+}
+
+// Tr ρ P, with the projector on the filled levels.
+double occupation(const FilledLevels& filled, const DensityMatrix& density) {
+  double sum = 0;
+  for (std::size_t m = 0; m < filled.levels.size(); ++m) {
+    const Levels& levels = filled.levels[m];
+    std::vector<Complex> row(levels.count());
+    for (int i = 0; i < levels.count(); ++i) {
+      for (int j = 0; j < levels.count(); ++j) row[j] = density(levels.modes[i], levels.modes[j]);
+      for (int k = 0; k < filled.particles[m]; ++k)
+        sum += real_dot(levels.amplitude(k, i),
+                        std::inner_product(row.begin(), row.end(),
+                                           &levels.vectors[Index{k} * levels.count()], Complex{}));
+    }
+  }
+  return sum;
+}
+
+struct State {
+  State(const AllTerms& terms, const FilledLevels& start, int iterations)
+      : trial(iterate_mean_field(terms, start, iterations)) {
+    const FilledLevels filled(terms, trial);
+    energy = terms.energy(density_of(filled.orbitals()));
+    has_gap = has_gaps(filled);
+  }
+
+  ChosenTrial trial;
+  double energy;
+  bool has_gap;
+};
+
+// Those that a symmetry relates have the same energy. Of equals the earlier one stays.
+void keep_lowest(std::vector<State>& states, std::size_t most, double same) {
+  std::vector<State> distinct;
+  for (State& state : states) {
+    if (std::ranges::none_of(distinct, [&](const State& other) {
+          return std::abs(other.energy - state.energy) < same;
+        }))
+      distinct.push_back(std::move(state));
+  }
+  std::ranges::sort(distinct, {}, &State::energy);
+  distinct.erase(distinct.begin() + static_cast<Index>(std::min(most, distinct.size())),
+                 distinct.end());
+  states = std::move(distinct);
+}
+
+}  // namespace
+
+std::vector<ChosenTrial> ordered_states(const ModelInput& input, const Fermions& usual) {
+  constexpr int kFirstIterations = 6;
+  constexpr int kLaterIterations = 36;
+  constexpr std::uint32_t kRandomStarts = 3;
+  constexpr std::size_t kMostContinued = 6;
+  constexpr std::size_t kMostKept = 3;
+  const Hamiltonian hamiltonian = best_written(input);
+  const Lattice& lattice = hamiltonian.lattice;
+  double coupling = 0;
+  for (int site = 0; site < lattice.ndim; ++site)
+    coupling = std::max(coupling, usual.coupling_at(site));
+  const double hopping = std::ranges::max(hamiltonian.hopping_sums());
+  if (coupling == 0 || hopping == 0) return {};
+  const double share = hopping / (hopping + coupling);
+  const AllTerms terms = weakened(AllTerms(hamiltonian), share);
+
+  const std::vector<int> particles = particles_of(usual);
+  const bool may_join =
+      terms.flavors == 2 &&
+      input.options.ground_state.value().of_flavor.empty();  // NOLINT(*-unchecked-optional-access)
+  const bool tries_planes = terms.mixes || (may_join && lattice.staggered_signs().empty());
+  std::vector<Pattern> patterns = stripes(lattice);
+  if (tries_planes) std::ranges::move(spirals(lattice), std::back_inserter(patterns));
+  for (std::uint32_t k = 0; k < kRandomStarts; ++k) {
+    patterns.push_back({random_field(lattice.ndim, k)});
+    if (tries_planes)
+      patterns.push_back(
+          {random_field(lattice.ndim, k), random_field(lattice.ndim, kRandomStarts + k)});
+  }
+
+  const std::vector<int> total{std::accumulate(particles.begin(), particles.end(), 0)};
+  std::vector<State> states;
+  for (const Pattern& pattern : patterns) {
+    const ChosenTrial start{pattern.across.empty() ? particles : total,
+                            with_pattern(terms, pattern, share * coupling / 4)};
+    states.emplace_back(terms, FilledLevels(terms, start), kFirstIterations);
+  }
+  keep_lowest(states, kMostContinued, 1e-8 * hopping);
+  for (State& state : states) state = {terms, FilledLevels(terms, state.trial), kLaterIterations};
+  std::erase_if(states, [](const State& state) { return !state.has_gap; });
+  keep_lowest(states, kMostKept, 1e-5 * hopping * lattice.ndim);
+  std::vector<ChosenTrial> trials(states.size());
+  std::ranges::transform(states, trials.begin(), &State::trial);
+  return trials;
+}
+
+// Natural orbitals would take over all the noise of the density matrix. Fock's operator reads few
+// of its elements (Qin, Shi and Zhang, 2016).
+std::optional<ChosenTrial> state_like(const ModelInput& input, const Fermions& fermions,
+                                      const std::vector<std::vector<Complex>>& computed) {
+  constexpr std::array kShares{0.1, 0.2, 0.27, 0.35, 0.43, 0.52, 0.65, 0.8, 1.0};
+  const std::vector<ComputedMode> modes = computed_modes(fermions);
+  const DensityMatrix density = [&](int i, int j) {
+    const ComputedMode row = modes[i];
+    const ComputedMode column = modes[j];
+    if (row.block != column.block) return Complex{};
+    Complex value = computed[row.matrix][Index{column.place} * fermions.modes() + row.place];
+    if (row.sign != 0)
+      value = from_real<Complex>(i == j ? 1 : 0) - 1.0 * row.sign * column.sign * conj(value);
+    return row.conjugated ? conj(value) : value;
+  };
+  const AllTerms terms(best_written(input));
+  const std::vector<int> particles = particles_of(fermions);
+  std::optional<ChosenTrial> best;
+  double most = 0;
+  for (const double share : kShares) {
+    ChosenTrial trial{particles, weakened(terms, share).fock_operator(density)};
+    const FilledLevels filled(terms, trial);
+    if (const double own = occupation(filled, density); has_gaps(filled) && own > most) {
+      most = own;
+      best = std::move(trial);
+    }
+  }
+  return best;
+}
+
+}  // namespace dqmc

@@ -1,0 +1,18 @@
+// Trial states for the constrained path, where the order that they have decides the answer.
+#pragma once
+
+#include "core/models/model.hpp"
+
+namespace dqmc {
+
+// The lowest few Hartree–Fock states that grow from stripes, spirals and random fields. The
+// interaction is weakened for them, since mean fields overrate order. `usual` has the usual trial
+// state.
+std::vector<ChosenTrial> ordered_states(const ModelInput& input, const Fermions& usual);
+
+// The mean-field state that is most like a density matrix, which is given for each computed matrix
+// of these fermions. Empty if each such state is degenerate.
+std::optional<ChosenTrial> state_like(const ModelInput& input, const Fermions& fermions,
+                                      const std::vector<std::vector<Complex>>& computed);
+
+}  // namespace dqmc
