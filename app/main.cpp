@@ -31,6 +31,7 @@ CLI::Validator one_of(const std::vector<std::string>& words) {
 const std::map<std::string, std::string>& python_commands() {
   static const std::map<std::string, std::string> kCommands{
       {"plot", "Plot an observable"},
+      {"report", "Write one HTML page about a run or a scan"},
       {"spectrum", "Continue a function of tau to real frequencies"},
       {"matsubara", "Transform a function of tau to Matsubara frequencies"},
       {"self-energy", "Give the self-energy at Matsubara frequencies"},

@@ -112,6 +112,7 @@ std::string catalogue_text(const RunRecord& record) {
                       {"tell_flavors_apart", traits.tell_flavors_apart},
                       {"hide_one_body_terms", traits.hide_one_body_terms}}},
                     {"constrained", record.config.model.sampler->is_constrained()},
+                    {"explanation", record.config.model.explanation},
                     {"most_rows", record.state.bins.most_rows()},
                     {"state", record.steps.empty() ? state_layout(record.config)
                                                    : Json{{"steps", record.steps.size()}}},

@@ -11,6 +11,8 @@ PYTHON_COMMANDS = (
     "matsubara",
     "self-energy",
     "conductivity",
+    "hall",
+    "report",
     "snapshots",
     "fields",
     "gap",
