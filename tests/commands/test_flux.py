@@ -171,7 +171,7 @@ def test_currents_that_a_mirror_would_reverse_are_kept(dqmc):
         (2, {"spin_xx_r", "spin_af", "ratio_spin_af"}, {"pair_s", "pair_s_r", "chi_pair_s"}),
         ([2, -2], {"pair_s", "pair_s_q_tau"}, {"spin_xx_af", "spin_xx_r", "spin_af", "spin_r"}),
     ],
-    ids=str,
+    ids=["alike", "opposed"],
 )
 def test_sums_that_depend_on_the_gauge_are_left_out(dqmc, flux, kept, left_out):
     names = run(dqmc, square([4, 4]), {"flux": flux}, measure={"time_displaced": True}).keys()
