@@ -1,5 +1,6 @@
 #include "core/run/path_preparation.hpp"
 
+#include <algorithm>
 #include <cmath>
 
 #include "core/base/log.hpp"
@@ -95,11 +96,15 @@ std::optional<ChosenTrial> self_consistent_trial(Backend& backend, const Config&
     starts.emplace_back(std::move(state));
   starts.emplace_back();
   Pilot best(backend, config, starts.front(), 0);
-  for (const std::optional<ChosenTrial>& start : std::span(starts).subspan(1)) {
+  const auto wins = [&](const std::optional<ChosenTrial>& start) {
     Pilot own(backend, config, start, 0);
-    if (own.found.mean + kClearly * std::hypot(own.found.error, best.found.error) < best.found.mean)
-      best = std::move(own);
-  }
+    const double margin = kClearly * std::hypot(own.found.error, best.found.error);
+    if (!(own.found.mean + margin < best.found.mean)) return false;
+    best = std::move(own);
+    return true;
+  };
+  std::ranges::for_each(std::span(starts).subspan(1), wins);
+  offer_other_sectors(config.model_input(), config.fermions(), wins);
   for (int round = 0; round < kFurtherRounds; ++round) best = {backend, config, best.improved(), 0};
   return best.improved();
 }

@@ -78,6 +78,22 @@ void use_trial(RunRecord& record, const ChosenTrial& trial) {
   renew(record);
 }
 
+// InputError if the config asks for what that state cannot give.
+void use_found_trial(RunRecord& record, const ChosenTrial& trial) {
+  const Config& config = record.config;
+  try {
+    const std::shared_ptr<const Sampler> usual = config.model.sampler;
+    use_trial(record, trial);
+    if (config.run.replica && !have_same_values(*usual, *config.model.sampler))
+      throw Refusal("tempering", "the replicas need the same auxiliary fields");
+  } catch (const Refusal& refusal) {
+    throw InputError(fmt::format(
+        "{}: {}: {}, but the ground state has {} particles, and a trial state of its own; leave "
+        "this key out, or fix the state with model.trial",
+        config.source, refusal.key, refusal.what(), fmt::join(trial.particles, " + ")));
+  }
+}
+
 void search_for_trial(Backend& backend, RunRecord& record) {
   const Config& config = record.config;
   const std::string name = config.output.string();
@@ -96,20 +112,9 @@ void search_for_trial(Backend& backend, RunRecord& record) {
                     "lists as model.particles, or with a model.trial",
                     *found.doubt));
   if (!found.chosen) return;
-  const std::string particles = fmt::format("{}", fmt::join(found.chosen->particles, " + "));
   tell("note: {}: the search has found a better trial state than the usual one, with {} particles",
-       name, particles);
-  try {
-    const std::shared_ptr<const Sampler> usual = config.model.sampler;
-    use_trial(record, *found.chosen);
-    if (config.run.replica && !have_same_values(*usual, *config.model.sampler))
-      throw Refusal("tempering", "the replicas need the same auxiliary fields");
-  } catch (const Refusal& refusal) {
-    throw InputError(fmt::format(
-        "{}: {}: {}, but the ground state has {} particles, and a trial state of its own; leave "
-        "this key out, or fix the state with model.trial",
-        config.source, refusal.key, refusal.what(), particles));
-  }
+       name, fmt::join(found.chosen->particles, " + "));
+  use_found_trial(record, *found.chosen);
 }
 
 // What a projection leaves of excited states says nothing about a mixed estimate.
@@ -121,7 +126,9 @@ void prepare_path(Backend& backend, RunRecord& record) {
       search_for_trial(backend, record);
       record.state.of<ProjectionRemainder>() = {};
     } else if (const auto trial = self_consistent_trial(backend, config)) {
-      use_trial(record, *trial);
+      tell("{}: the trial state has {} particles", config.output.string(),
+           fmt::join(trial->particles, " + "));
+      use_found_trial(record, *trial);
     }
   }
   survey_path(backend, record);

@@ -137,6 +137,24 @@ def test_stopping_and_ranks_change_nothing(dqmc, settings):
     assert_stops_and_ranks_change_nothing(dqmc, doped(), settings, 1e-7)
 
 
+@pytest.mark.parametrize(
+    ("lattice", "model", "particles", "exact"),
+    [
+        ("size: 8, boundary: open", "U: 8, h: 1, particles: 6", "6 + 0", -1.801434),
+        ("size: 6", "U: 6, particles: 4", "3 + 1", -1.233167),
+    ],
+    ids=["field", "open_shell"],
+)
+def test_a_total_of_particles_finds_its_spin(dqmc, lattice, model, particles, exact):
+    """The energies are from diagonalization. Walkers with equal spins lie 10% and 1.6% higher."""
+    time, sampler = "theta: 0.5, window: 1, dtau: 0.05", "type: constrained_path, release: 0"
+    config = chain(lattice, f"type: hubbard, {model}", time, sampler=sampler)
+    pathlib.Path("chain.yaml").write_text(json.dumps(config))
+    settings = "run={warmup: 4, sweeps: 12}", "measure={groups: []}"
+    assert f"has {particles} particles" in dqmc.run("out.h5", *settings, config="chain.yaml").stderr
+    assert dqmc.means("out.h5")["internal_energy"] == pytest.approx(exact, rel=0.005)
+
+
 def test_populations_of_any_size_give_the_same_energy(dqmc):
     found = []
     for populations in (256, 16):

@@ -24,6 +24,9 @@ ChosenTrial trial_with(const AllTerms& terms, const std::vector<Wave>& orbitals)
 // All of them.
 ActiveSpace space_of_modes(const AllTerms& terms, std::vector<int> particles);
 
+// Beyond this, the order within a shell changes the energy by less than a search resolves.
+inline constexpr int kMostModesForShells = 512;
+
 // Determinants like the lowest states among the levels next to the Fermi level, unless the filled
 // levels are like those already. In an open shell they differ in spin, momentum or another
 // symmetry. There are none if they could not lower the total energy by `tolerance`.

@@ -153,6 +153,12 @@ NumberSectors::Numbers NumberSectors::in_standard_order(Numbers numbers) const {
   return numbers;
 }
 
+std::vector<int> NumberSectors::steps() const {
+  std::vector<int> all{1};
+  while (all.front() * 4 <= terms_.sites / 12) all.insert(all.begin(), all.front() * 4);
+  return all;
+}
+
 std::vector<NumberSectors::Numbers> NumberSectors::neighbours(const Numbers& numbers,
                                                               int step) const {
   std::set<Numbers> found;

@@ -12,7 +12,8 @@ namespace dqmc {
 // of particles, unless a square turns spins.
 class NumberSectors {
  public:
-  using Numbers = std::vector<int>;  // of each part
+  using Numbers = std::vector<int>;      // of each part
+  static constexpr int kMostParts = 40;  // that a search takes on
 
   NumberSectors(const Hamiltonian& hamiltonian, const AllTerms& terms, bool has_list);
 
@@ -21,6 +22,8 @@ class NumberSectors {
   [[nodiscard]] bool has_choice() const;
   // Those of the lowest free levels, with so many particles in each flavour or in all.
   Numbers of_free_levels(const std::vector<int>& particles);
+  // How many particles a search moves at once, from many down to one.
+  [[nodiscard]] std::vector<int> steps() const;
   // With `step` particles moved from one part to another, in one flavour or in all.
   [[nodiscard]] std::vector<Numbers> neighbours(const Numbers& numbers, int step) const;
   // With the flavours filled one after the other.

@@ -3,11 +3,14 @@
 #include <algorithm>
 #include <cmath>
 #include <numeric>
+#include <set>
 
 #include "core/base/random.hpp"
 #include "core/measure/counting/density_matrix.hpp"
 #include "core/models/rewriting_search.hpp"
 #include "core/models/search/determinants.hpp"
+#include "core/models/search/number_sectors.hpp"
+#include "core/path/path_shape.hpp"
 
 namespace dqmc {
 namespace {
@@ -149,15 +152,17 @@ void keep_lowest(std::vector<State>& states, std::size_t most, double same) {
   states = std::move(distinct);
 }
 
-}  // namespace
+bool has_list(const ModelInput& input) {
+  return !input.options.ground_state.value().of_flavor.empty();  // NOLINT(*-optional-access)
+}
 
-std::vector<ChosenTrial> ordered_states(const ModelInput& input, const Fermions& usual) {
+std::vector<ChosenTrial> states_with(const Hamiltonian& hamiltonian, const Fermions& usual,
+                                     const std::vector<int>& particles, bool may_join_spins) {
   constexpr int kFirstIterations = 6;
   constexpr int kLaterIterations = 36;
   constexpr std::uint32_t kRandomStarts = 3;
   constexpr std::size_t kMostContinued = 6;
   constexpr std::size_t kMostKept = 3;
-  const Hamiltonian hamiltonian = best_written(input);
   const Lattice& lattice = hamiltonian.lattice;
   double coupling = 0;
   for (int site = 0; site < lattice.ndim; ++site)
@@ -167,10 +172,7 @@ std::vector<ChosenTrial> ordered_states(const ModelInput& input, const Fermions&
   const double share = hopping / (hopping + coupling);
   const AllTerms terms = weakened(AllTerms(hamiltonian), share);
 
-  const std::vector<int> particles = particles_of(usual);
-  const bool may_join =
-      terms.flavors == 2 &&
-      input.options.ground_state.value().of_flavor.empty();  // NOLINT(*-unchecked-optional-access)
+  const bool may_join = may_join_spins && terms.flavors == 2;
   const bool tries_planes = terms.mixes || (may_join && lattice.staggered_signs().empty());
   std::vector<Pattern> patterns = stripes(lattice);
   if (tries_planes) std::ranges::move(spirals(lattice), std::back_inserter(patterns));
@@ -195,6 +197,61 @@ std::vector<ChosenTrial> ordered_states(const ModelInput& input, const Fermions&
   std::vector<ChosenTrial> trials(states.size());
   std::ranges::transform(states, trials.begin(), &State::trial);
   return trials;
+}
+
+void climb(NumberSectors& sectors, NumberSectors::Numbers centre, bool tries_polarized,
+           const std::function<bool(const NumberSectors::Numbers&)>& wins) {
+  using Numbers = NumberSectors::Numbers;
+  constexpr std::size_t kMostNeighbours = 4;
+  std::set tried{centre};
+  const auto moves_to = [&](const Numbers& numbers) {
+    if (!tried.insert(numbers).second || !wins(numbers)) return false;
+    centre = numbers;
+    return true;
+  };
+  const auto descend = [&] {
+    for (const int step : sectors.steps()) {
+      for (bool moved = true; moved;) {
+        std::vector<Numbers> next = sectors.neighbours(centre, step);
+        std::ranges::stable_sort(
+            next, {}, [&](const Numbers& own) { return sectors.mean_field_energy(own); });
+        next.resize(std::min(next.size(), kMostNeighbours));
+        moved = std::ranges::any_of(next, moves_to);
+      }
+    }
+  };
+  descend();
+  // A ferromagnet may lie beyond a barrier.
+  if (tries_polarized && moves_to(sectors.polarized(std::reduce(centre.begin(), centre.end()))))
+    descend();
+}
+
+}  // namespace
+
+std::vector<ChosenTrial> ordered_states(const ModelInput& input, const Fermions& usual) {
+  return states_with(best_written(input), usual, particles_of(usual), !has_list(input));
+}
+
+void offer_other_sectors(const ModelInput& input, const Fermions& usual,
+                         const std::function<bool(const ChosenTrial&)>& wins) {
+  const Hamiltonian hamiltonian = best_written(input);
+  const AllTerms terms(hamiltonian);
+  NumberSectors sectors(hamiltonian, terms, has_list(input));
+  if (sectors.has_choice() && sectors.parts() <= NumberSectors::kMostParts) {
+    climb(sectors, sectors.of_free_levels(particles_of(usual)), !has_list(input),
+          [&](const NumberSectors::Numbers& numbers) {
+            const ChosenTrial free = sectors.trial_of(numbers);
+            // Mean fields keep the numbers only if each part is a whole flavour.
+            if (free.particles != numbers) return wins(free);
+            const auto ordered = states_with(hamiltonian, usual, numbers, false);
+            return wins(ordered.empty() ? free : ordered.front());
+          });
+  }
+  if (has_list(input) || terms.modes() > kMostModesForShells) return;
+  const double unit = energy_unit(usual);
+  for (const ChosenTrial& rival :
+       shell_rivals(terms, FilledLevels(usual), false, unit, 1e-3 * unit * terms.sites))
+    wins(rival);
 }
 
 // Natural orbitals would take over all the noise of the density matrix. Fock's operator reads few

@@ -10,6 +10,12 @@ namespace dqmc {
 // state.
 std::vector<ChosenTrial> ordered_states(const ModelInput& input, const Fermions& usual);
 
+// Walkers keep the particles that their trial state has in each spin or band, and its symmetry. So
+// this offers `wins` states with other numbers, for as long as it takes them, and then other
+// fillings of an open shell. A list of particles leaves the spins alone.
+void offer_other_sectors(const ModelInput& input, const Fermions& usual,
+                         const std::function<bool(const ChosenTrial&)>& wins);
+
 // The mean-field state that is most like a density matrix, which is given for each computed matrix
 // of these fermions. Empty if each such state is degenerate.
 std::optional<ChosenTrial> state_like(const ModelInput& input, const Fermions& fermions,

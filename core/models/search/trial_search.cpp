@@ -121,8 +121,6 @@ class TrialSearch {
   }
 
   FoundTrial by_projections(const Fermions& usual, const Projector& projector) {
-    // Beyond this, the order within a shell changes the energy by less than the tolerance.
-    constexpr int kMostModesForShells = 512;
     const AllTerms terms(hamiltonian_);
     Race race(projector, {grid_of(usual, 4), grid_of(usual, 12)}, scale_, sites());
     NumberSectors sectors(hamiltonian_, terms, has_list_);
@@ -182,17 +180,10 @@ class TrialSearch {
          is_protected(trial)});
   }
 
-  // From large steps to single particles.
-  [[nodiscard]] std::vector<int> steps() const {
-    std::vector<int> all{1};
-    while (all.front() * 4 <= sites() / 12) all.insert(all.begin(), all.front() * 4);
-    return all;
-  }
-
   // Mean fields favour unequal numbers too much, and free levels too little.
-  Numbers mean_field_minimum(NumberSectors& sectors, Numbers numbers) const {
+  static Numbers mean_field_minimum(NumberSectors& sectors, Numbers numbers) {
     const auto energy = [&](const Numbers& own) { return sectors.mean_field_energy(own); };
-    for (const int step : steps()) {
+    for (const int step : sectors.steps()) {
       while (true) {
         const std::vector<Numbers> next = sectors.neighbours(numbers, step);
         const auto lowest = std::ranges::min_element(next, {}, energy);
@@ -205,10 +196,9 @@ class TrialSearch {
 
   // Moves particles between the parts for as long as the projected energy falls.
   void climb(NumberSectors& sectors, const AllTerms& terms, Race& race) {
-    constexpr int kMostParts = 40;
     constexpr int kMostEntrants = 64;
     constexpr int kMostNeighbours = 8;
-    if (left_out_ = sectors.parts() > kMostParts; left_out_) {
+    if (left_out_ = sectors.parts() > NumberSectors::kMostParts; left_out_) {
       enter(race, std::nullopt, "");
       return;
     }
@@ -235,7 +225,7 @@ class TrialSearch {
       if (const Numbers lowest = mean_field_minimum(sectors, seed); energy(lowest) < energy(start))
         try_sector(lowest);
     }
-    for (const int step : steps()) {
+    for (const int step : sectors.steps()) {
       for (int centre = -1, leader = race.leader(); leader != centre; leader = race.leader()) {
         centre = leader;
         std::vector<Numbers> next = sectors.neighbours(entered[centre], step);
