@@ -125,8 +125,12 @@ def test_progress_is_a_bar_on_a_terminal_and_lines_in_a_log(dqmc):
 
 @pytest.mark.parametrize("config", CONFIGS, ids=lambda path: path.stem)
 def test_every_example_runs(dqmc, config):
-    dqmc("check", config, "--no-timing", "--point", 0, settings=["run.walkers=1"])
-    settings = ["run={walkers: 1, warmup: 20, sweeps: 1}", "time={dtau: 0.1, ltrot: 2}", "scan="]
+    is_walk = "constrained_path" in config.read_text()
+    walkers = f"run.walkers={8 if is_walk else 1}"
+    dqmc("check", config, "--no-timing", "--point", 0, settings=[walkers])
+    settings = ["run={warmup: 20, sweeps: 1}", walkers, "time={dtau: 0.1, ltrot: 2}", "scan="]
+    if is_walk:
+        settings += ["time={dtau: 0.1, theta: 0.2, window: 0.2}", "model.particles=[7, 7]"]
     if "type: square" in config.read_text() or "hmc" in config.stem:
         settings.append("lattice.size=4")
     dqmc.run("out.h5", *settings, config=config)

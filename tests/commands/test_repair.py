@@ -76,7 +76,8 @@ def test_worse_damage_is_restored_exactly_or_refused(dqmc):
 @pytest.mark.cpu_only
 def test_stale_parity_never_changes_a_file(dqmc, data):
     """The two checkpoints differ in so little that the older could be decoded from the newer."""
-    settings = "measure.groups=[]", "run.warmup=100", "run.walltime=0s"
+    settings = "measure={groups: [], bridge: false}", "run.warmup=100", "run.walltime=0s"
+    settings += "stabilization.interval=4", "sampler.global_moves=0"
     dqmc.hubbard(*settings, status=75)
     older, stale = FILE.read_bytes(), PARITY.read_bytes()
     dqmc.hubbard(*settings, status=75)
