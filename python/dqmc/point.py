@@ -1,5 +1,6 @@
 """The results at one point of the parameters: of one file, or of several that are merged."""
 
+import contextlib
 import functools
 import io
 import json
@@ -104,10 +105,24 @@ class Point:
     @property
     def finest_step(self) -> "Point":
         """Of a limit: the shortest dτ, at the whole θ. Any other run is its own."""
-        if not self.files[0].has("steps"):
-            return self
-        times = {step: step.files[0].config["time"] for step in self.steps}
-        return min(times, key=lambda step: (times[step]["dtau"], -times[step].get("theta", 0)))
+        file = self.files[0]
+        return self.steps[file.grids.index(file.finest_grid)] if file.has("steps") else self
+
+    @property
+    def power_of_dtau(self) -> int:
+        """In the leading Trotter error."""
+        model = self.files[0].config["model"]
+        return 1 if model["type"] == "u1_gauge" and model.get("compact", True) else 2
+
+    @functools.cached_property
+    def unmerged(self) -> list["Point"]:
+        """Each of its files as a point of its own."""
+        if len(self.files) == 1:
+            return [self]
+        points = [replace(self, files=[file], samples=0, _estimates={}) for file in self.files]
+        for point in points:
+            point.samples = json.loads(point._analyze("json", ["sign"]))["samples"]
+        return points
 
     @property
     def flavours(self) -> int:
@@ -134,6 +149,29 @@ class Point:
 
     def scalars(self) -> list[str]:
         return [name for name, entry in self.catalogue.items() if not entry.axes]
+
+    def measured_scalars(self) -> list[str]:
+        """Those that have a mean."""
+        if not self.samples:
+            return []
+        return self.scalars() if self.is_stored else list(self.analysis["observables"])
+
+    @functools.cached_property
+    def analysis(self) -> dict[str, Any]:
+        """What `dqmc analyze` prints of the scalars, with their autocorrelation times."""
+        try:
+            printed = json.loads(self._analyze("json", self.scalars()))
+        except BadInput:  # merged files may have one name for two things, which is then left out
+            printed = json.loads(self._analyze("json", ["sign"]))
+            for name in self.scalars():
+                with contextlib.suppress(BadInput):
+                    printed["observables"] |= json.loads(self._analyze("json", [name]))[
+                        "observables"
+                    ]
+        for name, own in printed["observables"].items():
+            both = np.array(own["mean"], float), np.array(own["error"], float)
+            self._estimates.setdefault(name, both)
+        return dict(printed)
 
     def _analyze(self, form: str, names: Sequence[str]) -> bytes:
         options = ["--format", form, f"--only={','.join(names)}", f"--skip={self.skip or 0}"]

@@ -23,6 +23,7 @@ from .hall import hall_responses
 from .matsubara import matsubara
 from .point import Point, text_of
 from .replicas import by_block, with_blocks
+from .report.scalars import summary
 from .resampling import Pool, deviations
 from .results_file import ResultsFile
 from .scan_axes import ScanAxes
@@ -75,7 +76,15 @@ class Run:
 
     def __repr__(self) -> str:
         axes = "".join(f", {key}: {len(ticks)}" for key, ticks in self._axes.ticks.items())
-        return f"<dqmc.Run {self.name}{axes}{', constrained' * self.is_constrained}, {len(self.warnings)} warnings>"
+        mark = ", constrained" * self.is_constrained
+        return f"<dqmc.Run {self.name}{axes}{mark}, {len(self.warnings)} warnings>"
+
+    def _repr_html_(self) -> str | None:
+        """For notebooks, which fall back on the text if a file has changed since it was opened."""
+        try:
+            return str(summary(self.name, self.points, self.warnings))
+        except BadInput:
+            return None
 
     @property
     def is_constrained(self) -> bool:

@@ -35,7 +35,7 @@ class ResultsFile:
 
     def __init__(self, name: pathlib.Path, folder: pathlib.Path, step: int | None = None) -> None:
         self.name, self.step = name, step
-        self._path = folder / name
+        self._folder, self._path = folder, folder / name
         self._identity = self._present_identity()
 
     def _present_identity(self) -> tuple[int, ...]:
@@ -100,7 +100,7 @@ class ResultsFile:
                     entry["definition"],
                     entry.get("fermionic"),
                 )
-                for entry in json.loads(self._checked(file["catalogue"]))["observables"]
+                for entry in self._traits["observables"]
             }
 
     @functools.cached_property
@@ -110,6 +110,38 @@ class ResultsFile:
     @property
     def is_constrained(self) -> bool:
         return bool(self._traits.get("constrained"))
+
+    @property
+    def explanation(self) -> list[str]:
+        """Sentences on the decoupling and the sign. An older file has none."""
+        return list(self._traits.get("explanation", []))
+
+    @functools.cached_property
+    def attributes(self) -> dict[str, Any]:
+        with self._opened() as file:
+            return dict(file.file.attrs)
+
+    def number(self, path: str) -> float:
+        """One of the state, which is 0 where a file lacks it."""
+        return float(self.read(path)[0]) if self.has(path) else 0
+
+    @functools.cached_property
+    def sweeps_done(self) -> int:
+        """With the warm-up."""
+        return int(self.number("state/sweeps_done"))
+
+    @functools.cached_property
+    def grids(self) -> list["ResultsFile"]:
+        """The steps of a limit, or else itself."""
+        with self._opened() as file:
+            count = sum(name.isdigit() for name in file.get("steps", []))
+        return [ResultsFile(self.name, self._folder, step) for step in range(count)] or [self]
+
+    @property
+    def finest_grid(self) -> "ResultsFile":
+        """The shortest dτ, at the whole θ."""
+        times = {grid: grid.config["time"] for grid in self.grids}
+        return min(times, key=lambda grid: (times[grid]["dtau"], -times[grid].get("theta", 0)))
 
     def keys_whose_terms(self, trait: str) -> list[str]:
         """Those of `model` with a trait, such as `carry_current`. Where an older file does not say,

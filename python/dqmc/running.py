@@ -16,6 +16,7 @@ import numpy as np
 
 from . import program
 from .errors import BadInput, warn
+from .progress import NotebookProgress, TextProgress, is_in_notebook
 from .results import Path, Run, read
 
 WARNING = "warning: "
@@ -62,7 +63,7 @@ def _lines(stream: TextIO) -> Iterator[str]:
 def _follow(words: list[str], progress: bool, messages: list[str], printed: IO[bytes]) -> int:
     """Shows what the program says, and gives its status. Whatever goes wrong here, it can save."""
     # Only to a terminal does the program draw its bar.
-    is_watched = progress and (sys.stderr.isatty() or "ipykernel" in sys.modules)
+    is_watched = progress and (sys.stderr.isatty() or is_in_notebook())
     # A script that srun has started is a task of its own, and so is its run.
     environment = {"DQMC_MPI": "off", **os.environ}
     ours, theirs = pty.openpty() if is_watched else os.pipe()
@@ -89,22 +90,20 @@ def _follow(words: list[str], progress: bool, messages: list[str], printed: IO[b
 
 
 def _show(lines: Iterator[str], progress: bool, messages: list[str]) -> None:
-    bar_is_open = has_failed = False
+    shown = NotebookProgress() if progress and is_in_notebook() else TextProgress()
+    has_failed = False
     for line in filter(None, map(str.strip, lines)):
-        is_bar = line.endswith(ERASE_LINE)
-        if bar_is_open and not is_bar:
-            print(file=sys.stderr)
-        if bar_is_open := is_bar:
-            print(f"\r{line.removesuffix(ERASE_LINE):<79}", end="", file=sys.stderr, flush=True)
+        if line.endswith(ERASE_LINE):
+            shown.bar(line.removesuffix(ERASE_LINE))
             continue
+        shown.end_line()
         messages.append(line)
         has_failed = has_failed or line.startswith(program.ERROR)
         if line.startswith(WARNING):
             warn(line.removeprefix(WARNING))
         elif progress and not has_failed:
-            print(line, file=sys.stderr, flush=True)
-    if bar_is_open:
-        print(file=sys.stderr)
+            shown.say(line)
+    shown.end_line()
 
 
 def run(

@@ -26,9 +26,7 @@ def at_zero_step(
     steps, and with half of what the longest one changes as a further error."""
     if not point.takes_limit:
         return estimate(point)
-    model = point.files[0].config["model"]
-    power = 1 if model["type"] == "u1_gauge" and model.get("compact", True) else 2
-    x = [step.parameters["time.dtau"] ** power for step in point.steps]
+    x = [step.parameters["time.dtau"] ** point.power_of_dtau for step in point.steps]
     weights, finer = np.array(_lagrange_weights(x)), np.array([0, *_lagrange_weights(x[1:])])
     means, errors = zip(*map(estimate, point.steps), strict=True)
     remainder = np.tensordot((weights - finer) / 2, np.array(means), 1)

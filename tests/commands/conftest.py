@@ -169,7 +169,9 @@ def package(dqmc, monkeypatch):
 def command(package, dqmc, monkeypatch, capsys):
     """Runs a Python command in this process, and gives what it printed and the axes it drew."""
     drawn, save = [], Figure.savefig
-    monkeypatch.setattr(Figure, "savefig", lambda own, to: drawn.append(own) or save(own, to))
+    monkeypatch.setattr(
+        Figure, "savefig", lambda own, to, **how: drawn.append(own) or save(own, to, **how)
+    )
 
     def run(*words, status=0, script="python"):
         monkeypatch.setattr(sys, "argv", [f"dqmc-{script}", *map(str, words)])

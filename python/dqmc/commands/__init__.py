@@ -1,4 +1,4 @@
-"""The commands that are written in Python. Each prints its result and writes a figure."""
+"""The commands that are written in Python. Each writes a figure, or a page of them."""
 
 import argparse
 import pathlib
@@ -24,6 +24,7 @@ from . import (
     hall,
     matsubara,
     plot,
+    report,
     self_energy,
     snapshots,
     spectrum,
@@ -36,6 +37,7 @@ COMMANDS = {
     "self-energy": self_energy,
     "conductivity": conductivity,
     "hall": hall,
+    "report": report,
     "snapshots": snapshots,
     "fields": fields,
     "gap": gap,
@@ -56,8 +58,9 @@ def _parse(program: str, command: ModuleType, words: Sequence[str]) -> argparse.
     )
     if hasattr(command, "EXAMPLES"):
         parser.add_argument("observable", metavar="NAME", help=f"such as {command.EXAMPLES}")
-    parser.add_argument("-o", "--output", type=pathlib.Path, help="a .png, .pdf or .svg file")
-    if command is not plot:
+    if command is not report:
+        parser.add_argument("-o", "--output", type=pathlib.Path, help="a .png, .pdf or .svg file")
+    if command not in (plot, report):
         parser.add_argument("--skip", help="sweeps to leave out, or a share such as 25%%")
         parser.add_argument("--format", choices=["table", "json", "csv"], default="table")
     parser.set_defaults(skip=None)
@@ -67,6 +70,8 @@ def _parse(program: str, command: ModuleType, words: Sequence[str]) -> argparse.
 
 def _perform(name: str, arguments: argparse.Namespace) -> None:
     stem = arguments.paths[0].resolve().name.removesuffix(".h5")
+    if name == "report":
+        return report.write(arguments, stem)
     # A command that takes no NAME lists the observables that it reads.
     named = [arguments.observable] if "observable" in arguments else []
     words = [stem, *named]
