@@ -1,6 +1,7 @@
 // One function for each command; each returns the exit status.
 #pragma once
 
+#include <map>
 #include <memory>
 #include <string>
 #include <vector>
@@ -56,5 +57,9 @@ ExitStatus check_command(const Arguments& arguments);
 ExitStatus progress_command(const Arguments& arguments);
 ExitStatus repair_command(const Arguments& arguments);
 ExitStatus green_command(const Arguments& arguments);
+ExitStatus example_command(const Arguments& arguments);
+
+// The text of each file in configs/ and data/tables/, by its name.
+std::map<std::string, std::string> example_files();
 
 }  // namespace dqmc

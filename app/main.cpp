@@ -137,6 +137,11 @@ std::map<const CLI::App*, Command> declare_commands(CLI::App& app, Arguments& ar
   commands[app.add_subcommand("schema", "Print a JSON Schema of the config, for editors")] =
       schema_command;
 
+  CLI::App* example = app.add_subcommand("example", "Write an example config, or list them");
+  example->add_option("NAME", arguments.config, "Such as first_run");
+  example->add_option("-o,--output", arguments.output, "YAML file to write; by default NAME.yaml");
+  commands[example] = example_command;
+
   with_device("repair", "Restore damaged results files from their parity", repair_command)
       ->add_option("FILE", arguments.results, "Results files, or a scan's folder")
       ->required();

@@ -84,15 +84,17 @@ class GpuBaselines final : public Baselines {
   }
   double dot(int length, const Complex* a, const Complex* b) override {
     Complex result{};
-    gpu::check(cublasZdotc(blas_.get(), length, native(a), 1, native(b), 1, native(&result)));
+    gpu::check(
+        gpu::cublas().zdotc(blas_.get(), length, native(a), 1, native(b), 1, native(&result)));
     return result.re;
   }
   void add_scaled(int length, double factor, const Complex* in, Complex* out) override {
     const Complex alpha{factor, 0};
-    gpu::check(cublasZaxpy(blas_.get(), length, native(&alpha), native(in), 1, native(out), 1));
+    gpu::check(
+        gpu::cublas().zaxpy(blas_.get(), length, native(&alpha), native(in), 1, native(out), 1));
   }
   void scale(int length, double factor, Complex* values) override {
-    gpu::check(cublasZdscal(blas_.get(), length, &factor, native(values), 1));
+    gpu::check(gpu::cublas().zdscal(blas_.get(), length, &factor, native(values), 1));
   }
 
   [[nodiscard]] std::string inverse_name() const override {

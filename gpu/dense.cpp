@@ -19,8 +19,8 @@ void LibraryInverse<Scalar>::invert(MatrixBatch batch, Scalar* a, Scalar* invers
   int* pivots = pivots_.reserve(batch.columns() + batch.count);
   int* zero_pivots = pivots + batch.columns();  // they show as log|det| = −∞
 
-  const auto getrf = routine_for<Scalar>(cublasDgetrfBatched, cublasZgetrfBatched);
-  const auto getrs = routine_for<Scalar>(cublasDgetrsBatched, cublasZgetrsBatched);
+  const auto getrf = routine_for<Scalar>(cublas().dgetrf, cublas().zgetrf);
+  const auto getrs = routine_for<Scalar>(cublas().dgetrs, cublas().zgetrs);
   const int n = batch.n;
   queue().flush();
   check(getrf(blas_, n, both, n, pivots, zero_pivots, batch.count));

@@ -150,6 +150,7 @@ namespace dqmc {
 
 std::unique_ptr<Backend> make_gpu_backend(int rank_on_node) {
   gpu::select_device(rank_on_node);
+  gpu::cublas();
   try {
     return std::make_unique<gpu::GpuBackend>();
   } catch (const RunError& error) {

@@ -90,7 +90,7 @@ template <class Scalar>
 void start_products(std::span<const Call* const> calls, int lane) {
   const auto& [blas, a, b, c, alpha, beta] = calls.front()->arguments<Products<Scalar>>();
   if (calls.size() == 1) {
-    const auto gemm = routine_for<Scalar>(cublasDgemmStridedBatched, cublasZgemmStridedBatched);
+    const auto gemm = routine_for<Scalar>(cublas().dgemm_strided, cublas().zgemm_strided);
     return check(gemm(blas->handle.get(), operation(a.form), operation(b.form), c.rows, c.columns,
                       a.depth(), native(&alpha), native(a.data), a.pitch, a.stride, native(b.data),
                       b.pitch, b.stride, native(&beta), native(c.data), c.pitch, c.stride,
@@ -100,7 +100,7 @@ void start_products(std::span<const Call* const> calls, int lane) {
   for (const Call* call : calls) length += call->arguments<Products<Scalar>>().c.count;
   const auto* list =
       reinterpret_cast<decltype(native(c.data))*>(list_addresses<Scalar>(calls, lane, length));
-  const auto gemm = routine_for<Scalar>(cublasDgemmBatched, cublasZgemmBatched);
+  const auto gemm = routine_for<Scalar>(cublas().dgemm_listed, cublas().zgemm_listed);
   check(gemm(blas->handle.get(), operation(a.form), operation(b.form), c.rows, c.columns, a.depth(),
              native(&alpha), list, a.pitch, list + length, b.pitch, native(&beta),
              list + Index{2} * length, c.pitch, length));
@@ -110,9 +110,9 @@ template <class Scalar>
 void issue_products(std::span<const Call* const> calls, int lane) {
   if (lane == Lanes::kNone) return start_products<Scalar>(calls, lane);
   cublasHandle_t handle = calls.front()->arguments<Products<Scalar>>().blas->handle.get();
-  check(cublasSetStream(handle, stream_of(lane)));
+  check(cublas().set_stream(handle, stream_of(lane)));
   start_products<Scalar>(calls, lane);
-  check(cublasSetStream(handle, nullptr));
+  check(cublas().set_stream(handle, nullptr));
 }
 
 }  // namespace

@@ -1,7 +1,6 @@
 // Error checks and device facts. All kernels go to the default stream, in order.
 #pragma once
 
-#include <cublas_v2.h>
 #include <cuda_runtime.h>
 
 #include <memory>
@@ -10,6 +9,7 @@
 
 #include "core/backend/buffer.hpp"
 #include "core/base/error.hpp"
+#include "gpu/cublas.hpp"
 
 namespace dqmc::gpu {
 
@@ -22,7 +22,7 @@ inline void check(cudaError_t status) {
 
 inline void check(cublasStatus_t status) {
   if (status != CUBLAS_STATUS_SUCCESS) {
-    throw RunError(std::string("cuBLAS: ") + cublasGetStatusString(status));
+    throw RunError(std::string("cuBLAS: ") + cublas().status_text(status));
   }
 }
 
@@ -87,8 +87,8 @@ using BlasHandle = std::unique_ptr<cublasContext, decltype(&cublasDestroy)>;
 
 inline BlasHandle make_blas_handle() {
   cublasHandle_t handle = nullptr;
-  check(cublasCreate(&handle));
-  return {handle, cublasDestroy};
+  check(cublas().create(&handle));
+  return {handle, cublas().destroy};
 }
 
 using Event = std::unique_ptr<CUevent_st, decltype(&cudaEventDestroy)>;

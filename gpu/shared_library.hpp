@@ -8,12 +8,11 @@
 
 namespace dqmc::gpu {
 
-// One that only some commands need, so that the others start without it. It stays loaded.
+// One of CUDA's, from NVIDIA's wheels or a toolkit. Only some commands need it, and the others
+// start without it. It stays loaded.
 class SharedLibrary {
  public:
-  explicit SharedLibrary(const std::string& name) : handle_(dlopen(name.c_str(), RTLD_LAZY)) {
-    if (handle_ == nullptr) throw RunError(dlerror());
-  }
+  explicit SharedLibrary(const std::string& name);
 
   template <class Function>
   Function* function(const char* name) const {
@@ -23,7 +22,7 @@ class SharedLibrary {
   }
 
  private:
-  void* handle_;
+  void* handle_ = nullptr;
 };
 
 }  // namespace dqmc::gpu

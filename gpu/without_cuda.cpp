@@ -7,7 +7,9 @@ namespace {
 [[noreturn]] void refuse() {
   const std::string cause = "this dqmc was built without CUDA";
   if (!has_nvidia_card()) throw NoGpu(cause, false);
-  throw NoGpu(cause + "; build it again with nvcc, from CUDA 12 or later, on the PATH", true);
+  throw NoGpu(
+      cause + "; build it again on this machine, with nvcc from CUDA 12 or later on the PATH",
+      true);
 }
 
 }  // namespace

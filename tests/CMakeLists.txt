@@ -3,7 +3,7 @@ find_package(Python3 3.10 REQUIRED COMPONENTS Interpreter)
 
 file(GLOB_RECURSE test_sources CONFIGURE_DEPENDS *.cpp)
 add_executable(dqmc_tests ${test_sources})
-target_link_libraries(dqmc_tests PRIVATE dqmc_gpu Catch2::Catch2)
+target_link_libraries(dqmc_tests PRIVATE dqmc_cpu dqmc_gpu Catch2::Catch2)
 
 set_target_properties(dqmc_tests PROPERTIES UNITY_BUILD_BATCH_SIZE 0)
 set_source_files_properties(main.cpp PROPERTIES COMPILE_OPTIONS -O0) # Catch2 2 is slow to optimize

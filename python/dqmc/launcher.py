@@ -4,7 +4,8 @@ import os
 import signal
 import sys
 
-PACKAGED_PROGRAM = os.path.join(os.path.dirname(__file__), "bin", "dqmc")
+from . import __path__ as package_folders
+
 PYTHON_COMMANDS = (
     "plot",
     "spectrum",
@@ -29,4 +30,6 @@ def main() -> None:
         dqmc_python()
     for ignored_by_python in (signal.SIGPIPE, signal.SIGXFSZ):
         signal.signal(ignored_by_python, signal.SIG_DFL)
-    os.execv(PACKAGED_PROGRAM, sys.argv)
+    # An editable install has the sources in one of these, and the program in another.
+    programs = [os.path.join(folder, "bin", "dqmc") for folder in package_folders]
+    os.execv(max(programs, key=os.path.exists), sys.argv)

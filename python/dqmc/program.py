@@ -6,6 +6,7 @@ import shutil
 import subprocess
 from collections.abc import Sequence
 
+from . import __path__ as package_folders
 from .errors import BadInput, RunFailed
 
 ERROR = "dqmc: error"
@@ -16,7 +17,8 @@ STOPPED_EARLY = 75
 def executable() -> str:
     """The one in a wheel, beside the script, or in a checkout, unless DQMC names another."""
     package = pathlib.Path(__file__).resolve().parent
-    folders = [package / "bin", package.parents[1], package.parents[1] / "build"]
+    folders = [pathlib.Path(own, "bin") for own in package_folders]
+    folders += [package.parents[1], package.parents[1] / "build"]
     name = os.environ.get("DQMC") or "dqmc"
     found = shutil.which(name, path=os.pathsep.join([*map(str, folders), *os.get_exec_path()]))
     if found is None:

@@ -16,7 +16,7 @@ pytestmark = pytest.mark.cpu_only
 BLOCK = re.compile(r"^```(\w+)\n(.*?)^```", re.DOTALL | re.MULTILINE)
 COMMAND = re.compile(r"^(?:\$ )?((?:mpirun -n \d )?(?:build/)?dqmc(?:-plot)? .*)", re.MULTILINE)
 OF_PYTHON = "plot|spectrum|gap|crossing|collapse|matsubara|self-energy|conductivity|hall|snapshots"
-IN_PYTHON = re.compile(rf"(?:build/)?dqmc[ -]({OF_PYTHON}|fields|extrapolate) ([^>]*)$")
+IN_PYTHON = re.compile(rf"(?:build/)?dqmc[ -]({OF_PYTHON}|fields|extrapolate|report) ([^>]*)$")
 # A shortened run may be too noisy for a fit, which must then refuse.
 TOO_NOISY = re.compile("do not cross|more than once|for no point|no gap|is negative|is zero within")
 SHORTENED = """#!/bin/sh
@@ -75,7 +75,10 @@ def run_command(line, command, has_mpi):
         return
     ended = subprocess.run(line, shell=True, capture_output=True, text=True, check=False)
     assert ended.returncode == 0, (line, ended.stderr)
-    assert ended.stdout or os.path.getsize(line.split("> ")[1]), line
+    if match := re.match(r"dqmc example (\w+)$", line):
+        assert os.path.getsize(f"{match[1]}.yaml")
+    else:
+        assert ended.stdout or os.path.getsize(line.split("> ")[1]), line
 
 
 @pytest.mark.filterwarnings("ignore::dqmc.Doubt")

@@ -69,10 +69,10 @@ def test_a_launcher_that_gives_only_the_pmix_rank_is_noticed(dqmc):
 
 
 @pytest.mark.cpu_only
-def test_cusolver_is_loaded_by_no_command_but_bench(dqmc):
+def test_a_run_on_the_cpu_loads_none_of_cudas_libraries(dqmc):
     result = dqmc.run("out.h5", env=os.environ | {"LD_DEBUG": "files"})
     assert "libhdf5" in result.stderr
-    assert "cusolver" not in result.stderr
+    assert not re.search("libcu(solver|blas|dart)", result.stderr)
 
 
 @pytest.mark.gpu_only
