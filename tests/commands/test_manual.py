@@ -44,6 +44,8 @@ run\\ *cold_atoms*) set -- "$@" $short --set lattice.size=4 --set run.sweeps=8 ;
 run\\ *steps* | run\\ hands_off*) set -- "$@" $short ;;
 run\\ * | check\\ * | measure\\ *)
   set -- "$@" $short --set time.dtau=0.5 --set sampler.global_moves=1 ;;
+bench\\ *stripes*) set -- "$@" --device cpu --warmup 0 --sweeps 1 --set run.walkers=16 \\
+  --set lattice.size=4 --set 'model.particles=[5, 5]' ;;
 bench\\ *) set -- "$@" --device cpu --warmup 0 --sweeps 1 --set run.walkers=1 \\
   --set lattice.size=4 --set 'time={{beta: 1, dtau: 0.25}}' ;;
 esac
@@ -150,9 +152,9 @@ def test_the_examples_of_the_readme_end_without_a_warning(dqmc):
 
 
 @pytest.mark.long
-@pytest.mark.parametrize("source", ["wheel", "git"])
+@pytest.mark.parametrize("source", ["wheel", "git", "editable"])
 def test_pip_installs_all_that_a_notebook_needs(tmp_path, source):
-    """The git URL builds the last commit."""
+    """The wheel and the git URL are of the last commit."""
     subprocess.run([sys.executable, "-m", "venv", tmp_path / "venv"], check=True)
     kept = {name: own for name, own in os.environ.items() if name not in ("DQMC", "PYTHONPATH")}
     environment = kept | {
@@ -164,14 +166,22 @@ def test_pip_installs_all_that_a_notebook_needs(tmp_path, source):
         return subprocess.check_output(words, cwd=tmp_path, env=environment, text=True)
 
     if source == "wheel":
-        call("pip", "wheel", "--no-deps", ROOT)
-    call(
-        "pip", "install", *(tmp_path.glob("*.whl") if source == "wheel" else [f"git+file://{ROOT}"])
-    )
+        call("git", "clone", ROOT, "clone")
+        call("clone/scripts/wheel", "-DDQMC_CUDA=OFF")
+        call("pip", "install", *tmp_path.glob("clone/dist/*manylinux*.whl"))
+        (program,) = tmp_path.glob("venv/lib/*/site-packages/dqmc/bin/dqmc-avx2")
+        found = re.findall(r"(\S+)\.so\S* => (\S+)", call("ldd", program))
+        outside = {name for name, path in found if not path.startswith(str(tmp_path))}
+        assert outside == {"libc", "libm", "libstdc++", "libgcc_s"}
+    else:
+        call("pip", "install", *(["-e", ROOT] if source == "editable" else [f"git+file://{ROOT}"]))
     snippets = [text for kind, text in steps_of(ROOT / "docs/python.md") if kind == "python"]
     assert "spin_q" in call("python", "-c", "\n".join(snippets))
     assert "double_occupancy" in call("dqmc", "analyze", "first.h5")
     assert "highest_peak" in call("dqmc", "spectrum", "first.h5", "green_local_tau")
     assert (tmp_path / call("dqmc-plot", "first.h5", "spin_q").strip()).stat().st_size > 1000
-    assert "lattice" in call("dqmc", "check", "venv/share/dqmc/configs/trap.yaml", "--no-timing")
+    assert (tmp_path / call("dqmc", "report", "first.h5").strip()).stat().st_size > 1000
+    call("dqmc", "example", "trap")
+    for config in ("trap.yaml", "venv/share/dqmc/configs/trap.yaml"):
+        assert "lattice" in call("dqmc", "check", config, "--no-timing")
     assert subprocess.call(["dqmc", "run", "absent.yaml"], env=environment) == 2

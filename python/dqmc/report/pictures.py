@@ -49,7 +49,7 @@ def picture(
         warnings.simplefilter("ignore", UserWarning)  # of a missing glyph, or an unknown error
         figure.savefig(data, format="png")
     source = "data:image/png;base64," + base64.b64encode(data.getvalue()).decode()
-    kind = "wide" * (figure.get_figwidth() > WIDTH)
+    kind = "wide" if figure.get_figwidth() > WIDTH else ""
     words = tag("figcaption", code(name), ": ", caption)
     return tag("figure", tag("img", src=source, alt=name), words, class_=kind)
 
