@@ -83,8 +83,19 @@ struct Shells {
 
 }  // namespace
 
+std::vector<int> particles_of(const Fermions& fermions) {
+  const TrialState& trial = fermions.trial.value();  // NOLINT(*-unchecked-optional-access)
+  std::vector<int> particles;
+  for (const Sector& sector : fermions.sectors) {
+    const int count = trial.particles[sector.matrix];
+    particles.insert(particles.end(), sector.copies(),
+                     sector.swaps_holes() ? fermions.modes() - count : count);
+  }
+  return particles;
+}
+
 FilledLevels::FilledLevels(const Fermions& fermions)
-    : modes(fermions.flavors() * fermions.lattice.ndim) {
+    : modes(fermions.flavors() * fermions.lattice.ndim), particles(particles_of(fermions)) {
   constexpr double kSmallestGap = 1e-8;
   const TrialState& trial = fermions.trial.value();  // NOLINT(*-unchecked-optional-access)
   std::vector<Levels> computed;
@@ -99,11 +110,9 @@ FilledLevels::FilledLevels(const Fermions& fermions)
   }
   for (const Sector& sector : fermions.sectors) {
     for (int copy = 0; copy < sector.copies(); ++copy) {
+      const int first = static_cast<int>(levels.size()) * fermions.modes();
       levels.push_back(mirrored(computed[sector.matrix], sector, fermions.mirror_signs));
-      levels.back().modes =
-          consecutive(static_cast<int>(particles.size()) * fermions.modes(), fermions.modes());
-      const int count = trial.particles[sector.matrix];
-      particles.push_back(sector.swaps_holes() ? fermions.modes() - count : count);
+      levels.back().modes = consecutive(first, fermions.modes());
     }
   }
 }

@@ -5,6 +5,9 @@
 
 namespace dqmc {
 
+// Those of the trial state, in each flavour or in all together.
+std::vector<int> particles_of(const Fermions& fermions);
+
 // A trial state's levels, in each flavour or in all together.
 struct FilledLevels {
   // The usual trial state, or the user's, just as a run takes it.

@@ -88,17 +88,6 @@ AllTerms weakened(AllTerms terms, double share) {
   return terms;
 }
 
-std::vector<int> particles_of(const Fermions& fermions) {
-  std::vector<int> particles;
-  for (const Sector& sector : fermions.sectors) {
-    const int count =
-        fermions.trial.value().particles[sector.matrix];  // NOLINT(*-unchecked-optional-access)
-    particles.insert(particles.end(), sector.copies(),
-                     sector.swaps_holes() ? fermions.modes() - count : count);
-  }
-  return particles;
-}
-
 bool has_gaps(const FilledLevels& filled) {
   constexpr double kSmallestGap = 1e-6;
   for (std::size_t m = 0; m < filled.levels.size(); ++m) {
