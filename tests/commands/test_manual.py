@@ -44,7 +44,7 @@ run\\ *cold_atoms*) set -- "$@" $short --set lattice.size=4 --set run.sweeps=8 ;
 run\\ *steps* | run\\ hands_off*) set -- "$@" $short ;;
 run\\ * | check\\ * | measure\\ *)
   set -- "$@" $short --set time.dtau=0.5 --set sampler.global_moves=1 ;;
-bench\\ *stripes*) set -- "$@" --device cpu --warmup 0 --sweeps 1 --set run.walkers=16 \\
+bench\\ *stripes*) set -- "$@" --device cpu --warmup 0 --sweeps 1 --set run.walkers=128 \\
   --set lattice.size=4 --set 'model.particles=[5, 5]' ;;
 bench\\ *) set -- "$@" --device cpu --warmup 0 --sweeps 1 --set run.walkers=1 \\
   --set lattice.size=4 --set 'time={{beta: 1, dtau: 0.25}}' ;;
