@@ -6,8 +6,8 @@ if(DQMC_HAS_CUDA)
   find_package(CUDAToolkit 12 REQUIRED)
   add_library(dqmc_gpu STATIC baselines.cu chain.cu cr_resident.cu cr_streaming.cu cublas.cpp dense.cpp devices.cpp
                               gpu_backend.cpp inverse.cu jacobi.cu pivot_step.cu pivot_stream.cu
-                              portable_kernels.cu
-                              products.cu queue.cu shared_library.cpp slice_tables.cpp)
+                              portable_kernels.cu products.cu queue.cu resident_inverse.cu
+                              shared_library.cpp slice_tables.cpp)
   dqmc_kernel_sources(gpu gpu/launchers.cuh cu gpu_kernel_sources)
   add_library(dqmc_gpu_kernels OBJECT ${gpu_kernel_sources})
   target_include_directories(dqmc_gpu_kernels PRIVATE ${PROJECT_SOURCE_DIR})

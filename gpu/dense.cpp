@@ -35,7 +35,9 @@ void LibraryInverse<Scalar>::invert(MatrixBatch batch, Scalar* a, Scalar* invers
 template <class Scalar>
 void GpuDense<Scalar>::invert(MatrixBatch batch, Scalar* a, Scalar* inverse,
                               LogDeterminant<Scalar>* determinants) {
-  if (batch.n <= GaussJordan<Scalar>::kLargest) {
+  if (batch.n <= kLargestResident<Scalar>) {
+    invert_in_registers(batch, a, inverse, determinants);
+  } else if (batch.n <= GaussJordan<Scalar>::kLargest) {
     own_inverse_.invert(batch, a, inverse, determinants);
   } else {
     library_inverse_.invert(batch, a, inverse, determinants);

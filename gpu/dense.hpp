@@ -3,6 +3,7 @@
 #include "gpu/fused.hpp"
 #include "gpu/inverse.hpp"
 #include "gpu/products.hpp"
+#include "gpu/resident_inverse.hpp"
 
 namespace dqmc::gpu {
 
@@ -41,6 +42,7 @@ class GpuDense final : public DenseAlgebra<Scalar> {
   void invert(MatrixBatch batch, Scalar* a, Scalar* inverse,
               LogDeterminant<Scalar>* determinants) override;
   [[nodiscard]] double bytes_to_invert(MatrixBatch batch) const override {
+    if (batch.n <= kLargestResident<Scalar>) return 0;
     return static_cast<double>(GaussJordan<Scalar>::factor_columns(batch.n) * batch.columns() *
                                sizeof(Scalar));
   }

@@ -7,10 +7,10 @@
 #include <array>
 
 #include "core/parallel/time_split.hpp"
-#include "gpu/block_team.cuh"
 #include "gpu/inverse.hpp"
 #include "gpu/launch.cuh"
 #include "gpu/panel_transposer.cuh"
+#include "gpu/partial_pivoting.cuh"
 
 namespace dqmc::gpu {
 namespace {
@@ -35,29 +35,6 @@ struct Elimination {
     return a.columns <= kNarrowBlock && left.columns == a.rows;
   }
 };
-
-__device__ __forceinline__ double rough_size(double value) { return fabs(value); }
-__device__ __forceinline__ double rough_size(Complex value) {
-  return fabs(value.re) + fabs(value.im);
-}
-
-// Orders candidates by the leading bits of their size. It is never 0, so even NaN yields a pivot.
-template <int kColumnBits>
-__device__ __forceinline__ unsigned pivot_key(double size, int column) {
-  const unsigned leading = (static_cast<unsigned>(__double2hiint(size)) << 1U) >> (kColumnBits + 1);
-  return (leading + 1) << kColumnBits | static_cast<unsigned>(column);
-}
-
-__device__ __forceinline__ unsigned warp_max(unsigned value) {
-#if __CUDA_ARCH__ >= 800
-  return __reduce_max_sync(kWholeWarp, value);
-#else
-  for (int distance = kWarp / 2; distance > 0; distance /= 2) {
-    value = max(value, __shfl_xor_sync(kWholeWarp, value, distance));
-  }
-  return value;
-#endif
-}
 
 template <class Scalar, int kRows, int kColumnBits>
 struct PanelState {
@@ -150,7 +127,7 @@ __device__ __forceinline__ void EliminatePanel<Scalar, kRows, kColumns, kThreads
 #pragma unroll
     for (int c = 0; c < kColumns; ++c) {
       if ((unused >> c & 1U) != 0)
-        key = max(key, pivot_key<kColumnBits>(rough_size(columns[c][0]), own + c * kThreads));
+        key = max(key, pivot_key<kColumnBits>(columns[c][0], own + c * kThreads));
     }
     key = warp_max(key);
     if (own % kWarp == 0) atomicMax(&state.best[row], key);
@@ -199,16 +176,11 @@ __device__ __forceinline__ void EliminatePanel<Scalar, kRows, kColumns, kThreads
   }
   if (own >= kWarp) return;
 
-  LogDeterminant<Scalar> part{0, from_real<Scalar>(own == 0 && negative ? -1 : 1)};
   for (int row = own; row < rows; row += kWarp) {
     work.pivot_column[matrix * n + work.origin + first + row] = state.winner(row);
     work.pivot_row[matrix * n + state.winner(row)] = work.origin + first + row;
-    part.include(state.pivots[row]);
   }
-  for (int distance = kWarp / 2; distance > 0; distance /= 2) {
-    part.phase = part.phase * from_lane(part.phase, distance);
-  }
-  part.log_abs = warp_sum(part.log_abs);
+  const LogDeterminant<Scalar> part = product_of_pivots(state.pivots, rows, negative);
   if (own > 0) return;
   LogDeterminant<Scalar>& whole = work.determinants[matrix];
   whole = work.origin + first == 0
@@ -271,7 +243,6 @@ PanelKernel<Scalar> panel_kernel_for(int n) {
   constexpr int kRows = GaussJordan<Scalar>::kLargest / (kColumns * kWidestBlock);
   if constexpr (kColumns == 1) {
     constexpr int kMiddleBlock = 640;
-    if (n <= 2 * kRows) return {EliminatePanel<Scalar, 2 * kRows, 1, kWarp>::start, 2 * kRows};
     if (n <= kNarrowBlock)
       return {EliminatePanel<Scalar, 4 * kRows, 1, kNarrowBlock>::start, 4 * kRows};
     if (n <= kMiddleBlock)
@@ -283,7 +254,7 @@ PanelKernel<Scalar> panel_kernel_for(int n) {
   return {EliminatePanel<Scalar, kRows, kColumns, kWidestBlock>::start, kRows};
 }
 
-int rows_of_strip(int n) { return std::min(n, n <= kNarrowBlock ? 64 : 128); }
+int rows_of_strip(int n) { return n <= kNarrowBlock ? 64 : 128; }
 
 }  // namespace
 
@@ -291,7 +262,7 @@ template <class Scalar>
 int GaussJordan<Scalar>::factor_columns(int n) {
   const int panel = panel_kernel_for<Scalar>(n).rows;
   const int strip = rows_of_strip(n);
-  return std::max(panel < strip ? 2 * panel : 0, strip < n ? strip : 0);
+  return std::max(panel < strip ? 2 * panel : 0, strip);
 }
 
 template <class Scalar>
@@ -318,7 +289,6 @@ void GaussJordan<Scalar>::invert(MatrixBatch batch, Scalar* a, Scalar* inverse,
       panel.start(work, first);
       if (!work.is_in_place()) dense.multiply(work.left, work.right.adjoint(), work.a, 1, 1);
     }
-    if (strip == n) break;
     const auto left = Matrices<Scalar>::packed(factors, batch.count, n, work.a.rows);
     launch(TakeColumnsOfStrip<Scalar>{work, whole, left}, dim3(batch.count, work.a.rows),
            kOrderThreads);

@@ -4,7 +4,8 @@
 
 namespace dqmc::gpu {
 
-// DenseAlgebra::invert by blocked Gauss–Jordan elimination with partial pivoting.
+// DenseAlgebra::invert by blocked Gauss–Jordan elimination with partial pivoting, for matrices of
+// more than 64 rows.
 template <class Scalar>
 class GaussJordan {
  public:

@@ -68,9 +68,9 @@ void check_inverse(Index n) {
 }  // namespace
 
 TEST_CASE("inverses and determinants are right at every kind of size", "[inverse]") {
-  // On a GPU: within one panel, several, in strips, with narrow panels, and two columns to a
-  // thread.
-  const Index n = GENERATE(1, 2, 7, 20, 33, 64, 100, 150, 384, 520, 700, 1030);
+  // On a GPU: in registers with each number of tiles, in strips, with narrow panels, and with two
+  // columns to a thread.
+  const Index n = GENERATE(1, 2, 7, 20, 33, 64, 65, 96, 100, 127, 144, 150, 384, 520, 700, 1030);
   CAPTURE(n);
   check_inverse<double>(n);
   check_inverse<Complex>(n);
