@@ -11,6 +11,12 @@ int Fermions::flavors() const {
   return count;
 }
 
+double Fermions::largest_coupling() const {
+  double largest = 0;
+  for (int site = 0; site < lattice.ndim; ++site) largest = std::max(largest, coupling_at(site));
+  return largest;
+}
+
 int Fermions::matrices() const { return 1 + std::ranges::max(sectors, {}, &Sector::matrix).matrix; }
 
 int Fermions::copies() const { return sectors.front().mixes ? 1 : flavors() / matrices(); }

@@ -86,6 +86,7 @@ struct Fermions {
     return std::abs(lattice.interaction[site]) * (flavors() - 1) +
            (further_couplings.empty() ? 0 : further_couplings[site]);
   }
+  [[nodiscard]] double largest_coupling() const;
   // How many are computed for each walker. Matrix m of walker w is number w · matrices() + m.
   [[nodiscard]] int matrices() const;
   // How often the modulus of each one's determinant enters the weight.

@@ -45,9 +45,7 @@ CouplingRule gauss_legendre(int count) {
 // Degenerate levels split within λ ≈ 1/(β · coupling), and the nodes crowd towards 0 as 1/count².
 int coupling_nodes(const Fermions& fermions) {
   constexpr double kMost = 32;
-  double coupling = 0;
-  for (int site = 0; site < fermions.lattice.ndim; ++site)
-    coupling = std::max(coupling, fermions.coupling_at(site));
+  const double coupling = fermions.largest_coupling();
   return static_cast<int>(
       std::min(std::round(3 + 0.8 * std::sqrt(fermions.time.beta() * coupling)), kMost));
 }

@@ -9,11 +9,8 @@ namespace {
 
 // About the range of μ that takes a half-filled lattice to a full one.
 double energy_scale(const Fermions& fermions) {
-  double coupling = 0;
-  for (int i = 0; i < fermions.lattice.ndim; ++i)
-    coupling = std::max(coupling, fermions.coupling_at(i));
   const auto [lowest, highest] = std::ranges::minmax(fermions.lattice.energy);
-  return fermions.lattice.hopping_bound() + (coupling + highest - lowest) / 2 +
+  return fermions.lattice.hopping_bound() + (fermions.largest_coupling() + highest - lowest) / 2 +
          2 / fermions.time.beta();
 }
 

@@ -153,9 +153,7 @@ std::vector<ChosenTrial> states_with(const Hamiltonian& hamiltonian, const Fermi
   constexpr std::size_t kMostContinued = 6;
   constexpr std::size_t kMostKept = 3;
   const Lattice& lattice = hamiltonian.lattice;
-  double coupling = 0;
-  for (int site = 0; site < lattice.ndim; ++site)
-    coupling = std::max(coupling, usual.coupling_at(site));
+  const double coupling = usual.largest_coupling();
   const double hopping = std::ranges::max(hamiltonian.hopping_sums());
   if (coupling == 0 || hopping == 0) return {};
   const double share = hopping / (hopping + coupling);

@@ -67,10 +67,8 @@ class TrialSearch {
 
   // A typical hopping, unless something else is far faster.
   [[nodiscard]] double scale_of(const Fermions& fermions) const {
-    double scale = 1e-6;
+    double scale = std::max(1e-6, fermions.largest_coupling() / 8);
     for (const Element& hop : hamiltonian_.kinetic()) scale = std::max(scale, magnitude(hop.value));
-    for (int site = 0; site < sites(); ++site)
-      scale = std::max(scale, fermions.coupling_at(site) / 8);
     for (const OscillatorMode& mode : hamiltonian_.oscillators)
       scale = std::max(scale, mode.omega / 4);
     return scale;
