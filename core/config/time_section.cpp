@@ -136,10 +136,9 @@ double dividing_step(const GivenTime& given, double longest) {
 // The largest energy that one particle can have, roughly.
 double energy_scale(const Fermions& fermions) {
   const Lattice& lattice = fermions.lattice;
-  double scale = lattice.hopping_bound();
+  double scale = std::max(lattice.hopping_bound(), fermions.largest_coupling());
   for (int site = 0; site < std::ssize(lattice.energy); ++site)
-    scale =
-        std::max({scale, fermions.coupling_at(site), std::abs(lattice.energy[site] - fermions.mu)});
+    scale = std::max(scale, std::abs(lattice.energy[site] - fermions.mu));
   return scale > 0 ? scale : 1;
 }
 
@@ -163,9 +162,11 @@ void read_time(const Value& section, Config& config) {
 void choose_grid_of_limits(const Value& section, Config& config) {
   constexpr double kFewestSlices = 4;
   // In units of 1/t. A constraint cuts more paths with each longer step, and a back-propagation
-  // starts from a trial state that has been improved.
+  // starts from a trial state that has been improved. But a large lattice has low states, and
+  // errors small enough to show them.
+  constexpr int kLargeLattice = 128;
   const bool is_path = config.sampler.has_populations();
-  const double first_projection = is_path ? 2 : 4;
+  const double first_projection = is_path && config.lattice.ndim <= kLargeLattice ? 2 : 4;
   const GivenTime given(section);
   const double scale = energy_scale(config.fermions());
   const double longest =

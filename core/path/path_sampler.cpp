@@ -104,6 +104,9 @@ class PathSampler final : public Sampler {
   }
   [[nodiscard]] CostLaw cost_law() const override { return {2, 1}; }
   [[nodiscard]] Index first_samples() const override { return 0; }
+  [[nodiscard]] double worth_of_sample(const SamplerOptions& options) const override {
+    return std::clamp(1.0 * options.population.value_or(1) / kUsualMembers, 1.0, 4.0);
+  }
 
   [[nodiscard]] std::string refusal_of(std::string_view key) const override {
     constexpr std::array kOfOthers{"sampler.steps",           "sampler.trajectory_length",

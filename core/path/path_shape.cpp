@@ -44,12 +44,15 @@ int sweeps_in_memory(const Fermions& fermions) {
 
 int population_for(const Fermions& fermions, std::optional<double> variance_rate) {
   constexpr double kVarianceOfLogarithm = 0.35;
+  // Large ones cost much, and may have twice that variance: one error bar then covers 64% of runs.
+  constexpr double kLarge = 256;
   constexpr int kRound = 16;
   constexpr double kMost = 4080;
   const double rate = variance_rate.value_or(guessed_variance_rate(fermions));
   const double memory = sweeps_in_memory(fermions) * fermions.time.window() * fermions.time.dtau;
-  return kRound * static_cast<int>(std::ceil(
-                      std::clamp(rate * memory / kVarianceOfLogarithm, 1.0, kMost) / kRound));
+  const double wanted = rate * memory / kVarianceOfLogarithm;
+  const double members = std::clamp(kLarge, wanted / 2, wanted);
+  return kRound * static_cast<int>(std::ceil(std::clamp(members, 1.0, kMost) / kRound));
 }
 
 PathShape::PathShape(const Fermions& fermions, const SamplerOptions& options)

@@ -7,6 +7,9 @@
 namespace dqmc {
 
 constexpr int kSmallestPopulation = 8;
+// The fewest that a run chooses. Smaller populations have skewed energies, and leave an error that
+// is not well below the constraint's usual bias.
+constexpr int kUsualMembers = 64;
 // So many independent ones give an honest error bar.
 constexpr int kUsualPopulations = 16;
 // The course of a release has this many points after its start.

@@ -27,9 +27,7 @@ struct Pilot {
     constexpr Index kSweeps = 6;
     const Fermions& fermions = config.fermions();
     const double unit = energy_unit(fermions);
-    double energy = 4 * unit;
-    for (int site = 0; site < fermions.lattice.ndim; ++site)
-      energy = std::max(energy, fermions.coupling_at(site));
+    const double energy = std::max(4 * unit, fermions.largest_coupling());
     const auto slices = static_cast<int>(std::ceil(kWindow / unit * energy / kStepTimesEnergy));
     config.time = {kWindow / unit / slices, slices + 2, 1};
     config.limits = {};
@@ -132,8 +130,8 @@ void size_path(RunRecord& record, const RunRecord& surveyed) {
       surveyed.state.of<PathSurvey>();
   Config& config = record.config;
   config.sampler.release = surveyed.config.sampler.release;
-  const int wanted =
-      std::max(population_for(config.fermions(), variance_rate), static_cast<int>(least));
+  const int wanted = std::max(
+      {population_for(config.fermions(), variance_rate), static_cast<int>(least), kUsualMembers});
   config.sampler.population = record.requested.sampler.population.value_or(
       std::min(wanted, kMostWalkers / record.walkers()));
 }

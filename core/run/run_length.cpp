@@ -24,12 +24,16 @@ Index most_sweeps(const RunRecord& step) {
   return std::max(kMostUnasked, Index{64} * step.config.measure.every);
 }
 
+double worth_of_sample(const RunRecord& step) {
+  return step.config.model.sampler->worth_of_sample(step.config.sampler);
+}
+
 // A warm-up that had to grow has shown slow chains. Their rare excursions may be missing from a
 // short run, which would then look fast.
 double least_sweeps(const RunRecord& step) {
   constexpr double kSamples = 1024;
   constexpr double kWatchedStretches = 96;
-  const double walkers = step.walkers();
+  const double walkers = step.walkers() * worth_of_sample(step);
   const Steering& steering = step.state.of<Steering>();
   const double stretches = step.config.run.warmup >= kLongestWarmup
                                ? 1
@@ -92,7 +96,8 @@ double sweeps_to_mix(const RunRecord& scalars, const Analysis& analysis) {
   for (const RunRecord& step : scalars.main_steps()) {
     const TypicalBins bins =
         scalars.steps.empty() ? typical_bins(step, analysis) : typical_bins(step, analyze(step));
-    factor = std::max(factor, samples_to_trust(bins) / static_cast<double>(estimates.samples));
+    factor = std::max(factor, samples_to_trust(bins) / worth_of_sample(step) /
+                                  static_cast<double>(estimates.samples));
     // The further chains have no autocorrelation times, but they are watched.
     if (unsettled_observable(step.catalogue.summary(), step.state.watched, {longest, kSignificant}))
       factor = std::max(factor, 1.5);

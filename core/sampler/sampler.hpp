@@ -53,6 +53,10 @@ class Sampler : public ChainPart {
   [[nodiscard]] virtual bool can_reweight() const { return false; }
   // The sweeps of all walkers together before an automatic warm-up is first judged.
   [[nodiscard]] virtual Index first_samples() const { return 384; }
+  // What one measurement of a walker counts for in the least length of a run.
+  [[nodiscard]] virtual double worth_of_sample(const SamplerOptions& /*options*/) const {
+    return 1;
+  }
 
   // Itself, the tuners and the updates.
   [[nodiscard]] std::vector<const ChainPart*> parts() const {

@@ -278,7 +278,7 @@ def test_error_bars_cover(dqmc):
     dqmc.run("long.h5", *settings, "run={walkers: 4096, sweeps: 500, seed: 999}", config=config)
     truth, misses = dqmc.means("long.h5"), []
     for seed in range(200):
-        dqmc.run(f"{seed}.h5", *settings, f"run.seed={seed}", config=config)
+        dqmc.run(f"{seed}.h5", *settings, f"run={{seed: {seed}, walkers: 256}}", config=config)
         found = dqmc.analyze(f"{seed}.h5")["observables"]
         misses.append(
             [
