@@ -27,8 +27,9 @@ void Progress::after_sweep(const RunRecord& record, const std::string& status, d
   const Index done = record.state.sweeps_done;
   const Index planned = record.planned_sweeps();
   const bool warming = done <= run.warmup;
+  // The first sweep also sets the walkers up, so the rate begins again with the second.
   if (const std::pair phase(warming, record.walkers());
-      std::exchange(phase_, phase) != phase || done == 1)
+      std::exchange(phase_, phase) != phase || done <= 2)
     sweeps_ = seconds_ = acceptance_ = 0;
   const bool samples = run.fields_from.empty();
   sweeps_ += samples ? 1 : record.config.measure.every;
