@@ -1,6 +1,6 @@
-# The half-filled Hubbard model by hybrid Monte Carlo; docs/speed.md has its cost up to 4,608 sites.
-# This sampler has no bridge, so it always warns of heavy tails here; see docs/methods.md.
-lattice: {type: honeycomb, size: 4}
-model: {type: hubbard, U: 3}
-time: {beta: 8, dtau: 0.1}
+# The Holstein model by hybrid Monte Carlo with pseudofermions, whose cost grows slowly with the size.
+# That sampler has no bridge, so with a Hubbard U it warns of heavy tails; see docs/methods.md.
+lattice: {type: honeycomb, size: 3}
+model: {type: holstein, omega: 1, g: 1}
+time: {beta: 4, dtau: 0.1}
 sampler: {type: hmc}
