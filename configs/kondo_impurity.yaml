@@ -1,6 +1,6 @@
 # A spin at the end of a wire. The first term cuts site 0 off, and its U leaves one particle there.
 parameters: {J: 2, U: 4}
-lattice: {type: chain, size: 16, boundary: open}
+lattice: {type: chain, size: 32, boundary: open}
 model:
   type: hubbard
   terms:
