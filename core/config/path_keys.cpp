@@ -49,8 +49,6 @@ void check_path_keys(const Value& root, const Config& config) {
   refuse_if_used(root, "model", {"phonons"}, of_bosons);
   if (config.couplings.has_phonons())
     root.at("model").at("type").fail(fmt::format("{} {}", kSampler, of_bosons));
-  refuse_if_used(root, "model", {"long_range"},
-                 "has no continuous fields; type the nearer pairs as model.terms");
   refuse_if_used(root, "measure", {"time_displaced", "transport"}, "gives no functions of tau");
   refuse_if_used(root, "measure", {"regions", "mutual_information", "thermodynamics"},
                  "gives no entropies");

@@ -39,12 +39,22 @@ struct WorldLines {
   bool is_stiff;
 };
 
+// A layer whose vertices have correlated Gaussian fields X, where their factors are those of X =
+// ±1. With the nodes η of all their values, X = modes · modesᵀ η. Only the constrained path draws
+// these.
+struct CollectiveLayer {
+  int first_vertex;
+  int vertices;
+  std::vector<double> modes;  // by columns
+};
+
 struct DiscreteField {
   std::string name;
   std::vector<Vertex> vertices;  // by layer and place
   // log D, as [layers, modes in the layer's order, computed matrices]. The first layer adds dτ μ.
   std::vector<ByState> log_factors;
   std::vector<Moment> moments;
+  std::vector<CollectiveLayer> collective_layers;
   bool is_complex = false;  // whether any factor of a slice is
   // Lists of equal length, which the walkers take in turn and keep; none in a model's own field.
   std::vector<Insertion> insertions;

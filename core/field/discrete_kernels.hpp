@@ -61,12 +61,16 @@ struct FieldView : VertexValues {
     return factors[Index{slot} * matrices + matrix];
   }
 
+  [[nodiscard]] DQMC_HOST_DEVICE Scalar& in_diagonal(Index walker, int l, Slot slot,
+                                                     int matrix) const {
+    return diagonal[((walker * matrices + matrix) * ltrot + l) * slot_count + slot.diagonal];
+  }
+
   // Sets the slot's factors, and in a vertex's first slot its value.
   DQMC_HOST_DEVICE void set(Index walker, int l, int slot, int value) const {
     const Slot own = slots[slot];
     for (int m = 0; m < matrices; ++m)
-      diagonal[((walker * matrices + m) * ltrot + l) * slot_count + own.diagonal] =
-          factor(slot, m).of_state[state_of(value)];
+      in_diagonal(walker, l, own, m) = factor(slot, m).of_state[state_of(value)];
     if (own.is_first) values[place_of(walker, l, own.vertex)] = static_cast<std::int8_t>(value);
   }
 };

@@ -11,6 +11,12 @@ constexpr int kMostValues = 4;
 DQMC_HOST_DEVICE int state_of(int value) { return value > 0 ? value + 1 : value + 2; }
 DQMC_HOST_DEVICE int value_of_state(int state) { return state > 1 ? state - 1 : state - 2; }
 
+// η of the four-valued field, which stands for a Gaussian with a variance of 2.
+DQMC_HOST_DEVICE double node_of(int value) {
+  const double size = sqrt(2 * (3 + (value % 2 == 0 ? 1 : -1) * sqrt(6.0)));
+  return value > 0 ? size : -size;
+}
+
 // γ of the four-valued field, 1 ∓ √6/3. They add up to 4.
 DQMC_HOST_DEVICE double node_weight(int state) {
   constexpr double kSpread = 0.81649658092772603273;

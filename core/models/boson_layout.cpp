@@ -198,7 +198,7 @@ class LayoutMaker {
 
   // Each half of a split layer needs a field of its own, or the error would be of order dτ.
   void add_long_range(double share) {
-    const auto& [strengths, vectors, attracts] = system_.long_range;
+    const auto& [strengths, vectors, attracts, pairs] = system_.long_range;
     const int sites = static_cast<int>(strengths.size());
     long_range_.push_back(take_components(sites));
     ModeBlock& block = plan_.blocks.emplace_back(ModeBlock{long_range_.back(), sites, false});

@@ -22,6 +22,7 @@ struct DensityField {
   std::vector<double> strengths;  // the sizes of its eigenvalues
   std::vector<double> vectors;
   bool attracts = false;
+  std::shared_ptr<const std::vector<double>> pairs;  // that matrix off its diagonal
 };
 
 // A coordinate is boson · cells + cell.

@@ -42,8 +42,10 @@ void add_long_range(Hamiltonian& hamiltonian, const ModelOptions& options, Boson
   // A field with no width would tie its walker to one Hamiltonian, which tempering does not.
   constexpr double kLeastShare = 1e-10;
   const int sites = hamiltonian.lattice.ndim;
-  const std::vector<double>& pairs = *options.long_range.value().v;  // NOLINT(*-optional-access)
+  const LongRange& given = options.long_range.value();  // NOLINT(*-optional-access)
+  const std::vector<double>& pairs = *given.v;
   if (std::ranges::count(pairs, 0) == std::ssize(pairs)) return;
+  system.long_range.pairs = given.v;
   std::vector<double>& vectors = system.long_range.vectors = pairs;
   const bool has_u = hamiltonian.flavors > 1;
   for (int i = 0; i < sites && has_u; ++i)

@@ -1,4 +1,6 @@
-// The vertices that stand for an oscillator or a boson become a continuous field.
+// The vertices that stand for an oscillator or a boson become a continuous field, or a collective
+// layer.
+#include <cmath>
 #include <utility>
 
 #include "core/models/boson_layout.hpp"
@@ -85,6 +87,28 @@ std::vector<ContinuousField> take_out_oscillators(Slice& slice, TimeGrid time) {
   if (!slice.bosons) return {field_of_phonons(slice, driven)};
   ContinuousField field = field_of_bosons(slice, std::move(driven), time);
   return field.components > 0 ? std::vector{std::move(field)} : std::vector<ContinuousField>{};
+}
+
+// Each half of a split layer has twice the variance. A symmetric root of the covariance keeps each
+// value's effect local and small, so that four of them do for a Gaussian.
+void discretize_long_range(Slice& slice, double dtau) {
+  const auto bosons = std::exchange(slice.bosons, nullptr);
+  if (!bosons || bosons->drives.empty()) return;
+  const DensityField& matrix = bosons->long_range;
+  const auto sites = static_cast<int>(matrix.strengths.size());
+  DiscreteField& field = slice.field;
+  for (int number = 0; number < std::ssize(field.vertices); ++number) {
+    if (slice.mode_of_vertex[number] < 0) continue;
+    field.vertices[number].values = kMostValues;
+    slice.layers.of_fields[field.vertices[number].layer].has_field = true;
+    if (slice.mode_of_vertex[number] == 0)
+      field.collective_layers.push_back({number, sites, matrix.vectors});
+  }
+  const double step = dtau / static_cast<double>(field.collective_layers.size());
+  for (CollectiveLayer& layer : field.collective_layers) {
+    for (std::size_t k = 0; k < layer.modes.size(); ++k)
+      layer.modes[k] *= std::sqrt(std::sqrt(matrix.strengths[k / sites] / (2 * step)));
+  }
 }
 
 }  // namespace dqmc

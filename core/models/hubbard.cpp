@@ -71,6 +71,7 @@ void set_up_local(const std::shared_ptr<const Hamiltonian>& shared, const ModelI
   options.rewriting = hamiltonian.rewriting;
 
   const bool is_protected = decoupling.symmetry.protection != Protection::kNone;
+  if (input.sampler.has_populations()) discretize_long_range(decoupling.slice, input.time.dtau);
   auto [field, continuous] = set_up_fermions(std::move(decoupling), *fermions);
   if (hamiltonian.is_plain()) fermions->layers.hoppings.clear();
   if (input.sampler.has_populations())

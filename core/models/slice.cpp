@@ -61,9 +61,8 @@ struct Quadrature {
     const double of_two = (step < 0 ? std::acosh(level) : std::acos(level)) / spectrum.reach;
     for (int state = 0; state < kMostValues; ++state) {
       const int value = value_of_state(state);
-      const double node = std::sqrt(2 * (3 + (std::abs(value) == 2 ? 1 : -1) * std::sqrt(6.0)));
       const double size =
-          std::copysign(values == 2 ? of_two : node * std::sqrt(std::abs(step)), value);
+          std::copysign(values == 2 ? of_two : node_of(value) * std::sqrt(std::abs(step)), value);
       couplings[state] = step < 0 ? Complex{size, 0} : Complex{0, size};
       log_weights[state] =
           Complex{values == 2 ? 0 : std::log(node_weight(state)), 0} - centre * couplings[state];

@@ -69,6 +69,9 @@ Slice make_slice(const Hamiltonian& hamiltonian, const Squares& squares, TimeGri
 // Turns the vertices that stand for oscillators into a field of their own, if there are any.
 std::vector<ContinuousField> take_out_oscillators(Slice& slice, TimeGrid time);
 
+// Makes those of the long-range field into collective layers instead, if it has any.
+void discretize_long_range(Slice& slice, double dtau);
+
 // Whether single flips hardly ever turn the moment of a site with this |U| and this sum of |t|.
 bool is_stiff(double coupling, double hopping);
 

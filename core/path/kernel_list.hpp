@@ -1,7 +1,7 @@
 #pragma once
 
 #include "core/backend/kernel_table.hpp"
-#include "core/path/heat_bath_kernels.hpp"
+#include "core/path/collective_kernels.hpp"
 #include "core/path/listed_copy.hpp"
 
 namespace dqmc::path_kernels {
@@ -11,9 +11,11 @@ template <class Scalar> using DrawSitesOfOne = DrawSites<Scalar, 1>;
 template <class Scalar> using DrawSitesOfTwo = DrawSites<Scalar, 2>;
 // clang-format on
 
-using ElementKernels = KernelList<DropFirstSlices>::WithBothScalars<LeanTowardsWalker, TakeOverlap>;
+using ElementKernels =
+    KernelList<DropFirstSlices>::WithBothScalars<LeanTowardsWalker, SetCollectiveFactors,
+                                                 SlopesOfOverlap, TakeOverlap>;
 using TeamKernels =
     KernelList<CopyListedRows<double>, CopyListedRows<std::int8_t>>::WithBothScalars<
-        DrawAnyVertices, DrawSitesOfOne, DrawSitesOfTwo>;
+        DrawAnyVertices, DrawCollectively, DrawSitesOfOne, DrawSitesOfTwo>;
 
 }  // namespace dqmc::path_kernels

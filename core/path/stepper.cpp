@@ -92,6 +92,9 @@ Stepper<Scalar>::Stepper(const WalkerSetting& setting, const Fermions& fermions,
       from_real<Scalar>(1));
   backend_.copy(matrix_.diagonal().data(), ones.data(), ones.size() * sizeof(Scalar));
   for (const int number : matrix_.field_layers()) layers_.push_back(plan_layer(number));
+  for (const CollectiveLayer& layer : field.collective_layers)
+    collective_.try_emplace(field.vertices[layer.first_vertex].layer, backend_, fermions_, field,
+                            layer, room_);
   add_trial(trial_of(fermions));
   if (rules.trial_of_release) add_trial(*rules.trial_of_release);
   values_.draw_start({});
@@ -147,7 +150,10 @@ void Stepper<Scalar>::for_matrices(int count, Determinants<Scalar>& trial, const
 
 template <class Scalar>
 void Stepper<Scalar>::apply(int count, int slices, bool backwards) {
-  profile_.time("products of slices", [&] { coupling_.write(fermions_.mu); });
+  profile_.time("products of slices", [&] {
+    coupling_.write(fermions_.mu);
+    for (auto& [number, fields] : collective_) fields.write(coupling_.view(), count, {0, slices});
+  });
   propagator_.carry({backwards ? slices : 0}, {backwards ? 0 : slices}, backwards,
                     orbitals_.orbitals(count), spare_.orbitals(count));
   profile_.time("QR", qr_.cost(spare_.basis(count)),
@@ -219,6 +225,12 @@ void Stepper<Scalar>::walk(int count, int slices, bool is_constrained, RandomStr
 template <class Scalar>
 void Stepper<Scalar>::draw_layer(int count, const Layer& layer, Determinants<Scalar>& trial,
                                  VertexBlock<Scalar> work) {
+  if (const auto own = collective_.find(layer.number); own != collective_.end()) {
+    return profile_.time("decisions", [&] {
+      own->second.draw(work, (bath_.is_constrained ? orbitals_ : spare_).orbitals(count),
+                       bath_.is_constrained ? trial.orbitals(1) : guides_.orbitals(count));
+    });
+  }
   const Index all = Index{count} * matrices_;
   for (const Block& block : layer.blocks) {
     const auto [first, size] = block.pivots;

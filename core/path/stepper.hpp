@@ -1,6 +1,9 @@
 #pragma once
 
+#include <map>
+
 #include "core/field/discrete_coupling.hpp"
+#include "core/path/collective_fields.hpp"
 #include "core/path/determinants.hpp"
 #include "core/path/heat_bath_kernels.hpp"
 #include "core/path/path_shape.hpp"
@@ -116,6 +119,7 @@ class Stepper {
   Buffer<LogDeterminant<Scalar>> units_;
   Buffer<VertexOdds<Scalar>> odds_;
   std::vector<Layer> layers_;
+  std::map<int, CollectiveFields<Scalar>> collective_;  // by the number of their layer
   std::vector<Trial> trials_;
   std::size_t trial_ = 0;
 };

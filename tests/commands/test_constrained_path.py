@@ -21,6 +21,8 @@ time: {theta: 0.6, window: 0.5, dtau: 0.1}
 sampler: {type: constrained_path, populations: 3}
 run: {walkers: 48, warmup: 2, sweeps: 4}
 """
+CHAIN_OF_FOUR = "size: 4, boundary: open"
+COULOMB = "long_range: 1.5 / r, trial: hoppings"
 FRUSTRATED = "trial: hoppings, kinetic: exact, fields: [{operator: [{offset: [2]}], strength: 0.9}]"
 
 
@@ -57,13 +59,15 @@ def walk(dqmc, lattice, model, sweeps, release=0):
     ("lattice", "model"),
     [
         (TRIMER, "type: hubbard, U: 6, particles: [2, 1], trial: hoppings, potential: [1, 0, 0]"),
-        ("size: 4, boundary: open", "type: hubbard, U: -3, particles: [2, 2]"),
+        (CHAIN_OF_FOUR, "type: hubbard, U: -3, particles: [2, 2]"),
         (TRIANGLE, "type: hubbard, U: -2, particles: [1, 1]"),
         ("size: 6, boundary: open", "type: t_v, V: 2, particles: [3]"),
         (TRIMER, "type: hubbard, U: 3, V: 1, particles: [1, 1], trial: hoppings, kinetic: exact"),
         (DIMER, "type: hubbard, U: 2, flavors: 3, particles: [1, 1, 1], trial: hoppings"),
+        (CHAIN_OF_FOUR, "type: hubbard, U: 4, long_range: 1.5 / r, particles: [2, 2]"),
+        (CHAIN_OF_FOUR, "type: hubbard, U: -2, long_range: -1 / r, particles: [1, 1]"),
     ],
-    ids=["polarized", "attractive", "twisted", "t_v", "extended", "su3"],
+    ids=["polarized", "attractive", "twisted", "t_v", "extended", "su3", "coulomb", "well"],
 )
 def test_without_a_constraint_it_is_the_projection(dqmc, lattice, model):
     found, exact = walk(dqmc, lattice, model, 100)
@@ -76,10 +80,12 @@ def test_without_a_constraint_it_is_the_projection(dqmc, lattice, model):
 @pytest.mark.parametrize(
     ("lattice", "model"),
     [
-        ("size: 4, boundary: open", f"type: hubbard, U: 8, particles: [2, 2], {FRUSTRATED}"),
+        (CHAIN_OF_FOUR, f"type: hubbard, U: 8, particles: [2, 2], {FRUSTRATED}"),
         ("size: 4, boundary: 2.4", "type: hubbard, U: 6, particles: [2, 1], trial: hoppings"),
+        (CHAIN_OF_FOUR, f"type: hubbard, U: 4, particles: [2, 1], {COULOMB}"),
+        ("size: 5, boundary: 0.4", f"type: t_v, V: 1, particles: [3], {COULOMB}"),
     ],
-    ids=["real", "phaseless"],
+    ids=["real", "phaseless", "coulomb", "spinless"],
 )
 def test_a_release_ends_at_the_exact_energy(dqmc, lattice, model):
     found, exact = walk(dqmc, lattice, model, 300, release=2)
@@ -130,8 +136,9 @@ def test_against_published_energies(dqmc, case, settings, sweeps, share):
         [],
         ["model.U=-4", "model.trial=", "measure.snapshots=2"],
         ["lattice.boundary=[0.4, open]", "model.trial=hoppings", "time={temperature: 0}"],
+        ["model.long_range=1/r", "lattice.size=[3, 2]", "model.particles=[2, 2]"],
     ],
-    ids=["self_consistent", "protected", "phaseless_limit"],
+    ids=["self_consistent", "protected", "phaseless_limit", "long_range"],
 )
 def test_stopping_and_ranks_change_nothing(dqmc, settings):
     assert_stops_and_ranks_change_nothing(dqmc, doped(), settings, 1e-7)

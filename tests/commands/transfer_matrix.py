@@ -61,6 +61,10 @@ class Hamiltonian:
         self.squares += [
             (v * excess[i] @ excess[(i + 1) % self.sites], 2) for i in self.hoppings if v
         ]
+        for i, j in itertools.combinations(range(self.sites), 2) if "long_range" in model else []:
+            r = j - i if self.twist is None else min(j - i, self.sites - j + i)
+            tail = coupling * eval(model["long_range"], {"r": r})
+            self.squares.append((tail * excess[i] @ excess[j], 2))
         for square in model.get("interactions", []):
             for shifted, sites in self.shifted(square["square"], square.get("shift", 0)):
                 self.squares.append((coupling * square["strength"] * shifted @ shifted, sites))

@@ -7,6 +7,7 @@
 
 #include "core/base/random.hpp"
 #include "core/measure/counting/density_matrix.hpp"
+#include "core/models/boson_system.hpp"
 #include "core/models/rewriting_search.hpp"
 #include "core/models/search/determinants.hpp"
 #include "core/models/search/number_sectors.hpp"
@@ -83,6 +84,26 @@ OneBody with_pattern(const AllTerms& terms, const Pattern& pattern, double size)
   return op;
 }
 
+// AllTerms has only what a long-range interaction leaves on each site. With y = n − shift, the rest
+// is v y_i y_j = v/2 [(y_i + y_j)² − y_i² − y_j²] for each two of them.
+AllTerms with_all_pairs(const Hamiltonian& hamiltonian) {
+  AllTerms terms(hamiltonian);
+  if (hamiltonian.driven.empty()) return terms;
+  const std::vector<double>& pairs = *hamiltonian.bosons->long_range.pairs;
+  const double shift = hamiltonian.driven.front().shift;
+  const auto add = [&](const OneBody& op, double strength) {
+    if (strength == 0) return;
+    terms.squares.push_back({replicated(op, terms.sites, terms.flavors),
+                             shift * static_cast<double>(op.size()), strength, Square::kOfV});
+  };
+  for (int i = 0; i < terms.sites; ++i) {
+    const auto row = std::span(pairs).subspan(Index{i} * terms.sites, terms.sites);
+    add({{i, i, {1, 0}}}, -std::reduce(row.begin(), row.end()) / 2);
+    for (int j = 0; j < i; ++j) add({{j, j, {1, 0}}, {i, i, {1, 0}}}, row[j] / 2);
+  }
+  return terms;
+}
+
 AllTerms weakened(AllTerms terms, double share) {
   for (Square& square : terms.squares) square.strength *= share;
   return terms;
@@ -157,7 +178,7 @@ std::vector<ChosenTrial> states_with(const Hamiltonian& hamiltonian, const Fermi
   const double hopping = std::ranges::max(hamiltonian.hopping_sums());
   if (coupling == 0 || hopping == 0) return {};
   const double share = hopping / (hopping + coupling);
-  const AllTerms terms = weakened(AllTerms(hamiltonian), share);
+  const AllTerms terms = weakened(with_all_pairs(hamiltonian), share);
 
   const bool may_join = may_join_spins && terms.flavors == 2;
   const bool tries_planes = terms.mixes || (may_join && lattice.staggered_signs().empty());
@@ -222,7 +243,7 @@ std::vector<ChosenTrial> ordered_states(const ModelInput& input, const Fermions&
 void offer_other_sectors(const ModelInput& input, const Fermions& usual,
                          const std::function<bool(const ChosenTrial&)>& wins) {
   const Hamiltonian hamiltonian = best_written(input);
-  const AllTerms terms(hamiltonian);
+  const AllTerms terms = with_all_pairs(hamiltonian);
   NumberSectors sectors(hamiltonian, terms, has_list(input));
   if (sectors.has_choice() && sectors.parts() <= NumberSectors::kMostParts) {
     climb(sectors, sectors.of_free_levels(particles_of(usual)), !has_list(input),
@@ -256,7 +277,7 @@ std::optional<ChosenTrial> state_like(const ModelInput& input, const Fermions& f
       value = from_real<Complex>(i == j ? 1 : 0) - 1.0 * row.sign * column.sign * conj(value);
     return row.conjugated ? conj(value) : value;
   };
-  const AllTerms terms(best_written(input));
+  const AllTerms terms = with_all_pairs(best_written(input));
   const std::vector<int> particles = particles_of(fermions);
   std::optional<ChosenTrial> best;
   double most = 0;
