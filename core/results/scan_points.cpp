@@ -5,6 +5,7 @@
 
 #include "core/base/error.hpp"
 #include "core/base/json_text.hpp"
+#include "core/results/limits.hpp"
 
 namespace dqmc {
 
@@ -32,11 +33,13 @@ std::vector<ScanPoint> points_of_steps(RunRecord limit, const std::string& name,
     if (limit.config.limits.theta) parameters["time.theta"] = step.config.time.theta();
     if (limit.config.limits.dtau) parameters["time.dtau"] = step.config.time.dtau;
     step.config.scan_point = json_text(parameters);
+    const std::string label = label_of_step(limit.config.limits, step);
     ScanPoint& point = points.emplace_back(point_of(std::move(step), name, skip));
     // A step is there to be extrapolated, so its Trotter error is no fault.
     std::erase_if(point.analysis.warnings, [&](const std::string& text) {
       return limit.config.limits.dtau && text.starts_with("the Trotter error");
     });
+    for (std::string& text : point.analysis.warnings) text += " (at " + label + ")";
   }
   return points;
 }

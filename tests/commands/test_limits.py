@@ -140,6 +140,9 @@ def test_a_limit_merges_scans_plots_and_starts_other_runs(dqmc, command):
     )
     run(dqmc, config, FEW, "time.dtau=0.1", "run.start_from=1.h5", output="fixed.h5")
     assert "time.dtau" in dqmc("analyze", "1.h5", "fixed.h5", status=2).stderr
+    warnings = dqmc("analyze", "1.h5", "--steps").stderr.splitlines()
+    assert len(set(warnings)) == len(warnings) >= 3
+    assert all("(at dtau = " in line for line in warnings)
     assert "has no steps" in dqmc("analyze", "fixed.h5", "--steps", status=2).stderr
     assert "are 0 to 2" in dqmc("analyze", "1.h5", "--step", "3", status=2).stderr
     assert "begins again" in run(dqmc, config, FEW, "run.warmup=6", output="1.h5").stderr
