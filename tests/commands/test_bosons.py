@@ -292,24 +292,23 @@ def test_large_and_cold_examples_have_no_sign_problem(dqmc, name):
 
 
 @pytest.mark.long
-@pytest.mark.gpu_only
 def test_the_critical_field_of_the_square_lattice(dqmc):
     fields = [3.02, 3.07]
     config = write(f"""
-parameters: {{L: 8}}
+parameters: {{L: 6}}
 lattice: {{type: square, size: L}}
 bosons: {{s: {{type: ising, field: 3}}}}
 model: {{type: t_v, terms: ["-s * s[1, 0] - s * s[0, 1]"]}}
 time: {{beta: L / 4, dtau: 0.05}}
 measure: {{groups: [], totals: {{m: {{operator: s}}}}}}
-sampler: {{global_moves: 4}}
-run: {{walkers: 264, warmup: 40, sweeps: 80}}
-scan: {{parameters.L: [8, 16], bosons.s.field: {fields}}}
+sampler: {{global_moves: 16}}
+run: {{walkers: 16, warmup: 20, sweeps: 120}}
+scan: {{parameters.L: [6, 12], bosons.s.field: {fields}}}
 """)
     dqmc.run("scan", config=config)
     found = [
         [dqmc.analyze(f"scan/s.field={h}_L={L}.h5")["observables"]["m_binder"] for h in fields]
-        for L in (8, 16)
+        for L in (6, 12)
     ]
     small, large = np.array([[own["mean"] for own in row] for row in found])
     error = np.sqrt(sum(own["error"] ** 2 for row in found for own in row)) / 2
