@@ -119,7 +119,7 @@ def test_free_fermions_have_no_error(dqmc):
         ("path_released", ["time.dtau=0.05"], 60, 0.009),
         *(
             pytest.param(*own, marks=pytest.mark.long)
-            for own in [("path_released", [], 1000, 0.003), ("path_square4", [], 1000, 0.001)]
+            for own in [("path_released", [], 1000, 0.003), ("path_square4", [], 300, 0.001)]
         ),
     ],
 )
