@@ -11,9 +11,9 @@ constexpr int kMostValues = 4;
 DQMC_HOST_DEVICE int state_of(int value) { return value > 0 ? value + 1 : value + 2; }
 DQMC_HOST_DEVICE int value_of_state(int state) { return state > 1 ? state - 1 : state - 2; }
 
-// η of the four-valued field, which stands for a Gaussian with a variance of 2.
+// η of the four-valued field, ±√(6 ∓ 2√6), which stands for a Gaussian with a variance of 2.
 DQMC_HOST_DEVICE double node_of(int value) {
-  const double size = sqrt(2 * (3 + (value % 2 == 0 ? 1 : -1) * sqrt(6.0)));
+  const double size = value % 2 == 0 ? 3.301360247771569 : 1.049295246550581;
   return value > 0 ? size : -size;
 }
 

@@ -16,11 +16,21 @@ std::vector<LinearExponent> exponents_of(const Fermions& fermions, const Discret
   return exponents;
 }
 
-std::vector<Complex> own_slopes_of(const DiscreteField& field, Range vertices) {
-  std::vector<Complex> slopes(vertices.count);
-  for (int k = 0; k < vertices.count; ++k)
-    slopes[k] = exponent_through(field.vertices[vertices.first + k].log_weights).slope;
-  return slopes;
+// Through R, each value enters the own weights of all the vertices.
+template <class Scalar>
+std::vector<VertexOdds<Scalar>> own_odds_of(const DiscreteField& field, Range vertices,
+                                            const std::vector<double>& root) {
+  std::vector<VertexOdds<Scalar>> odds(vertices.count, {kMostValues});
+  for (Index k = 0; k < vertices.count; ++k) {
+    Complex slope{};
+    for (Index i = 0; i < vertices.count; ++i)
+      slope += root[i * vertices.count + k] *
+               exponent_through(field.vertices[vertices.first + i].log_weights).slope;
+    for (int state = 0; state < kMostValues; ++state)
+      odds[k].own[state] = node_weight(state) / kMostValues *
+                           driven_factor<Scalar>(0, slope, node_of(value_of_state(state)));
+  }
+  return odds;
 }
 
 }  // namespace
@@ -33,12 +43,13 @@ CollectiveFields<Scalar>::CollectiveFields(Backend& backend, const Fermions& fer
       vertices_{layer.first_vertex, layer.vertices},
       root_(backend, std::ssize(layer.modes)),
       exponents_(backend, exponents_of(fermions, field, field.vertices[layer.first_vertex].layer)),
-      own_slopes_(backend, own_slopes_of(field, vertices_)),
+      own_odds_(backend, layer.vertices),
       slopes_(backend, Index{walkers} * layer.vertices) {
   const MatrixBatch one{layer.vertices, 1};
   Buffer<double> modes(backend, layer.modes);
   backend.dense<double>().multiply(one.at(modes.data()), one.at(modes.data()).adjoint(),
                                    one.at(root_.data()), 1, 0);
+  own_odds_.upload(own_odds_of<Scalar>(field, vertices_, root_.download()));
 }
 
 template <class Scalar>
@@ -50,7 +61,7 @@ void CollectiveFields<Scalar>::draw(const VertexBlock<Scalar>& work, Matrices<Sc
       SlopesOfOverlap<Scalar>{view(work.field), work.bath, right, left, slopes_.data()});
   backend_.for_teams(
       {walkers, vertices_.count},
-      DrawCollectively<Scalar>{view(work.field), work, slopes_.data(), own_slopes_.data()});
+      DrawCollectively<Scalar>{view(work.field), work, slopes_.data(), own_odds_.data()});
   write(work.field, walkers, {work.l, 1});
 }
 

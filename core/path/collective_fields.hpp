@@ -27,7 +27,7 @@ class CollectiveFields {
   Range vertices_;
   Buffer<double> root_;
   Buffer<LinearExponent> exponents_;
-  Buffer<Complex> own_slopes_;
+  Buffer<VertexOdds<Scalar>> own_odds_;
   Buffer<Complex> slopes_;
 };
 

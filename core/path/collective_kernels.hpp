@@ -67,8 +67,8 @@ template <class Scalar>
 struct DrawCollectively {
   CollectiveView<Scalar> layer;
   VertexBlock<Scalar> work;
-  const Complex* slopes;      // of the overlap
-  const Complex* own_slopes;  // of the logarithm of each vertex's own weight
+  const Complex* slopes;  // of the overlap
+  const VertexOdds<Scalar>* own_odds;
 
   template <class Team>
   DQMC_KERNEL void operator()(const Team& team, Index walker, void* /*scratch*/) const {
@@ -76,18 +76,12 @@ struct DrawCollectively {
     HeatBath::Gains gains;
     team.each(size, [&](Index k) {
       Complex of_overlap{};
-      Complex own{};
-      for (Index i = 0; i < size; ++i) {
+      for (Index i = 0; i < size; ++i)
         of_overlap += layer.root[i * size + k] * slopes[walker * size + i];
-        own += layer.root[i * size + k] * own_slopes[i];
-      }
-      VertexOdds<Scalar> odds{kMostValues};
+      const VertexOdds<Scalar>& odds = own_odds[k];
       Scalar ratios[kMostValues];
-      for (int state = 0; state < kMostValues; ++state) {
-        const double node = node_of(value_of_state(state));
-        odds.own[state] = node_weight(state) / kMostValues * driven_factor<Scalar>(0, own, node);
-        ratios[state] = driven_factor<Scalar>(0, of_overlap, node);
-      }
+      for (int state = 0; state < kMostValues; ++state)
+        ratios[state] = driven_factor<Scalar>(0, of_overlap, node_of(value_of_state(state)));
       double chances[kMostValues];
       const int vertex = layer.vertices.first + static_cast<int>(k);
       const double total = work.bath.find_chances(odds, kMostValues, ratios, chances);
