@@ -9,11 +9,13 @@
 #define DQMC_HOST_DEVICE __host__ __device__ __forceinline__
 #define DQMC_KERNEL __device__ __forceinline__
 #define DQMC_UNROLL _Pragma("unroll")
+#define DQMC_NO_UNROLL _Pragma("unroll 1")
 #define DQMC_GPU_OR_CPU(gpu, cpu) (gpu)
 #else
 #define DQMC_HOST_DEVICE inline
 #define DQMC_KERNEL inline
 #define DQMC_UNROLL
+#define DQMC_NO_UNROLL
 #define DQMC_GPU_OR_CPU(gpu, cpu) (cpu)
 #endif
 

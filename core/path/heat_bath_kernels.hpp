@@ -32,7 +32,8 @@ struct VertexOdds {
 template <class Scalar>
 struct Tally {
   LogDeterminant<Scalar> gain;
-  int stops;  // how often the constraint has forbidden a value or a step
+  int stops;                       // how often the constraint has forbidden a value or a step
+  LogDeterminant<Scalar> overlap;  // when it was last taken
 };
 
 struct HeatBath {
@@ -44,8 +45,9 @@ struct HeatBath {
   template <class Scalar>
   [[nodiscard]] DQMC_KERNEL Scalar in_weight(Scalar determinant) const {
     Scalar product = determinant;
-    for (int k = 1; k < power; ++k) product = product * determinant;
-    for (int k = 0; k < conjugate_power; ++k) product = product * conj(determinant);
+    DQMC_NO_UNROLL
+    for (int k = 1; k < power + conjugate_power; ++k)
+      product = product * (k < power ? determinant : conj(determinant));
     return product;
   }
 
@@ -56,7 +58,7 @@ struct HeatBath {
     double total = 0;
     for (int k = 0; k < values; ++k) {
       const Scalar z = odds.own[k] * ratios[k];
-      total += chances[k] = is_constrained ? fmax(real(z), 0.0) : sqrt(abs2(z));
+      total += chances[k] = is_constrained ? fmax(real(z), 0.0) : magnitude(z);
     }
     return total;
   }
@@ -118,7 +120,8 @@ struct VertexBlock {
   }
 };
 
-// For vertices of one pivot and two values, in kBlocks matrices. One team for each walker.
+// For vertices of one pivot and two values, in one matrix or in two that have no copies. Each draw
+// waits for the one before, so those of two matrices have no branch. One team for each walker.
 template <class Scalar, int kBlocks>
 struct DrawSites {
   static constexpr int kMostLanes = kChoiceLanes<Scalar>;
@@ -216,8 +219,8 @@ struct DrawSites {
       for (int block = 0; block < kBlocks; ++block)
         of_block[k][block] =
             multiply_add(site.changes[k][block], pivots[block], from_real<Scalar>(1));
-      ratios[k] = work.bath.in_weight(kBlocks == 1 ? of_block[k][0]
-                                                   : of_block[k][0] * of_block[k][kBlocks - 1]);
+      ratios[k] = kBlocks == 1 ? of_block[k][0] : of_block[k][0] * of_block[k][kBlocks - 1];
+      if constexpr (kBlocks == 1) ratios[k] = work.bath.in_weight(ratios[k]);
     }
     double chances[2];
     const double total = work.bath.find_chances(site.odds, 2, ratios, chances);
@@ -363,7 +366,7 @@ struct LeanTowardsWalker {
   DQMC_KERNEL void operator()(Index k) const { guides[k] = trial[k % length] + share * walkers[k]; }
 };
 
-// Multiplies each walker's gain by the change of its overlap since that was last made 1. What the
+// Multiplies each walker's gain by the change of its overlap since that was last taken. What the
 // draws have not foreseen comes from the hopping, and falls under the constraint too. One element
 // for each walker.
 template <class Scalar>
@@ -371,24 +374,30 @@ struct TakeOverlap {
   HeatBath bath;
   int matrices;
   const LogDeterminant<Scalar>* determinants;
-  bool begins;  // a tally, and ignores them
+  bool begins;      // a tally, and ignores them
+  bool normalizes;  // the walkers, whose overlap is then 1
   Tally<Scalar>* tallies;
 
   DQMC_KERNEL void operator()(Index walker) const {
     Tally<Scalar>& tally = tallies[walker];
+    const LogDeterminant<Scalar> one{0, from_real<Scalar>(1)};
     if (begins) {
-      tally = {{0, from_real<Scalar>(1)}, 0};
+      tally = {one, 0, one};
       return;
     }
+    LogDeterminant<Scalar> overlap = one;
     for (int m = 0; m < matrices; ++m) {
       const LogDeterminant<Scalar> own = determinants[walker * matrices + m];
-      tally.gain.log_abs += (bath.power + bath.conjugate_power) * own.log_abs;
-      tally.gain.phase = tally.gain.phase * bath.in_weight(own.phase);
+      overlap.log_abs += (bath.power + bath.conjugate_power) * own.log_abs;
+      overlap.phase = overlap.phase * bath.in_weight(own.phase);
     }
+    tally.gain = {tally.gain.log_abs + overlap.log_abs - tally.overlap.log_abs,
+                  tally.gain.phase * overlap.phase * conj(tally.overlap.phase)};
+    tally.overlap = normalizes ? one : overlap;
     if (!bath.is_constrained) return;
     const double cosine = real(tally.gain.phase);
-    tally = {{cosine > 0 ? tally.gain.log_abs + log(cosine) : -HUGE_VAL, from_real<Scalar>(1)},
-             tally.stops + (cosine > 0 ? 0 : 1)};
+    tally.gain = {cosine > 0 ? tally.gain.log_abs + log(cosine) : -HUGE_VAL, one.phase};
+    tally.stops += cosine > 0 ? 0 : 1;
   }
 };
 

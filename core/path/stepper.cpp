@@ -70,6 +70,7 @@ Stepper<Scalar>::Stepper(const WalkerSetting& setting, const Fermions& fermions,
       columns_(shape_.columns),
       room_(room_for(setting, fermions, shape.members)),
       block_(std::min(backend_.pivot_block_size(), modes_)),
+      interval_(shape.interval),
       bath_(bath_of(fermions)),
       matrix_(backend_, fermions_.lattice, fermions_.time.dtau, fermions_.time.ltrot,
               room_ * matrices_, fermions_.layers),
@@ -119,7 +120,9 @@ void Stepper<Scalar>::add_trial(const TrialState& state) {
 
 template <class Scalar>
 typename Stepper<Scalar>::Layer Stepper<Scalar>::plan_layer(int number) const {
-  Layer layer{.number = number, .has_plain_sites = matrices_ <= 2};
+  Layer layer{.number = number,
+              .has_plain_sites =
+                  matrices_ == 1 || (matrices_ == 2 && bath_.power + bath_.conjugate_power == 1)};
   for (const Vertex& vertex : field_.vertices) {
     if (vertex.layer != number) continue;
     layer.most_slots = std::max(layer.most_slots, vertex.pivots);
@@ -186,26 +189,31 @@ template <class Scalar>
 void Stepper<Scalar>::walk(int count, int slices, bool is_constrained, RandomStream random,
                            int slice_of_sweep, Tally<Scalar>* tallies) {
   bath_.is_constrained = is_constrained;
-  const auto take_overlap = [&](bool begins) {
-    backend_.for_elements(
-        count, TakeOverlap<Scalar>{bath_, matrices_, determinants_.data(), begins, tallies});
+  const auto take_overlap = [&](bool begins, bool normalizes) {
+    backend_.for_elements(count, TakeOverlap<Scalar>{bath_, matrices_, determinants_.data(), begins,
+                                                     normalizes, tallies});
   };
   SlicePoint point{0};
-  const auto go_to = [&](SlicePoint next, Determinants<Scalar>& trial) {
+  const auto go_to = [&](SlicePoint next, Determinants<Scalar>& trial, bool normalizes) {
     propagator_.carry(std::exchange(point, next), next, false, orbitals_.orbitals(count),
                       spare_.orbitals(count));
     normalize_spare(count, trial);
-    take_overlap(false);
+    if (!normalizes) std::swap(orbitals_, spare_);
+    take_overlap(false, normalizes);
   };
-  take_overlap(true);
+  take_overlap(true, true);
   for (int l = 0; l < slices; ++l) {
     for (std::size_t k = 0; k < layers_.size(); ++k) {
       Determinants<Scalar>& seen = trials_[trial_].before_layer[k];
-      go_to({l, layers_[k].number}, seen);
+      // The draws use up a normalized copy, and for a few slices the walker itself needs none.
+      const bool normalizes = !is_constrained || (l + 1) % interval_ == 0;
+      go_to({l, layers_[k].number}, seen, normalizes);
       if (!is_constrained) {
         invert_for_guides(count, seen, determinants_.data());
         dense_.multiply(orbitals_.orbitals(count), inverse_of_overlap(count),
                         spare_.orbitals(count), 1, 0);
+      } else if (normalizes) {
+        copy_blocks(backend_, orbitals_.orbitals(count), spare_.orbitals(count));
       }
       draw_layer(count, layers_[k], seen,
                  {.field = coupling_.view(),
@@ -217,7 +225,7 @@ void Stepper<Scalar>::walk(int count, int slices, bool is_constrained, RandomStr
                   .tallies = tallies});
     }
   }
-  go_to({slices}, trial());
+  go_to({slices}, trial(), true);
 }
 
 // A block S changes the later rows by Φ ← Φ − H_{:,S} (Δ⁻¹ + H_SS)⁻¹ Φ_S. That is done in a copy,
@@ -227,7 +235,7 @@ void Stepper<Scalar>::draw_layer(int count, const Layer& layer, Determinants<Sca
                                  VertexBlock<Scalar> work) {
   if (const auto own = collective_.find(layer.number); own != collective_.end()) {
     return profile_.time("decisions", [&] {
-      own->second.draw(work, (bath_.is_constrained ? orbitals_ : spare_).orbitals(count),
+      own->second.draw(work, spare_.orbitals(count),
                        bath_.is_constrained ? trial.orbitals(1) : guides_.orbitals(count));
     });
   }
@@ -236,9 +244,7 @@ void Stepper<Scalar>::draw_layer(int count, const Layer& layer, Determinants<Sca
     const auto [first, size] = block.pivots;
     const int later =
         layer.blocks.back().pivots.first + layer.blocks.back().pivots.count - first - size;
-    const bool is_first = &block == layer.blocks.data() && bath_.is_constrained;
-    const Matrices<Scalar> rows =
-        (is_first ? orbitals_ : spare_).orbitals(count).row_range(first, size + later);
+    const Matrices<Scalar> rows = spare_.orbitals(count).row_range(first, size + later);
     const Matrices<Scalar> density = packed(square_, count, size + later, size);
     work.density = density.row_range(0, size);
     work.inverse =
@@ -270,7 +276,6 @@ void Stepper<Scalar>::draw_layer(int count, const Layer& layer, Determinants<Sca
     const Matrices<Scalar> rest = spare_.orbitals(count).row_range(first + size, later);
     profile_.time("delayed updates",
                   cost_of<Scalar>(corner, 2 * columns_ * tall, tall * (1 + 2 * wide)), [&] {
-                    if (is_first) copy_blocks(backend_, rows.row_range(work.size, later), rest);
                     dense_.multiply(work.inverse, rows.row_range(0, work.size), weighted, 1, 0);
                     dense_.multiply(density.row_range(work.size, later), weighted, rest, -1, 1);
                   });

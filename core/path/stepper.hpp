@@ -105,6 +105,7 @@ class Stepper {
   int columns_;
   int room_;
   int block_;
+  int interval_;
   HeatBath bath_;
   FermionMatrix<Scalar> matrix_;
   DiscreteValues values_;
