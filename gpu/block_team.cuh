@@ -104,6 +104,16 @@ struct BlockTeam {
     return across_warps(value, [](double a, double b) { return fmax(a, b); });
   }
 
+  // Each warp looks by itself.
+  static __device__ __forceinline__ int first_set(const std::uint8_t* flags, int begin, int end) {
+    for (; begin < end; begin += kWarp) {
+      const int own = begin + static_cast<int>(threadIdx.x % kWarp);
+      const unsigned found = __ballot_sync(kWholeWarp, own < end && flags[own] != 0);
+      if (found != 0) return begin + __ffs(static_cast<int>(found)) - 1;
+    }
+    return end;
+  }
+
   // All five sums, in every thread or in the first. The team must synchronize between two calls.
   template <class Real>
   static __device__ __forceinline__ CrDots sum(const BasicCrDots<Real>& own) {

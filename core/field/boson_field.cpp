@@ -177,6 +177,7 @@ ContinuousField boson_field(std::shared_ptr<const BosonPlan> plan, double roughn
   ContinuousField field{.name = "bosons",
                         .components = plan->components,
                         .moves = BosonMoves::kinds_of(*plan),
+                        .sweeps_between_moves = BosonMoves::sweeps_between(*plan),
                         .roughness = roughness,
                         .has_wells = true,
                         .reverses_hoppings = std::ranges::any_of(

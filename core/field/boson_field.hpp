@@ -39,6 +39,7 @@ struct BosonPlan {
   FieldPolynomial cluster_bonds;
   std::vector<int> seeds;
   std::vector<std::vector<int>> stars;
+  double new_kink_pairs = 0;  // that single flips of free spins would make in a sweep
   // Components that are an angle, the same on all slices.
   std::vector<int> angles;
   // Components that can change their sign on all slices, one alone or all together.
@@ -61,6 +62,13 @@ struct BosonDrives {
 // It also gives operators their links, which are the first components.
 CouplingMaker boson_coupling(CouplingMaker inner, BosonDrives drives);
 
+// The neighbours in τ of one value of a spin. The action has coupling · value · neighbour for each.
+struct SpinLinks {
+  FieldFactor before;
+  FieldFactor after;
+  double coupling;
+};
+
 // A spin has one value at the end of each slice, and one more in each factor that it drives. The
 // transverse field acts between them. So a flip changes one factor of the slice at most.
 struct SpinPlan {
@@ -71,6 +79,7 @@ struct SpinPlan {
   std::vector<std::vector<LayerPivot>> pivots;
 
   std::vector<FieldPolynomial> local_fields;  // ∂S by each component that is a spin
+  std::vector<SpinLinks> links;               // of each component, if it is a value in a factor
   // The values at the ends, in sets whose members share no product.
   std::vector<std::vector<int>> colours;
   // For each of the config's bosons, Σ σ^x over its cells.

@@ -1,5 +1,6 @@
 #include "core/field/boson_moves.hpp"
 
+#include <algorithm>
 #include <cmath>
 
 namespace dqmc {
@@ -55,6 +56,18 @@ std::vector<MoveKind> BosonMoves::kinds_of(const BosonPlan& plan) {
   if (!plan.angles.empty()) kinds.push_back({kAngleMove});
   if (plan.invertible.count > 0) kinds.push_back({kInversionMove});
   return kinds;
+}
+
+// Without an exchange, a cluster is a piece of one spin's line. Single flips may make many of those
+// in a sweep, for less than the price of one determinant.
+int BosonMoves::sweeps_between(const BosonPlan& plan) {
+  constexpr double kMost = 8;
+  const bool has_lines_alone =
+      plan.modes.empty() && plan.angles.empty() &&
+      std::ranges::all_of(plan.cluster_bonds, [&](const FieldPolynomial::value_type& bond) {
+        return plan.spin_of[bond.first[0].component] == plan.spin_of[bond.first[1].component];
+      });
+  return has_lines_alone ? static_cast<int>(std::clamp(plan.new_kink_pairs / 2, 1.0, kMost)) : 1;
 }
 
 Proposed BosonMoves::propose(const MoveRequest& move, const Buffer<double>& field,

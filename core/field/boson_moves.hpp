@@ -13,6 +13,7 @@ class BosonMoves {
   BosonMoves(const FieldSetting& setting, const BosonPlan& plan);
 
   static std::vector<MoveKind> kinds_of(const BosonPlan& plan);
+  static int sweeps_between(const BosonPlan& plan);
   Proposed propose(const MoveRequest& move, const Buffer<double>& field, Buffer<double>& proposal);
 
  private:

@@ -32,6 +32,7 @@ struct ContinuousField {
   std::function<std::unique_ptr<Action>(const FieldSetting&)> make_action;
   std::function<std::unique_ptr<Coupling>(const CouplingSetting&)> make_coupling;
   std::vector<MoveKind> moves;
+  int sweeps_between_moves = 1;
   // The defaults of a trajectory: each site and slice's share in its ΔH, and Hasenbusch's mass.
   double roughness;
   double hasenbusch_mass = 0;

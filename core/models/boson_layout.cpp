@@ -98,6 +98,7 @@ class LayoutMaker {
     if (system_.scalars() == system_.coordinates()) return;
     if (time_.ltrot < 2) throw Refusal("time", "an Ising spin needs at least two slices");
     layout_.spin_plan = std::make_shared<SpinPlan>();
+    layout_.spin_plan->links.resize(plan_.components);
     layout_.spin_plan->transverse.resize(system_.kinds.size());
     for (const Boson& own : system_.kinds) layout_.spin_plan->names.push_back(own.name);
     for (int spin = system_.scalars(); spin < system_.coordinates(); ++spin) {
@@ -108,10 +109,14 @@ class LayoutMaker {
       const double share = 1 / static_cast<double>(line.size() - 1);
       const double angle = std::max(std::abs(field) * time_.dtau * share, kWeakestFlip);
       FieldPolynomial& transverse = layout_.spin_plan->transverse[spin / system_.cells];
+      const double coupling = std::log(std::tanh(angle)) / 2;
       for (std::size_t k = 1; k < line.size(); ++k) {
         for (FieldPolynomial* sum : {&plan_.polynomial, &plan_.cluster_bonds})
-          add_product(*sum, {line[k - 1], line[k]}, std::log(std::tanh(angle)) / 2);
+          add_product(*sum, {line[k - 1], line[k]}, coupling);
+        if (k + 1 < line.size())
+          layout_.spin_plan->links[line[k].component] = {line[k - 1], line[k + 1], coupling};
         if (angle == kWeakestFlip) continue;
+        plan_.new_kink_pairs += time_.ltrot * abs2(std::tanh(angle));
         add_product(transverse, {}, std::copysign(share, field) / std::tanh(2 * angle));
         add_product(transverse, {line[k - 1], line[k]},
                     -std::copysign(share, field) / std::sinh(2 * angle));

@@ -161,12 +161,10 @@ void ExactWeight<Scalar>::show(const Sweep& sweep, GreenView<Scalar> view) {
 // A time-displaced pass goes up, and can use the stack of one that goes down. It then measures
 // everything, which keeps one sign for all. An insertion at either end needs both directions.
 template <class Scalar>
-void ExactWeight<Scalar>::update_slices(const Sweep& sweep,
-                                        const decltype(Pass<Scalar>::at_layer)& at_layer,
-                                        Outcomes& outcomes) {
+void ExactWeight<Scalar>::update_slices(const Sweep& sweep, Pass<Scalar> pass, Outcomes& outcomes) {
   const bool measures = sweep.observer && !sweep.time_displaced && !has_measured_ &&
                         (!bridge_ || BridgeTuner::measures_in_pass(fermions_));
-  Pass<Scalar> pass{.direction = direction_of_updates(sweep), .at_layer = at_layer};
+  pass.direction = direction_of_updates(sweep);
   if (bridge_) {
     pass.at_time = [&](const GreenView<Scalar>& view) {
       if (view.weight == 0) return;

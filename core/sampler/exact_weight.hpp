@@ -35,9 +35,8 @@ class ExactWeight : public Determinant {
   }
   // These two need a discrete field.
   FieldView<Scalar> discrete_view();
-  // A pass in which each layer of each slice is changed. It measures at equal times on the way.
-  void update_slices(const Sweep& sweep, const decltype(Pass<Scalar>::at_layer)& at_layer,
-                     Outcomes& outcomes);
+  // A pass whose hooks change each layer of each slice. It measures at equal times on the way.
+  void update_slices(const Sweep& sweep, Pass<Scalar> pass, Outcomes& outcomes);
 
  protected:
   Walkers& walkers_;

@@ -83,14 +83,14 @@ Update::Step GlobalMoves::bind(Walkers& walkers) const {
     // A discrete field beside this one has moves of its own, on the first strand.
     constexpr std::uint32_t kStrandOfWells = 2;
     const int attempts = place.algorithm.global_moves();
-    if (attempts == 0) return;
+    if (attempts == 0 || sweep.random.sweep % period_ != 0) return;
     RandomStream random = sweep.random;
     if (has_wells_) random.strand = kStrandOfWells;
     place.profile.time("global moves", [&] {
       maker->begin(random);
       for (int attempt = 0; attempt < attempts; ++attempt) {
         const int kind =
-            static_cast<int>((Index{random.sweep} * attempts + attempt) % std::ssize(kinds_));
+            static_cast<int>((random.sweep / period_ * attempts + attempt) % std::ssize(kinds_));
         const std::vector<int> accepted = maker->make({kind, random, attempt}).accepted;
         for (int w = 0; w < place.walkers; ++w)
           outcomes.add_move(kinds_[kind].name, w, accepted[w] != 0);

@@ -43,6 +43,7 @@ class GlobalMoves final : public Update {
   GlobalMoves(const Fermions& fermions, const ContinuousField& field, int number)
       : number_(number),
         kinds_(field.moves),
+        period_(field.sweeps_between_moves),
         sites_(fermions.lattice.ndim),
         has_wells_(field.has_wells) {}
 
@@ -54,6 +55,7 @@ class GlobalMoves final : public Update {
  private:
   int number_;
   std::vector<MoveKind> kinds_;
+  Index period_;  // in sweeps
   int sites_;
   bool has_wells_;
 };

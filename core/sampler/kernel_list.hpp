@@ -4,6 +4,7 @@
 #include "core/sampler/bridge_kernels.hpp"
 #include "core/sampler/exchange_kernel.hpp"
 #include "core/sampler/local_kernels.hpp"
+#include "core/sampler/spin_pass_kernels.hpp"
 
 namespace dqmc::sampler_kernels {
 
@@ -18,10 +19,10 @@ template <class Scalar> using DecideSeveralOfTwo = DecideVertices<Scalar, 2, Piv
 
 using ElementKernels =
     KernelList<SwapChosen>::WithBothScalars<DrawInsertion, FlipDrivingSpins, NoteParities,
-                                            OfferInsertions, OfferWorms, SetSpareFactors>;
-using TeamKernels =
-    KernelList<>::WithBothScalars<ChangeInsertion, DecideSeveralOfOne, DecideSeveralOfTwo,
-                                  DecideSingleOfOne, DecideSingleOfTwo, DecideWholeOfOne,
-                                  DecideWholeOfTwo, FlipFreeSpins, SumCandidates, SumWorms>;
+                                            OfferInsertions, OfferPairs, OfferWorms,
+                                            SetSpareFactors>;
+using TeamKernels = KernelList<>::WithBothScalars<
+    ChangeInsertion, DecideSeveralOfOne, DecideSeveralOfTwo, DecideSingleOfOne, DecideSingleOfTwo,
+    DecideWholeOfOne, DecideWholeOfTwo, FlipAlongRoute, FlipFreeSpins, SumCandidates, SumWorms>;
 
 }  // namespace dqmc::sampler_kernels

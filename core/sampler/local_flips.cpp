@@ -10,7 +10,7 @@
 #include "core/field/continuous_values.hpp"
 #include "core/sampler/exact_weight.hpp"
 #include "core/sampler/local_kernels.hpp"
-#include "core/sampler/spin_flips.hpp"
+#include "core/sampler/spin_pass.hpp"
 
 namespace dqmc {
 namespace {
@@ -107,6 +107,7 @@ class DelayedFlips {
         flips_(backend_, walkers.count()),
         spin_flips_(backend_, spins != nullptr ? walkers.count() : 0) {}
 
+  int* spin_flips() { return spin_flips_.data(); }
   // Each walker's share of `proposals` that it has accepted since the last call.
   std::vector<double> take_acceptances(double proposals, bool of_spins = false) {
     Buffer<int>& counts = of_spins ? spin_flips_ : flips_;
@@ -272,7 +273,10 @@ Update::Step LocalFlips::bind(Walkers& walkers) const {
         std::make_shared<DelayedFlips<Scalar>>(walkers, weight.discrete_view(), spins_.get());
     const auto spins =
         spins_ ? std::make_shared<SpinFlips<Scalar>>(walkers, weight.matrix(), *spins_) : nullptr;
-    return [this, &weight, delayed, spins](const Sweep& sweep, Outcomes& outcomes) {
+    const auto spin_pass = spins && proposals_ == 0
+                               ? SpinPass<Scalar>::make(walkers, weight.matrix(), *spins)
+                               : nullptr;
+    return [this, &weight, delayed, spins, spin_pass](const Sweep& sweep, Outcomes& outcomes) {
       const bool goes_up = weight.direction_of_updates(sweep) == Direction::kUp;
       const auto update = [&](int l, int layer, Matrices<Scalar> green) {
         const auto decide = [&](const FlipOffers<Scalar>& offers) {
@@ -283,7 +287,12 @@ Update::Step LocalFlips::bind(Walkers& walkers) const {
         if (proposals_ > 0) decide({});
       };
       if (spins) spins->update_alone(sweep.random, goes_up);
-      weight.update_slices(sweep, update, outcomes);
+      Pass<Scalar> pass{.at_layer = update};
+      if (spin_pass)
+        pass.across = [&](int from, int to, Matrices<Scalar> green) {
+          spin_pass->cross(sweep.random, from, to, green, delayed->spin_flips());
+        };
+      weight.update_slices(sweep, pass, outcomes);
       outcomes[kLocalAcceptance] = outcomes[kAcceptance] = delayed->take_acceptances(proposals_);
       if (spin_proposals_ > 0)
         outcomes[kSpinAcceptance] = outcomes[kAcceptance] =

@@ -41,28 +41,17 @@ void SpinFlips<Scalar>::update(RandomStream random, int l, int layer, bool goes_
                                const std::function<void(const FlipOffers<Scalar>&)>& decide) {
   const bool is_last = layer == plan_.vertices.back().layer;
   if (is_last && !goes_up) flip_free(random, l, 1);
-  const int modes = fermions_.modes();
-  const LayerPivots pivots{
-      static_cast<int>(plan_.vertices.size()), fermions_.time.ltrot, fermions_.matrices(),
-      static_cast<int>(pivot_counts_.size()),  pivots_.begin.data(), pivots_.items.data()};
-  FlipDrivingSpins<Scalar> kernel{
-      false,
-      random,
-      l,
-      layers_[layer].first,
-      layers_[layer].count,
-      fermions_.copies(),
-      places_.data(),
-      spins_.begin.data(),
-      spins_.items.data(),
-      drives_.view(),
-      local_fields_.view(),
-      {pivots, modes, fermions_.time.dtau * walkers_.mu(), nullptr, matrix_.diagonal().data()},
-      {modes, pivot_counts_.data(), thresholds_.data(), changes_.data(), accepted_.data()},
-      walkers_.continuous().values_with_factors()};
+  FlipDrivingSpins<Scalar> kernel{false,
+                                  driving_spins(random),
+                                  l,
+                                  layers_[layer],
+                                  places_.data(),
+                                  {fermions_.modes(), pivot_counts_.data(), thresholds_.data(),
+                                   changes_.data(), accepted_.data()}};
   const auto launch = [&] {
-    walkers_.setting().profile.time(
-        "spins", [&] { backend_.for_elements(Index{walkers_.count()} * kernel.vertices, kernel); });
+    walkers_.setting().profile.time("spins", [&] {
+      backend_.for_elements(Index{walkers_.count()} * kernel.vertices.count, kernel);
+    });
   };
   launch();
   decide(kernel.offers);
@@ -80,13 +69,39 @@ void SpinFlips<Scalar>::update_alone(RandomStream random, bool goes_up) {
 template <class Scalar>
 void SpinFlips<Scalar>::flip_free(RandomStream random, int first, int slices) {
   walkers_.setting().profile.time("spins", [&] {
-    backend_.for_teams(
-        {walkers_.count(), std::ssize(plan_.colours.front())},
-        FlipFreeSpins<Scalar>{random, first, slices, static_cast<int>(plan_.colours.size()),
-                              colours_.begin.data(), colours_.items.data(), local_fields_.view(),
-                              walkers_.continuous().values_with_factors(), matrix_.links_in_slice(),
-                              matrix_.links().data()});
+    backend_.for_teams({walkers_.count(), std::ssize(plan_.colours.front())},
+                       free_spins(random, first, slices));
   });
+}
+
+template <class Scalar>
+DrivingSpins<Scalar> SpinFlips<Scalar>::driving_spins(RandomStream random) {
+  const LayerPivots pivots{
+      static_cast<int>(plan_.vertices.size()), fermions_.time.ltrot, fermions_.matrices(),
+      static_cast<int>(pivot_counts_.size()),  pivots_.begin.data(), pivots_.items.data()};
+  return {random,
+          fermions_.copies(),
+          spins_.begin.data(),
+          spins_.items.data(),
+          drives_.view(),
+          local_fields_.view(),
+          {pivots, fermions_.modes(), fermions_.time.dtau * walkers_.mu(), nullptr,
+           matrix_.diagonal().data()},
+          walkers_.continuous().values_with_factors()};
+}
+
+template <class Scalar>
+FlipFreeSpins<Scalar> SpinFlips<Scalar>::free_spins(RandomStream random, int first, int slices) {
+  return {random,
+          first,
+          slices,
+          static_cast<int>(plan_.colours.size()),
+          colours_.begin.data(),
+          colours_.items.data(),
+          local_fields_.view(),
+          walkers_.continuous().values_with_factors(),
+          matrix_.links_in_slice(),
+          matrix_.links().data()};
 }
 
 template class SpinFlips<double>;

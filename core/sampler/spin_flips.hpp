@@ -21,6 +21,12 @@ class SpinFlips {
   // Those of all slices, if no spin drives a layer.
   void update_alone(RandomStream random, bool goes_up);
 
+  // For a kernel that makes the same flips in its own way.
+  [[nodiscard]] const SpinPlan& plan() const { return plan_; }
+  [[nodiscard]] std::span<const Range> vertices_of_layers() const { return layers_; }
+  DrivingSpins<Scalar> driving_spins(RandomStream random);
+  FlipFreeSpins<Scalar> free_spins(RandomStream random, int first = 0, int slices = 0);
+
  private:
   void flip_free(RandomStream random, int first, int slices);
 

@@ -4,6 +4,7 @@
 #include "core/base/random.hpp"
 #include "core/field/coupling_kernels.hpp"
 #include "core/field/polynomial_kernels.hpp"
+#include "core/parallel/time_split.hpp"
 
 namespace dqmc {
 
@@ -23,50 +24,73 @@ DQMC_KERNEL double cost_of_flip(const Polynomials& local_fields, const NearSlice
   return -2 * values.now[spin] * local_fields.value(spin, values);
 }
 
-// One element for each walker and vertex of a layer. Before the fermions decide, it offers to flip
-// one spin of the vertex. Afterwards it makes the flips that they have accepted.
+struct SpinOffer {
+  int spin;
+  double drive;      // of its vertex, whose sign the flip changes
+  double threshold;  // for the product of the squared moduli of all matrices' ratios
+};
+
+// The spins in the factors of a slice. A vertex offers to flip one of its own.
 template <class Scalar>
-struct FlipDrivingSpins {
-  bool is_decided;
+struct DrivingSpins {
   RandomStream random;
-  int l;
-  int first_vertex;
-  int vertices;
   int copies;
-  const int* places;      // of each vertex's first pivot
   const int* spin_begin;  // of each vertex's spins
   const int* spins;
   Polynomials drives;
   Polynomials local_fields;
   SetLayerFactors<Scalar> factors;
-  FlipOffers<Scalar> offers;
   double* field;
 
-  DQMC_KERNEL void operator()(Index k) const {
-    const Index walker = k / vertices;
-    const int vertex = first_vertex + static_cast<int>(k % vertices);
-    const Index place = walker * offers.modes + places[vertex];
-    if (is_decided && offers.accepted[place] == 0) return;
-    const FieldShape shape = drives.shape;
-    const Index slice = walker * shape.ltrot + l;
+  [[nodiscard]] DQMC_KERNEL Index slice_of(Index walker, int l) const {
+    return walker * drives.shape.ltrot + l;
+  }
+  [[nodiscard]] DQMC_KERNEL SpinOffer offer(Index walker, int l, int vertex) const {
     const int* own = spins + spin_begin[vertex];
     const auto [test, choice] =
-        random.uniform(Purpose::kSpinTest, walker, Index{l} * shape.components + own[0]);
+        random.uniform(Purpose::kSpinTest, walker, Index{l} * drives.shape.components + own[0]);
     const int spin = own[static_cast<int>(choice * (spin_begin[vertex + 1] - spin_begin[vertex]))];
-    const NearSlice values(shape, field, slice);
-    const double drive = drives.value(vertex, values);
+    const NearSlice values(drives.shape, field, slice_of(walker, l));
+    return {spin, drives.value(vertex, values),
+            exp((log(test) + cost_of_flip(local_fields, values, spin)) * 2 / copies)};
+  }
+  // It multiplies that pivot's factor by 1 + this.
+  [[nodiscard]] DQMC_KERNEL Scalar change(int pivot, const SpinOffer& offer) const {
+    return from_real<Scalar>(
+        expm1(-2 * bounded_exponent(factors.all.pivots[pivot].slope.re * offer.drive)));
+  }
+  DQMC_KERNEL void write_factors(Index walker, int l, int vertex) const {
+    const Index slice = slice_of(walker, l);
+    factors.set(slice, vertex, drives.value(vertex, {drives.shape, field, slice}));
+  }
+};
+
+// One element for each walker and vertex of a layer. Before the fermions decide, it makes the
+// offer. Afterwards it makes the flips that they have accepted.
+template <class Scalar>
+struct FlipDrivingSpins {
+  bool is_decided;
+  DrivingSpins<Scalar> spins;
+  int l;
+  Range vertices;
+  const int* places;  // of each vertex's first pivot
+  FlipOffers<Scalar> offers;
+
+  DQMC_KERNEL void operator()(Index k) const {
+    const Index walker = k / vertices.count;
+    const int vertex = vertices.first + static_cast<int>(k % vertices.count);
+    const Index place = walker * offers.modes + places[vertex];
+    if (is_decided && offers.accepted[place] == 0) return;
+    const SpinOffer offer = spins.offer(walker, l, vertex);
     if (is_decided) {
-      field[slice * shape.components + spin] *= -1;
-      factors.set(slice, vertex, -drive);
-      return;
+      spins.field[spins.slice_of(walker, l) * spins.drives.shape.components + offer.spin] *= -1;
+      return spins.write_factors(walker, l, vertex);
     }
     offers.accepted[place] = 0;
-    offers.thresholds[place] =
-        exp((log(test) + cost_of_flip(local_fields, values, spin)) * 2 / copies);
-    const LayerPivots& all = factors.all;
+    offers.thresholds[place] = offer.threshold;
+    const LayerPivots& all = spins.factors.all;
     for (int n = all.begin[vertex]; n < all.begin[vertex + 1]; ++n)
-      offers.changes[place * all.matrices + n - all.begin[vertex]] =
-          from_real<Scalar>(expm1(-2 * bounded_exponent(all.pivots[n].slope.re * drive)));
+      offers.changes[place * all.matrices + n - all.begin[vertex]] = spins.change(n, offer);
   }
 };
 
@@ -86,21 +110,24 @@ struct FlipFreeSpins {
 
   template <class Team>
   DQMC_KERNEL void operator()(const Team& team, Index walker, void* /*scratch*/) const {
+    for (int l = first_l; l != first_l + slices; l += slices > 0 ? 1 : -1) flip(team, walker, l);
+  }
+
+  template <class Team>
+  DQMC_KERNEL void flip(const Team& team, Index walker, int l) const {
     const FieldShape shape = local_fields.shape;
-    for (int l = first_l; l != first_l + slices; l += slices > 0 ? 1 : -1) {
-      const Index slice = walker * shape.ltrot + l;
-      const NearSlice values(shape, field, slice);
-      for (int colour = 0; colour < colours; ++colour) {
-        team.each(colour_begin[colour + 1] - colour_begin[colour], [&](Index k) {
-          const int spin = spins[colour_begin[colour] + k];
-          const double test =
-              random.uniform(Purpose::kSpinTest, walker, Index{l} * shape.components + spin).first;
-          if (log(test) > -cost_of_flip(local_fields, values, spin)) return;
-          links[slice * links_in_slice + spin] =
-              from_real<Scalar>(field[slice * shape.components + spin] *= -1);
-        });
-        team.sync();
-      }
+    const Index slice = walker * shape.ltrot + l;
+    const NearSlice values(shape, field, slice);
+    for (int colour = 0; colour < colours; ++colour) {
+      team.each(colour_begin[colour + 1] - colour_begin[colour], [&](Index k) {
+        const int spin = spins[colour_begin[colour] + k];
+        const double test =
+            random.uniform(Purpose::kSpinTest, walker, Index{l} * shape.components + spin).first;
+        if (log(test) > -cost_of_flip(local_fields, values, spin)) return;
+        links[slice * links_in_slice + spin] =
+            from_real<Scalar>(field[slice * shape.components + spin] *= -1);
+      });
+      team.sync();
     }
   }
 };

@@ -118,6 +118,13 @@ void GreenFunctions<Scalar>::cross(const Pass<Scalar>& pass, int from, int to) {
     }
     return;
   }
+  if (pass.across && propagator.insertions() == Insertions{}) {
+    for (const int step = to > from ? 1 : -1; propagator.holds_between(from, to); from += step) {
+      pass.across(from, from + step, green);
+      cross_held(from + step, pass.direction);
+    }
+    return pass.across(from, to, green);
+  }
   const std::vector<int>& layers = matrix_.field_layers();
   SlicePoint point{from};
   for (int k = 0; k < std::abs(to - from); ++k) {

@@ -19,6 +19,8 @@ struct Pass {
   // Changes the diagonal of one layer of slice l, and G just before it to match. Without it, G is
   // needed in the window alone.
   std::function<void(int l, int layer, Matrices<Scalar> green)> at_layer;
+  // If given, it takes G from one whole slice to another, in place of the wraps and of `at_layer`.
+  std::function<void(int from, int to, Matrices<Scalar> green)> across;
   bool time_displaced = false;  // only upwards, and with no change of the slices
   bool wraps = true;            // if not, there is no wrap error
 };

@@ -2,6 +2,7 @@
 
 import json
 import pathlib
+import re
 
 import h5py
 import numpy as np
@@ -19,6 +20,7 @@ SPRINGS, ISING, COULOMB = (
     CASES / f"{name}.yaml" for name in ("boson_springs", "boson_ising", "coulomb_ring")
 )
 O3 = ROOT / "configs/spin_fermion_o3.yaml"
+Z2 = ROOT / "configs/z2_gauge.yaml"
 SMALL_O3 = "lattice.size=[2, 2]", "time={beta: 1, dtau: 0.1}"
 # Each with its sweeps, and the error bar that they must give.
 EXACT = {
@@ -263,6 +265,62 @@ def test_updated_green_functions_equal_recomputed_ones(dqmc, name):
     run(dqmc, CASES / f"{name}.yaml", 6, "stabilization.interval=5", warmup=2)
     with h5py.File("out.h5") as file:
         assert 0 < file["diagnostics/largest_wrap_error"][()] < 1e-9
+
+
+GAUGE = "-sx * along_x - sy * along_y"
+
+
+@pytest.mark.parametrize(
+    ("terms", "settings"),
+    [
+        (f"{GAUGE} - plaquette", ["lattice.size=[8, 6]", "parameters.g=5"]),
+        (GAUGE, ["lattice={type: square, size: [5, 3], boundary: open}", "model.mu=0.4"]),
+        (GAUGE, ["lattice.boundary=[0.3, periodic]", "stabilization.interval=12"]),
+        (
+            GAUGE,
+            [
+                "time={theta: 0.5, dtau: 0.1}",
+                "lattice.boundary=[0.3, 0.5]",
+                "model.trial=[hoppings]",
+            ],
+        ),
+        ("-sx * sy * along_x - sy[0, 1] * along_y + 0.3 * Sz + 0.2 * sy", []),
+    ],
+    ids=["many_flips", "odd", "complex", "ground", "two_matrices"],
+)
+def test_spins_flip_alike_with_and_without_the_delayed_updates(dqmc, terms, settings):
+    """The field of a negligible U on one site brings those back."""
+    common = [
+        "lattice.size=4",
+        "parameters.g=2",
+        "model.t=0.3",
+        "time={beta: 2.4, dtau: 0.1}",
+        "sampler.global_moves=0",
+        "measure.bridge=false",
+        "run={walkers: 2, warmup: 1, sweeps: 4}",
+        *settings,
+    ]
+    means = []
+    for u in ("", ', {term: "-1e-11 * (n(up) - 1/2) * (n(down) - 1/2)", cells: [[1, 1]]}'):
+        own = [*common, f'model.terms=["{terms}"{u}]']
+        timed = dqmc("bench", Z2, "--only", "run", "--warmup", 0, "--sweeps", 1, settings=own)
+        assert ("delayed updates" in timed.stdout) == bool(u)
+        dqmc.run(f"{len(means)}.h5", *own, config=Z2)
+        means.append(dqmc.means(f"{len(means)}.h5"))
+    assert means[0]["spin_acceptance"] > 0.02
+    for name in ("spin_acceptance", "sx_transverse", "plaquette_mean", "internal_energy"):
+        assert means[0][name] == pytest.approx(means[1][name], abs=1e-5), name
+
+
+@pytest.mark.parametrize(
+    ("settings", "sweeps_with_moves"),
+    [([], 2), (["parameters.g=0.05"], 16), (['model.terms=["-sx * along_x - sx * sy"]'], 16)],
+)
+def test_clusters_are_rare_where_single_flips_do_their_work(dqmc, settings, sweeps_with_moves):
+    length = "run={walkers: 1, warmup: 0, sweeps: 16}"
+    dqmc.run("out.h5", length, "lattice.size=4", "parameters.g=3", *settings, config=Z2)
+    tries = re.findall(r"moves: \d+ of (\d+) accepted", dqmc("analyze", "out.h5").stdout)
+    assert sum(map(int, tries)) == 4 * sweeps_with_moves
 
 
 @pytest.mark.parametrize(

@@ -359,7 +359,7 @@ std::pair<std::map<int, Shown>, double> shown_by_pass(WalkersOf& of_config, std:
   };
   const Update::Step pass = bind_exact(walkers, [](auto& weight) -> Update::Step {
     return [&weight](const Sweep& now, Outcomes& outcomes) {
-      weight.update_slices(now, [](int, int, auto) {}, outcomes);
+      weight.update_slices(now, {.at_layer = [](int, int, auto) {}}, outcomes);
     };
   });
   Buffer<double> rows(device(), 0);

@@ -124,6 +124,11 @@ struct SerialTeam {
   static double sum(double value) { return value; }
   static Complex sum(Complex value) { return value; }
   static double max(double value) { return value; }
+  // The first place from `begin` on whose flag is not 0, or `end`.
+  static int first_set(const std::uint8_t* flags, int begin, int end) {
+    while (begin < end && flags[begin] == 0) ++begin;
+    return begin;
+  }
 };
 
 }  // namespace dqmc
