@@ -2,4 +2,4 @@
 parameters: {L: 6}
 lattice: {type: honeycomb, size: [L, L]}
 model: {type: hubbard, U: 3.7}
-time: {theta: (L + 10) / 2, window: 2, dtau: 0.1}
+time: {temperature: 0, dtau: 0.1}

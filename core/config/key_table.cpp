@@ -246,7 +246,8 @@ std::vector<Key> all_keys() {
        "interaction is as strong](methods.md#local-updates), with one more for every 8 bonds that "
        "have such a field, and otherwise 0. For a compact gauge field under `exact_hmc`, it is "
        "[tuned in warm-up](methods.md#exact-forces). Elsewhere it is 3 up to 64 sites and 1 "
-       "beyond, and one more with phonons. Under `hmc`, a compact gauge field at large J [needs "
+       "beyond, and one more with phonons. [Some spins](bosons.md#how-they-are-sampled) have them "
+       "in fewer sweeps. Under `hmc`, a compact gauge field at large J [needs "
        "more](methods.md#hybrid-monte-carlo).",
        is_taken},
       {"sampler.decouple_U", kChain,

@@ -1,17 +1,34 @@
 #include "core/sampler/spin_pass.hpp"
 
+#include <cmath>
+
 namespace dqmc {
+namespace {
+
+// Plain wraps cross any number of fixed gates at once, and delayed updates take many flips in one
+// product of matrices. About 2 tanh a of a spin's flips are accepted, where a is its share of h dτ.
+bool pass_pays(const SpinPlan& plan, Index pairs_of_slice) {
+  constexpr Index kMostPairsForVertex = 8;
+  constexpr double kMostFlipsInLayer = 20;
+  if (pairs_of_slice > kMostPairsForVertex * std::ssize(plan.vertices)) return false;
+  double flips = 0;
+  for (const std::vector<int>& own : plan.values)
+    flips += 2 * std::exp(2 * plan.links[own.front()].coupling);
+  return flips <=
+         kMostFlipsInLayer * (plan.vertices.back().layer - plan.vertices.front().layer + 1);
+}
+
+}  // namespace
 
 template <class Scalar>
 std::shared_ptr<SpinPass<Scalar>> SpinPass<Scalar>::make(Walkers& walkers,
                                                          const FermionMatrix<Scalar>& matrix,
                                                          SpinFlips<Scalar>& spins) {
   const Fermions& fermions = walkers.fermions();
-  if (spins.plan().vertices.empty()) return nullptr;
   const auto steps = pair_steps<Scalar>(matrix.stages_on_host(), matrix.fixed_gates(),
                                         fermions.modes(), spins.vertices_of_layers(),
                                         among_all_modes(spins.plan().pivots, fermions));
-  if (!steps) return nullptr;
+  if (!steps || !pass_pays(spins.plan(), std::ssize(steps->pairs))) return nullptr;
   auto pass = std::make_shared<SpinPass>(walkers, spins, *steps);
   return pass->fits() ? pass : nullptr;
 }
@@ -30,6 +47,7 @@ SpinPass<Scalar>::SpinPass(Walkers& walkers, SpinFlips<Scalar>& spins,
   kernel_.route.matrices = walkers.fermions().matrices();
   kernel_.route.pairs = (kernel_.modes + 1) / 2;
   kernel_.route.in_slice = static_cast<int>(steps.pairs.size()) / kernel_.route.pairs;
+  // Whether it fits depends on this.
   kernel_.keeps_green = !setting_.backend.uses_host_memory();
   kernel_.keeps_green = kernel_.keeps_green && fits();
 }

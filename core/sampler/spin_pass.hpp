@@ -10,7 +10,8 @@ namespace dqmc {
 template <class Scalar>
 class SpinPass {
  public:
-  // Null where the slice has no PairSteps, or is too large for a team.
+  // Null where the slice has no PairSteps, where those would be slower, or if it is too large for a
+  // team.
   static std::shared_ptr<SpinPass> make(Walkers& walkers, const FermionMatrix<Scalar>& matrix,
                                         SpinFlips<Scalar>& spins);
   SpinPass(Walkers& walkers, SpinFlips<Scalar>& spins, const PairSteps<Scalar>& steps);
