@@ -35,21 +35,31 @@ class TensorBlock {
   template <int kBlocks, class Choose>
   static __device__ __forceinline__ std::uint64_t eliminate_chosen(TensorBlock (&blocks)[kBlocks],
                                                                    int size, const Choose& choose) {
-    const int own = warp();
-    std::uint64_t all = 0;
-#pragma unroll 1
-    for (int panel = 0; panel * kTensorWidth < size; ++panel) {
-      if (own == panel / kHalves) lead(blocks, panel, size, choose);
-      __syncthreads();
-      const unsigned chosen = blocks[0].chosen_in(panel);
-      all |= std::uint64_t{chosen} << (panel * kTensorWidth);
+    return eliminate(
+        blocks, size,
+        [&](int step, int index, const Pair(&corners)[kBlocks], Scalar(&gains)[kBlocks]) {
+          Scalar pivots[kBlocks];
 #pragma unroll
-      for (TensorBlock& block : blocks) {
-        if (own * kHalves * kTensorWidth < size) block.follow(own, panel, chosen);
-        block.first_tile_ = panel + 1;
+          for (int block = 0; block < kBlocks; ++block)
+            pivots[block] = element_of(corners[block], step, step);
+          return choose(min(index, size - 1), pivots, gains) & (index < size);
+        });
+  }
+  // They must be whole panels.
+  template <class Choose>
+  static __device__ __forceinline__ void eliminate_pairs(TensorBlock (&block)[1], int size,
+                                                         const Choose& choose) {
+    Scalar both[2]{};
+    eliminate(block, size, [&](int step, int index, const Pair(&corner)[1], Scalar(&gain)[1]) {
+      if (step % 2 == 0) {
+        Scalar square[4];
+#pragma unroll
+        for (int k = 0; k < 4; ++k) square[k] = element_of(corner[0], step + k % 2, step + k / 2);
+        choose(index / 2, square, both);
       }
-    }
-    return all;
+      gain[0] = both[step % 2];
+      return true;
+    });
   }
 
   // Good to the last bit or so, and with no branch for extreme values, which would lengthen each
@@ -91,6 +101,9 @@ class TensorBlock {
       return __shfl_sync(kWholeWarp, value, 4 * g + t);
     }
   }
+  static __device__ __forceinline__ Scalar element_of(const Pair& corner, int i, int j) {
+    return of_lane(corner.at[j % 2], i, j / 2);
+  }
   template <class Body>
   __device__ __forceinline__ void each_element(const Body& body) {
     const int top = warp() * kHalves * kTensorWidth + lane_g();
@@ -112,9 +125,29 @@ class TensorBlock {
     return *reinterpret_cast<unsigned*>(shared_tile(panel, kTiles + 1));
   }
 
+  template <int kBlocks, class Choose>
+  static __device__ __forceinline__ std::uint64_t eliminate(TensorBlock (&blocks)[kBlocks],
+                                                            int size, const Choose& choose) {
+    const int own = warp();
+    std::uint64_t all = 0;
+#pragma unroll 1
+    for (int panel = 0; panel * kTensorWidth < size; ++panel) {
+      if (own == panel / kHalves) lead(blocks, panel, choose);
+      __syncthreads();
+      const unsigned chosen = blocks[0].chosen_in(panel);
+      all |= std::uint64_t{chosen} << (panel * kTensorWidth);
+#pragma unroll
+      for (TensorBlock& block : blocks) {
+        if (own * kHalves * kTensorWidth < size) block.follow(own, panel, chosen);
+        block.first_tile_ = panel + 1;
+      }
+    }
+    return all;
+  }
+
   // Steps of the kind kInverse. They have no branch, so all that one waits for is its pivot.
   template <int kBlocks, class Choose>
-  static __device__ __forceinline__ void lead(TensorBlock (&blocks)[kBlocks], int panel, int size,
+  static __device__ __forceinline__ void lead(TensorBlock (&blocks)[kBlocks], int panel,
                                               const Choose& choose) {
     Pair corners[kBlocks];
 #pragma unroll
@@ -123,13 +156,8 @@ class TensorBlock {
     unsigned chosen = 0;
 #pragma unroll
     for (int step = 0; step < kTensorWidth; ++step) {
-      Scalar pivots[kBlocks];
       Scalar gains[kBlocks];
-#pragma unroll
-      for (int block = 0; block < kBlocks; ++block)
-        pivots[block] = of_lane(corners[block].at[step % 2], step, step / 2);
-      const int index = panel * kTensorWidth + step;
-      const bool is_chosen = choose(min(index, size - 1), pivots, gains) & (index < size);
+      const bool is_chosen = choose(step, panel * kTensorWidth + step, corners, gains);
       chosen |= is_chosen ? 1U << step : 0;
 #pragma unroll
       for (int block = 0; block < kBlocks; ++block) {

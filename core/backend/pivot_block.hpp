@@ -17,6 +17,8 @@
 //
 //   eliminate_chosen(blocks, size, f) does the steps for which f(index, pivots, gains) is true, in
 //                                     all of the blocks, and returns a bit for each of those steps
+//   eliminate_pairs(block, size, f)   does all steps in twos, with f(pair, square, gains), where
+//                                     `square` has the four elements between them, by columns
 //
 // where f only sets the gains, since not all lanes call it.
 #pragma once

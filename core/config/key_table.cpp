@@ -239,6 +239,12 @@ std::vector<Key> all_keys() {
        "`constrained_path`: for how long in τ [the constraint is "
        "lifted](constrained_path.md#the-bias); `auto` is as long as the sign allows",
        has_populations},
+      {"sampler.trial_axis", kChain, word(at(&Config::sampler, &SamplerOptions::trial_axis), {"z"}),
+       "`auto`",
+       "`constrained_path`: `z` keeps [the order of the trial "
+       "state](constrained_path.md#the-direction-of-the-order) along z, which is faster and has a "
+       "larger bias",
+       is_set},
       {"sampler.global_moves", kAdvisedUp,
        integer(at(&Config::sampler, &SamplerOptions::global_moves), 0, 100000), "`auto`",
        "attempts for each sweep. For `local`, `auto` is 2 if any site's \\|U\\| reaches 1.5 min(4, "

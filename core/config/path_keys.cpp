@@ -25,7 +25,7 @@ void refuse_if_used(const Value& root, const char* section, std::initializer_lis
 void check_path_keys(const Value& root, const Config& config) {
   const Value& sampler = root.or_empty("sampler");
   if (!config.sampler.has_populations()) {
-    for (const char* key : {"populations", "release"}) {
+    for (const char* key : {"populations", "release", "trial_axis"}) {
       if (const Value* value = sampler.find(key)) value->fail(fmt::format("needs {}", kSampler));
     }
     return;

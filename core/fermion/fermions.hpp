@@ -39,6 +39,9 @@ struct Sector {
   Mirror mirror = Mirror::kSame;
   // Whether its flavours turn into each other. Its matrix then has the modes flavour · ndim + site.
   bool mixes = false;
+  // Whether only the trial state mixes them, while the walkers have one total Sz. Whatever changes
+  // that has a mean of 0.
+  bool keeps_spin = false;
 
   // How often its determinant enters the weight.
   [[nodiscard]] DQMC_HOST_DEVICE int copies() const { return mixes ? 1 : flavors; }

@@ -35,7 +35,8 @@ class Wick::Expansion {
     double size = 0;
   };
 
-  Expansion(Wick& wick, int anchors) : wick_(wick), anchors_(anchors) {}
+  Expansion(Wick& wick, int anchors, bool is_factor)
+      : wick_(wick), anchors_(anchors), is_factor_(is_factor) {}
 
   void add(const Term& later, const Term& earlier) {
     const Operator both = Operator{anchors_, {later}} * Operator{anchors_, {earlier}};
@@ -105,6 +106,7 @@ class Wick::Expansion {
   }
 
   void add_product(const std::vector<int>& flavors, double factor) {
+    if (!is_factor_ && wick_.changes_kept_spin(term_.ladders, flavors)) return;
     Complex coefficient = factor * term_.coefficient;
     // Of the earlier anchor, and of the later.
     std::array<Monomial, 2> monomials;
@@ -148,6 +150,7 @@ class Wick::Expansion {
 
   Wick& wick_;
   int anchors_;
+  bool is_factor_;
   Term term_;  // the later one times the earlier
   std::size_t later_ladders_ = 0;
   std::size_t later_multipliers_ = 0;
@@ -232,8 +235,8 @@ Contraction Wick::contract(const Channel& channel) {
 
 // Later monomials are collected first, and then the earlier ones with the same later sum, which
 // brings the disconnected part back to one product.
-Contraction Wick::contract(const Operator& later, const Operator& earlier) {
-  Expansion expansion(*this, later.anchors);
+Contraction Wick::contract(const Operator& later, const Operator& earlier, bool is_factor) {
+  Expansion expansion(*this, later.anchors, is_factor);
   for (const Term& first : later.terms) {
     for (const Term& second : earlier.terms) expansion.add(first, second);
   }
@@ -255,6 +258,14 @@ Contraction Wick::contract(const Operator& later, const Operator& earlier) {
     contraction.push_back({scale, key.second, number, key.first});
   }
   return contraction;
+}
+
+bool Wick::changes_kept_spin(const std::vector<Ladder>& ladders,
+                             const std::vector<int>& flavors) const {
+  int change = 0;
+  for (std::size_t k = 0; k < ladders.size(); ++k)
+    change += ladders[k].creates ? flavors[k] : -flavors[k];
+  return sectors_.front().keeps_spin && change != 0;
 }
 
 bool Wick::is_real(const Contraction& contraction) const {

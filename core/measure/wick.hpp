@@ -86,8 +86,11 @@ class Wick {
   // That of a mean has at most one term, with no line across.
   Contraction contract(const Channel& channel);
 
-  // Of ⟨later earlier⟩, where neither is conjugated.
-  Contraction contract(const Operator& later, const Operator& earlier);
+  // Of ⟨later earlier⟩, where neither is conjugated. It may be a factor of a larger product.
+  Contraction contract(const Operator& later, const Operator& earlier, bool is_factor = false);
+  // Whether a whole product of ladders with these flavours changes a spin that the walkers keep.
+  [[nodiscard]] bool changes_kept_spin(const std::vector<Ladder>& ladders,
+                                       const std::vector<int>& flavors) const;
 
   [[nodiscard]] const std::vector<Sector>& sectors() const { return sectors_; }
   [[nodiscard]] const TapTable& table(int number) const { return *tables_[number]; }

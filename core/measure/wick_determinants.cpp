@@ -31,6 +31,9 @@ class DeterminantWriter {
     ladders_ = later.ladders;
     std::ranges::copy(earlier.ladders, std::back_inserter(ladders_));
     later_ladders_ = std::ssize(later.ladders);
+    std::vector<int> flavors(ladders_.size());
+    std::ranges::transform(ladders_, flavors.begin(), &Ladder::flavor);
+    if (wick_.changes_kept_spin(ladders_, flavors)) return;
     std::map<int, Block> blocks;
     for (int k = 0; k < std::ssize(ladders_); ++k) {
       Block& block = blocks[wick_.sectors().front().mixes ? 0 : ladders_[k].flavor];
@@ -94,7 +97,7 @@ class DeterminantWriter {
   }
 
   int new_entry(const Term& later, const Term& earlier) {
-    const Contraction single = wick_.contract({anchors_, {later}}, {anchors_, {earlier}});
+    const Contraction single = wick_.contract({anchors_, {later}}, {anchors_, {earlier}}, true);
     if (single.empty()) return -1;
     sums.back().entries.push_back(single.front());
     return static_cast<int>(sums.back().entries.size()) - 1;

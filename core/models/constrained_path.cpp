@@ -29,9 +29,9 @@ std::optional<TrialState> symmetric_trial(const ModelInput& input, const Fermion
 
 }  // namespace
 
-void set_up_path(const ModelInput& input, const std::shared_ptr<Fermions>& fermions,
-                 DiscreteField field, const DecouplingOptions& options, bool is_protected,
-                 Model& model) {
+void set_up_path(const ModelInput& input, const Hamiltonian& hamiltonian,
+                 const std::shared_ptr<Fermions>& fermions, DiscreteField field,
+                 const DecouplingOptions& options, bool is_protected, Model& model) {
   // Walkers stay on their side of the nodes of an ordered trial state, even with no change of sign.
   const bool is_own = input.options.ground_state && input.options.ground_state->has_trial();
   PathRules rules{!is_protected || is_own};
@@ -44,6 +44,9 @@ void set_up_path(const ModelInput& input, const std::shared_ptr<Fermions>& fermi
                               "state, at the price of a bias");
   // The sign then carries the populations' weights.
   fermions->has_phase = fermions->projects_one_side = true;
+  // Each multiplet has a member with the least Sz, so the walkers may keep that.
+  fermions->sectors.front().keeps_spin =
+      hamiltonian.mixes_flavors() && hamiltonian.has_fields_along_z();
   model.sampler_type = kConstrainedPath;
   model.sampler = path_sampler(fermions, std::move(field), options, std::move(rules));
   model.decouplings = nullptr;

@@ -265,12 +265,11 @@ std::vector<int> Hamiltonian::neighbour_bonds() const {
   return bonds;
 }
 
-bool Hamiltonian::mixes_flavors() const {
+bool Hamiltonian::turns_spins() const {
   const auto turns = [](const SpinBlock& block) {
     return abs2(block.at[0][1]) + abs2(block.at[1][0]) > 0;
   };
-  return (projected && projected->joins_spins) ||
-         std::ranges::any_of(lattice.spin_hopping, turns) ||
+  return std::ranges::any_of(lattice.spin_hopping, turns) ||
          any_element(*this, [&](const Element& own) {
            return own.row / lattice.ndim != own.column / lattice.ndim;
          });

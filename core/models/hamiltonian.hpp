@@ -68,7 +68,15 @@ struct Hamiltonian {
   // Those that V acts on.
   [[nodiscard]] std::vector<int> neighbour_bonds() const;
 
-  [[nodiscard]] bool mixes_flavors() const;
+  // Whether they share a matrix, for a term or for the trial state.
+  [[nodiscard]] bool mixes_flavors() const {
+    return (projected && projected->joins_spins) || turns_spins();
+  }
+  [[nodiscard]] bool turns_spins() const;
+  // Whether it has two spins and their symmetry, and none of its squares turns one.
+  [[nodiscard]] bool has_fields_along_z() const {
+    return flavors == 2 && !turns_spins() && has_spin_symmetry();
+  }
   [[nodiscard]] bool has_spin_symmetry() const;
   // The operations that keep it, and its sublattices or their exchange.
   [[nodiscard]] std::vector<PointOperation> point_group() const;

@@ -75,7 +75,8 @@ void set_up_local(const std::shared_ptr<const Hamiltonian>& shared, const ModelI
   auto [field, continuous] = set_up_fermions(std::move(decoupling), *fermions);
   if (hamiltonian.is_plain()) fermions->layers.hoppings.clear();
   if (input.sampler.has_populations())
-    return set_up_path(input, fermions, std::move(field), options, is_protected, model);
+    return set_up_path(input, hamiltonian, fermions, std::move(field), options, is_protected,
+                       model);
   field.name = hamiltonian.is_plain() ? "hirsch" : "vertices";
   if (!continuous.empty()) field.name = "vertices and " + continuous.front().quanta;
   if (std::ranges::any_of(continuous, &ContinuousField::has_trajectories)) {

@@ -41,7 +41,7 @@ void FamilyTrees<Scalar>::start() {
                    Lineage(shape_.members, shape_.back + shape_.window,
                            shape_.memory * static_cast<int>(shape_.legs_of(shape_.window).size())));
   make_room_for_ancestors();
-  ancestors_.take(copy_, stepper_.trial(), std::vector<int>(setting_.walkers), {});
+  ancestors_.take(copy_, stepper_.start(), std::vector<int>(setting_.walkers), {});
 }
 
 template <class Scalar>

@@ -16,7 +16,7 @@ class FamilyTrees {
   FamilyTrees(const WalkerSetting& setting, const PathShape& shape, int components,
               Stepper<Scalar>& stepper);
 
-  // Every walker is the trial state, with no path yet.
+  // Every walker is at the start, with no path yet.
   void start();
   // Of all ranks, on the leading one. The offset is stored with them.
   void store(StoredField& stored, double offset);

@@ -120,10 +120,12 @@ struct VertexBlock {
   }
 };
 
-// For vertices of one pivot and two values, in one matrix or in two that have no copies. Each draw
-// waits for the one before, so those of two matrices have no branch. One team for each walker.
-template <class Scalar, int kBlocks>
+// For vertices of two values that have one pivot in one matrix, or two pivots and no copies, either
+// in two matrices or in the same. Each draw waits for the one before, so those of two pivots have
+// no branch. One team for each walker.
+template <class Scalar, int kBlocks, int kSlots = 1>
 struct DrawSites {
+  static constexpr int kPivots = kBlocks * kSlots;
   static constexpr int kMostLanes = kChoiceLanes<Scalar>;
   static constexpr int kMostRegisters = kBlocks == 1 ? 128 : 255;
 
@@ -131,7 +133,7 @@ struct DrawSites {
 
   struct alignas(16) Site {
     VertexOdds<Scalar> odds;
-    Scalar changes[2][kBlocks];
+    Scalar changes[2][kPivots];
     Scalar ratios[2];
     double uniform;
     int drawn;
@@ -158,14 +160,15 @@ struct DrawSites {
 
  private:
   // Past the last one they change nothing.
-  [[nodiscard]] DQMC_KERNEL Site site_at(Index walker, int step) const {
-    const int vertex = work.first_vertex + (step < work.size ? step : 0);
+  [[nodiscard]] DQMC_KERNEL Site site_at(Index walker, int number) const {
+    const bool is_past = number * kSlots >= work.size;
+    const int vertex = work.first_vertex + (is_past ? 0 : number);
     Site site{work.odds[vertex]};
-    if (step >= work.size) return site;
+    if (is_past) return site;
     site.uniform = work.uniform(walker, vertex);
-    for (int k = 0; k < 2 * kBlocks; ++k)
-      site.changes[k % 2][k / 2] =
-          work.change(work.field.vertices[vertex].first_slot, k / 2, 1 + k % 2);
+    for (int k = 0; k < 2 * kPivots; ++k)
+      site.changes[k % 2][k / 2] = work.change(
+          work.field.vertices[vertex].first_slot + k / 2 % kSlots, k / 2 / kSlots, 1 + k % 2);
     return site;
   }
 
@@ -181,12 +184,16 @@ struct DrawSites {
           work.size, [corner = settled(&work.density(walker * kBlocks + block, 0, 0)),
                       pitch = work.density.pitch](int i, int j) { return corner[j * pitch + i]; });
     }
-    team.each(steps, [&](Index step) { sites[step] = site_at(walker, static_cast<int>(step)); });
+    team.each(steps / kSlots, [&](Index k) { sites[k] = site_at(walker, static_cast<int>(k)); });
     team.sync();
-    Block::eliminate_chosen(blocks, steps,
-                            [&](int step, const Scalar(&pivots)[kBlocks], Scalar(&gains)[kBlocks]) {
-                              return draw_site<Block>(sites[step], pivots, gains);
-                            });
+    const auto choose = [&](int k, const auto& square, Scalar(&gains)[kPivots]) {
+      return draw_site<Block>(sites[k], square, gains);
+    };
+    if constexpr (kSlots == 1) {
+      Block::eliminate_chosen(blocks, steps, choose);
+    } else {
+      Block::eliminate_pairs(blocks, steps, choose);
+    }
     team.sync();
     DQMC_UNROLL
     for (int block = 0; block < kBlocks; ++block) {
@@ -197,38 +204,49 @@ struct DrawSites {
                           });
     }
     HeatBath::Gains gains;
-    team.each(work.size, [&](Index step) {
-      const Site& site = sites[step];
+    team.each(work.size / kSlots, [&](Index k) {
+      const Site& site = sites[k];
       work.bath.add_gain(site.odds, 2, site.ratios, site.drawn, gains);
-      work.field.set(walker, work.l, work.field.vertices[work.first_vertex + step].first_slot,
-                     value_of_state(1 + site.drawn));
+      for (int slot = 0; slot < kSlots; ++slot)
+        work.field.set(walker, work.l, work.field.vertices[work.first_vertex + k].first_slot + slot,
+                       value_of_state(1 + site.drawn));
     });
     gains = {team.sum(gains.log_abs), team.sum(gains.angle), team.sum(gains.stops)};
     if (team.leads()) work.note(walker, gains);
   }
 
-  // On a GPU, all lanes of one warp call it.
+  // `square` has H among the site's pivots, in each matrix. On a GPU, all lanes of one warp call
+  // it.
   template <class Block>
-  DQMC_KERNEL bool draw_site(Site& site, const Scalar (&pivots)[kBlocks],
-                             Scalar (&gains)[kBlocks]) const {
-    Scalar of_block[2][kBlocks];
+  DQMC_KERNEL bool draw_site(Site& site, const Scalar (&square)[kPivots * kSlots],
+                             Scalar (&gains)[kPivots]) const {
+    Scalar of_pivot[2][kPivots];
     Scalar ratios[2];
     DQMC_UNROLL
     for (int k = 0; k < 2; ++k) {
       DQMC_UNROLL
-      for (int block = 0; block < kBlocks; ++block)
-        of_block[k][block] =
-            multiply_add(site.changes[k][block], pivots[block], from_real<Scalar>(1));
-      ratios[k] = kBlocks == 1 ? of_block[k][0] : of_block[k][0] * of_block[k][kBlocks - 1];
-      if constexpr (kBlocks == 1) ratios[k] = work.bath.in_weight(ratios[k]);
+      for (int pivot = 0; pivot < kPivots; ++pivot)
+        of_pivot[k][pivot] = multiply_add(site.changes[k][pivot], square[pivot * (2 * kSlots - 1)],
+                                          from_real<Scalar>(1));
+      ratios[k] = kPivots == 1 ? work.bath.in_weight(of_pivot[k][0])
+                               : of_pivot[k][0] * of_pivot[k][kPivots - 1];
+      if constexpr (kSlots == 2)
+        ratios[k] = multiply_add(-site.changes[k][0] * site.changes[k][1], square[1] * square[2],
+                                 ratios[k]);
     }
     double chances[2];
     const double total = work.bath.find_chances(site.odds, 2, ratios, chances);
     const bool is_second = HeatBath::draw(2, chances, site.uniform * total) == 1;
     DQMC_UNROLL
-    for (int block = 0; block < kBlocks; ++block)
-      gains[block] = site.changes[is_second ? 1 : 0][block] *
-                     Block::reciprocal_of(is_second ? of_block[1][block] : of_block[0][block]);
+    for (int pivot = 0; pivot < kPivots; ++pivot) {
+      // In one matrix, the second pivot brings what the first leaves of the whole ratio.
+      const Scalar change = site.changes[is_second ? 1 : 0][pivot];
+      gains[pivot] =
+          kSlots == 2 && pivot == 1
+              ? change * (is_second ? of_pivot[1][0] : of_pivot[0][0]) *
+                    Block::reciprocal_of(is_second ? ratios[1] : ratios[0])
+              : change * Block::reciprocal_of(is_second ? of_pivot[1][pivot] : of_pivot[0][pivot]);
+    }
     if (DQMC_GPU_OR_CPU(threadIdx.x % warpSize == 0, true)) {
       site.ratios[0] = ratios[0];
       site.ratios[1] = ratios[1];

@@ -9,6 +9,7 @@ namespace dqmc::path_kernels {
 // clang-format off
 template <class Scalar> using DrawSitesOfOne = DrawSites<Scalar, 1>;
 template <class Scalar> using DrawSitesOfTwo = DrawSites<Scalar, 2>;
+template <class Scalar> using DrawSitesOfJoined = DrawSites<Scalar, 1, 2>;
 // clang-format on
 
 using ElementKernels =
@@ -16,6 +17,6 @@ using ElementKernels =
                                                  SlopesOfOverlap, TakeOverlap>;
 using TeamKernels =
     KernelList<CopyListedRows<double>, CopyListedRows<std::int8_t>>::WithBothScalars<
-        DrawAnyVertices, DrawCollectively, DrawSitesOfOne, DrawSitesOfTwo>;
+        DrawAnyVertices, DrawCollectively, DrawSitesOfOne, DrawSitesOfTwo, DrawSitesOfJoined>;
 
 }  // namespace dqmc::path_kernels

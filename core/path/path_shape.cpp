@@ -68,13 +68,14 @@ PathShape::PathShape(const Fermions& fermions, const SamplerOptions& options)
   constexpr double kLongestLeg = 0.25;
   constexpr double kLogCondition = 14;
   constexpr int kMostSlices = 32;
-  // A release costs at most half of what the walk does.
-  released = std::clamp(static_cast<int>(Index{members} * window / std::max(2 * release, 1)),
-                        kSmallestPopulation, members);
+  // A release has at most half of the walk's steps, and a quarter of a large population.
+  released =
+      std::clamp(static_cast<int>(Index{members} * window / std::max(2 * release, 1)),
+                 kSmallestPopulation, std::min(members, std::max(members / 4, kUsualMembers)));
   const double leg = std::min(kScatterInLeg / std::sqrt(energy_variance(fermions)),
                               kLongestLeg / energy_unit(fermions));
   longest_leg =
-      static_cast<int>(std::clamp<double>(std::round(leg / fermions.time.dtau), 1, kMostSlices));
+      static_cast<int>(std::min<double>(std::ceil(leg / fermions.time.dtau - 1e-9), kMostSlices));
   interval = safe_interval(fermions.growth, kMostSlices, kLogCondition);
 }
 

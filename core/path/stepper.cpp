@@ -1,9 +1,11 @@
 #include "core/path/stepper.hpp"
 
 #include <cmath>
+#include <ranges>
 #include <utility>
 
 #include "core/backend/matrix_kernels.hpp"
+#include "core/path/fixed_spin.hpp"
 #include "core/stabilize/trial_orbitals.hpp"
 
 namespace dqmc {
@@ -78,6 +80,7 @@ Stepper<Scalar>::Stepper(const WalkerSetting& setting, const Fermions& fermions,
       coupling_(backend_, fermions_, values_, matrix_),
       propagator_(backend_, profile_, matrix_),
       qr_(backend_, room_ * matrices_, columns_),
+      start_(make_determinants(1)),
       orbitals_(make_determinants(room_)),
       spare_(make_determinants(room_)),
       guides_(make_determinants(shape.release > 0 || !rules.is_constrained ? room_ : 0)),
@@ -98,6 +101,8 @@ Stepper<Scalar>::Stepper(const WalkerSetting& setting, const Fermions& fermions,
                             layer, room_);
   add_trial(trial_of(fermions));
   if (rules.trial_of_release) add_trial(*rules.trial_of_release);
+  start_.elements().copy_from(trial().elements().data());
+  if (fermions.sectors.front().keeps_spin) fix_spin(backend_, start_.orbitals(1));
   values_.draw_start({});
   coupling_.write(fermions_.mu);
   // No product changes the rows that stand for missing orbitals.
@@ -120,15 +125,17 @@ void Stepper<Scalar>::add_trial(const TrialState& state) {
 
 template <class Scalar>
 typename Stepper<Scalar>::Layer Stepper<Scalar>::plan_layer(int number) const {
-  Layer layer{.number = number,
-              .has_plain_sites =
-                  matrices_ == 1 || (matrices_ == 2 && bath_.power + bath_.conjugate_power == 1)};
-  for (const Vertex& vertex : field_.vertices) {
-    if (vertex.layer != number) continue;
+  Layer layer{.number = number};
+  auto vertices =
+      std::views::filter(field_.vertices, [&](const Vertex& own) { return own.layer == number; });
+  for (const Vertex& vertex : vertices)
     layer.most_slots = std::max(layer.most_slots, vertex.pivots);
-    layer.has_plain_sites =
-        layer.has_plain_sites && vertex.pivots == 1 && vertex.values != kMostValues;
-  }
+  const int pivots = matrices_ * layer.most_slots;
+  layer.has_plain_sites =
+      (pivots == 1 || (pivots == 2 && bath_.power + bath_.conjugate_power == 1)) &&
+      std::ranges::all_of(vertices, [&](const Vertex& own) {
+        return own.pivots == layer.most_slots && own.values != kMostValues;
+      });
   const int most = layer.has_plain_sites ? block_ : DrawAnyVertices<Scalar>::kMostPivots;
   for (int k = 0; k < std::ssize(field_.vertices); ++k) {
     const Vertex& vertex = field_.vertices[k];
@@ -268,6 +275,7 @@ void Stepper<Scalar>::draw_layer(int count, const Layer& layer, Determinants<Sca
     profile_.time("decisions", cost_of<Scalar>(corner, 2 * size, 2), [&] {
       const auto launch = [&](const auto& kernel) { backend_.for_teams(kernel.launch(), kernel); };
       if (!layer.has_plain_sites) return launch(DrawAnyVertices<Scalar>{work, layer.most_slots});
+      if (layer.most_slots == 2) return launch(DrawSites<Scalar, 1, 2>{work});
       matrices_ == 1 ? launch(DrawSites<Scalar, 1>{work}) : launch(DrawSites<Scalar, 2>{work});
     });
     if (later == 0) return;

@@ -2,7 +2,9 @@
 
 #include <algorithm>
 #include <cmath>
+#include <tuple>
 
+#include "core/base/error.hpp"
 #include "core/base/log.hpp"
 #include "core/models/search/ordered_states.hpp"
 #include "core/path/path_sampler.hpp"
@@ -60,6 +62,11 @@ struct Pilot {
     return trial || config.chosen_trial() == nullptr ? trial : *config.chosen_trial();
   }
 
+  [[nodiscard]] bool is_clearly_below(const Pilot& other) const {
+    constexpr double kClearly = 2;
+    return found.mean + kClearly * std::hypot(found.error, other.found.error) < other.found.mean;
+  }
+
   Config config;
   Estimate found{};  // the energy
   std::vector<std::vector<Complex>> density;
@@ -81,13 +88,22 @@ struct Pilot {
   }
 };
 
+bool can_measure_with(Config config, const ChosenTrial& trial) {
+  try {
+    config.choose_trial(trial);
+    std::ignore = config.catalogue();
+    return true;
+  } catch (const Refusal&) {
+    return false;
+  }
+}
+
 }  // namespace
 
 // A constrained energy is no upper bound, but between orders it is the best guide that there is.
 // The starts are in the order of their promise, so a later one must win clearly.
 std::optional<ChosenTrial> self_consistent_trial(Backend& backend, const Config& config) {
   constexpr int kFurtherRounds = 1;
-  constexpr double kClearly = 2;
   tell("{}: looking for a self-consistent trial state", config.output.string());
   std::vector<std::optional<ChosenTrial>> starts;
   for (ChosenTrial& state : ordered_states(config.model_input(), config.fermions()))
@@ -96,15 +112,21 @@ std::optional<ChosenTrial> self_consistent_trial(Backend& backend, const Config&
   Pilot best(backend, config, starts.front(), 0);
   const auto wins = [&](const std::optional<ChosenTrial>& start) {
     Pilot own(backend, config, start, 0);
-    const double margin = kClearly * std::hypot(own.found.error, best.found.error);
-    if (!(own.found.mean + margin < best.found.mean)) return false;
+    if (!own.is_clearly_below(best)) return false;
     best = std::move(own);
     return true;
   };
   std::ranges::for_each(std::span(starts).subspan(1), wins);
   offer_other_sectors(config.model_input(), config.fermions(), wins);
   for (int round = 0; round < kFurtherRounds; ++round) best = {backend, config, best.improved(), 0};
-  return best.improved();
+  const std::optional<ChosenTrial> found = best.improved();
+  if (!found || config.sampler.trial_axis == TrialAxis::kZ) return found;
+  const std::optional<ChosenTrial> turned = turned_into_plane(config.model_input(), *found);
+  // That leaves less bias, but it has no overlap with a state whose spin is odd.
+  return turned && can_measure_with(config, *turned) &&
+                 !best.is_clearly_below(Pilot(backend, config, turned, 0))
+             ? turned
+             : found;
 }
 
 void survey_path(Backend& backend, RunRecord& record) {

@@ -11,6 +11,9 @@ namespace dqmc {
 
 enum class MoveWeight : std::uint8_t { kDeterminant, kPseudofermion };
 
+// Of the order in a trial state that the constrained path finds.
+enum class TrialAxis : std::uint8_t { kZ };
+
 // What the fields of U couple to. kReal is the spin where U > 0, and the density where U < 0.
 enum class ChannelOfU : std::uint8_t { kReal, kSpin, kDensity };
 // n_i + n_j, n_i − n_j, or for one flavour c†_i c_j + h.c.
@@ -60,6 +63,7 @@ struct SamplerOptions {
   // released from their constraint.
   std::optional<int> population;
   std::optional<double> release;
+  std::optional<TrialAxis> trial_axis;
 
   [[nodiscard]] bool has_populations() const { return type == kConstrainedPath; }
   [[nodiscard]] bool has_exact_forces() const { return type == kExactHmc; }

@@ -80,6 +80,18 @@ class StackBlock {
     });
     return chosen;
   }
+  template <class Choose>
+  static void eliminate_pairs(StackBlock (&block)[1], int size, const Choose& choose) {
+    const auto& columns = block[0].columns_;
+    for (int k = 0; k < size; k += 2) {
+      const Scalar square[] = {columns[k][k], columns[k][k + 1], columns[k + 1][k],
+                               columns[k + 1][k + 1]};
+      Scalar gains[2];
+      choose(k / 2, square, gains);
+      block[0].eliminate(Step{k}, gains[0]);
+      block[0].eliminate(Step{k + 1}, gains[1]);
+    }
+  }
 
  private:
   static constexpr int kSize = kStackBlockSize;

@@ -262,6 +262,40 @@ void offer_other_sectors(const ModelInput& input, const Fermions& usual,
     wins(rival);
 }
 
+std::optional<ChosenTrial> turned_into_plane(const ModelInput& input, const ChosenTrial& trial) {
+  constexpr double kLeastMoment = 0.03;
+  const Hamiltonian hamiltonian = best_written(input);
+  const std::vector<int>& particles = trial.particles;
+  if (!hamiltonian.has_fields_along_z() || particles.size() != 2 ||
+      std::abs(particles[0] - particles[1]) > 1)
+    return std::nullopt;
+  const int sites = hamiltonian.lattice.ndim;
+  const FilledLevels filled(AllTerms(hamiltonian), trial);
+  const std::vector<Wave> orbitals = filled.orbitals();
+  const DensityMatrix density = density_of(orbitals);
+  double squares = 0;
+  for (int i = 0; i < sites; ++i)
+    squares += abs2(density(i, i) - density(sites + i, sites + i)) / 4;
+  if (squares < sites * abs2(kLeastMoment)) return std::nullopt;
+
+  // With their Fermi levels at 0, the lowest levels of both spins together are the same ones.
+  OneBody along = trial.op;
+  for (int m = 0; m < 2; ++m) {
+    const double fermi_level = filled.levels[m].fermi_level(particles[m]);
+    for (const int mode : filled.levels[m].modes) along.push_back({mode, mode, {-fermi_level, 0}});
+  }
+  // The projector (1 ± σz)/2 on each spin becomes (1 ± σx)/2.
+  OneBody across;
+  for (const auto [row, column, value] : along) {
+    for (int k = 0; k < 4; ++k) {
+      const double factor = k / 2 != k % 2 && row >= sites ? -0.5 : 0.5;
+      across.push_back(
+          {k / 2 * sites + row % sites, k % 2 * sites + column % sites, factor * value});
+    }
+  }
+  return ChosenTrial{{particles[0] + particles[1]}, merged(std::move(across))};
+}
+
 // Natural orbitals would take over all the noise of the density matrix. Fock's operator reads few
 // of its elements (Qin, Shi and Zhang, 2016).
 std::optional<ChosenTrial> state_like(const ModelInput& input, const Fermions& fermions,

@@ -16,6 +16,10 @@ std::vector<ChosenTrial> ordered_states(const ModelInput& input, const Fermions&
 void offer_other_sectors(const ModelInput& input, const Fermions& usual,
                          const std::function<bool(const ChosenTrial&)>& wins);
 
+// The same state with its order turned from z to x, across the auxiliary fields. Empty if it has no
+// such order, or a net spin, or if the model tells the two axes apart.
+std::optional<ChosenTrial> turned_into_plane(const ModelInput& input, const ChosenTrial& trial);
+
 // The mean-field state that is most like a density matrix, which is given for each computed matrix
 // of these fermions. Empty if each such state is degenerate.
 std::optional<ChosenTrial> state_like(const ModelInput& input, const Fermions& fermions,
