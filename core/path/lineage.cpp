@@ -74,8 +74,8 @@ int Lineage::ancestors() const {
   return last + 1;
 }
 
-double Lineage::log_weight() const {
-  return std::accumulate(log_growths_.begin(), log_growths_.end(), 0.0);
+double Lineage::log_weight(int legs) const {
+  return std::accumulate(log_growths_.end() - legs, log_growths_.end(), 0.0);
 }
 
 void Lineage::descend(int first, int slices, const std::vector<int>& parents, double log_growth) {

@@ -52,8 +52,8 @@ class Lineage {
   // For each walker, the first that has its branch there.
   [[nodiscard]] std::vector<int> eldest(int slice) const;
   [[nodiscard]] int ancestors() const;
-  // The logarithm of the growth that the combs have taken out, as far as it remembers.
-  [[nodiscard]] double log_weight() const;
+  // The logarithm of the growth that the combs have taken out on the last legs.
+  [[nodiscard]] double log_weight(int legs) const;
 
   // All walkers have gone their own ways over these slices, and are now combed.
   void descend(int first, int slices, const std::vector<int>& parents, double log_growth);

@@ -8,6 +8,11 @@
 namespace dqmc {
 namespace {
 
+// In units of 1/t. The first leaves no bias that we could see in the energy of 16 × 16 sites. The
+// second leaves a quarter of it, but gives small populations honest errors.
+constexpr double kShortestMemory = 2;
+constexpr double kMemoryOfPilot = 0.5;
+
 // A guess at the variance of the local energy, from the Hubbard model's.
 double energy_variance(const Fermions& fermions) {
   constexpr double kShare = 0.004;
@@ -19,6 +24,12 @@ double energy_variance(const Fermions& fermions) {
 double guessed_variance_rate(const Fermions& fermions) {
   constexpr double kCorrelationTime = 0.25;
   return 2 * kCorrelationTime / energy_unit(fermions) * energy_variance(fermions);
+}
+
+int sweeps_in(double time, const Fermions& fermions) {
+  const double slices = std::round(time / energy_unit(fermions) / fermions.time.dtau);
+  return static_cast<int>(
+      ceil_div(std::max<Index>(std::lround(slices), 1), fermions.time.window()));
 }
 
 }  // namespace
@@ -34,12 +45,9 @@ double energy_unit(const Fermions& fermions) {
 }
 
 int sweeps_in_memory(const Fermions& fermions) {
-  constexpr double kShortest = 2;
   const TimeGrid time = fermions.time;
-  const auto shortest =
-      static_cast<Index>(std::round(kShortest / energy_unit(fermions) / time.dtau));
-  return static_cast<int>(
-      ceil_div(std::max<Index>(shortest, time.projection + time.window()), time.window()));
+  return std::max(sweeps_in(kShortestMemory, fermions),
+                  static_cast<int>(ceil_div(time.projection + time.window(), time.window())));
 }
 
 int population_for(const Fermions& fermions, std::optional<double> variance_rate) {
@@ -63,7 +71,8 @@ PathShape::PathShape(const Fermions& fermions, const SamplerOptions& options)
       window(fermions.time.window()),
       back(fermions.time.projection),
       release(static_cast<int>(std::round(options.release.value_or(0) / fermions.time.dtau))),
-      memory(sweeps_in_memory(fermions)) {
+      memory(sweeps_in_memory(fermions)),
+      memory_of_energy(sweeps_in(options.is_pilot ? kMemoryOfPilot : kShortestMemory, fermions)) {
   constexpr double kScatterInLeg = 0.6;  // of the logarithm of a weight
   constexpr double kLongestLeg = 0.25;
   constexpr double kLogCondition = 14;

@@ -51,7 +51,9 @@ struct PathShape {
   int release;
   int longest_leg;  // from one comb to the next
   int interval;     // from one QR to the next
-  int memory;       // in sweeps
+  // In sweeps.
+  int memory;
+  int memory_of_energy;
 };
 
 }  // namespace dqmc

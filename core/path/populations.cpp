@@ -89,8 +89,14 @@ class PopulationsOf final : public Populations {
     std::vector<int> stops;
   };
 
-  [[nodiscard]] double log_weight(int population) {
-    return trees_.lineages()[population].log_weight() - offset_;
+  [[nodiscard]] double log_weight(int population, int sweeps) {
+    const auto legs = static_cast<int>(shape_.legs_of(shape_.window).size());
+    return trees_.lineages()[population].log_weight(sweeps * legs) -
+           1.0 * sweeps / shape_.memory * offset_;
+  }
+  [[nodiscard]] double log_weight(int population) { return log_weight(population, shape_.memory); }
+  [[nodiscard]] double log_weight_of_energy(int population) {
+    return log_weight(population, shape_.memory_of_energy);
   }
   // The number of populations on all ranks, and that mean, which is the same on any number of them.
   std::pair<double, double> mean_log_weight() {
@@ -124,7 +130,7 @@ class PopulationsOf final : public Populations {
       outcomes[kWeightVariance][p] =
           all > 1 ? all / (all - 1) * abs2(log_weight(p) - mean) : abs2(mean);
     }
-    if (density_.count() > 0) add_density(weights);
+    if (density_.count() > 0) add_density();
     if (measures) release(sweep.random);
     const int dropped = setting_.backend.computes() ? trees_.slices() - shape_.back : 0;
     if (dropped < 0) return;
@@ -257,8 +263,10 @@ class PopulationsOf final : public Populations {
         dead[p] += census.is_alive() ? 0 : 1;
         effective[p] += census.effective_walkers / shape_.members / count;
         stops[p] += walked.stops[p] / (shape_.members * shape_.window * fermions_.time.dtau);
-        if (measures) add_to_sums(walked, p, std::exp(log_weight(p)) / count, 0);
-        if (measures && done == shape_.window) add_to_sums(walked, p, std::exp(log_weight(p)), 1);
+        if (!measures) return;
+        const double weight = std::exp(log_weight_of_energy(p));
+        add_to_sums(walked, p, weight / count, 0);
+        if (done == shape_.window) add_to_sums(walked, p, weight, 1);
       });
       trees_.lengthen(slices, originals, copies);
     }
@@ -279,7 +287,7 @@ class PopulationsOf final : public Populations {
         slots.push_back(p * shape_.members + walker);
         weights.push_back(trees_.lineages()[p].weights[walker]);
       }
-      logs[p] = log_weight(p);
+      logs[p] = log_weight_of_energy(p);
       if (shape_.release == 0) std::ranges::copy(row_of_sums(p, 0), row_of_sums(p, 1).begin());
     }
     const double growth_of_slice = offset_ / (shape_.memory * shape_.window);
@@ -303,11 +311,11 @@ class PopulationsOf final : public Populations {
     stepper_.end_release();
   }
 
-  void add_density(const std::vector<double>& population_weights) {
+  void add_density() {
     std::vector<Scalar> weights;
     for (int p = 0; p < count_; ++p) {
       for (const Complex weight : trees_.lineages()[p].weights) {
-        weights.push_back(narrowed<Scalar>(population_weights[p] * weight));
+        weights.push_back(narrowed<Scalar>(std::exp(log_weight_of_energy(p)) * weight));
         density_weight_ += real(weights.back());
       }
     }

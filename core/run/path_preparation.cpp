@@ -34,6 +34,7 @@ struct Pilot {
     config.time = {kWindow / unit / slices, slices + 2, 1};
     config.limits = {};
     config.sampler.release = release / unit;
+    config.sampler.is_pilot = true;
     config.measure = {.time_displaced = false};
     config.run = {.walkers = kUsualPopulations, .warmup = kWarmup, .sweeps = kSweeps};
     config.choose_trial(trial);
@@ -62,9 +63,8 @@ struct Pilot {
     return trial || config.chosen_trial() == nullptr ? trial : *config.chosen_trial();
   }
 
-  [[nodiscard]] bool is_clearly_below(const Pilot& other) const {
-    constexpr double kClearly = 2;
-    return found.mean + kClearly * std::hypot(found.error, other.found.error) < other.found.mean;
+  [[nodiscard]] bool is_below(const Pilot& other, double errors) const {
+    return found.mean + errors * std::hypot(found.error, other.found.error) < other.found.mean;
   }
 
   Config config;
@@ -104,27 +104,31 @@ bool can_measure_with(Config config, const ChosenTrial& trial) {
 // The starts are in the order of their promise, so a later one must win clearly.
 std::optional<ChosenTrial> self_consistent_trial(Backend& backend, const Config& config) {
   constexpr int kFurtherRounds = 1;
+  // In errors. A wrong sector misses the ground state, while another order changes only the bias.
+  constexpr double kClearly = 2;
+  constexpr double kBeyondDoubt = 3.5;
   tell("{}: looking for a self-consistent trial state", config.output.string());
   std::vector<std::optional<ChosenTrial>> starts;
   for (ChosenTrial& state : ordered_states(config.model_input(), config.fermions()))
     starts.emplace_back(std::move(state));
   starts.emplace_back();
   Pilot best(backend, config, starts.front(), 0);
-  const auto wins = [&](const std::optional<ChosenTrial>& start) {
+  const auto wins = [&](const std::optional<ChosenTrial>& start, double errors) {
     Pilot own(backend, config, start, 0);
-    if (!own.is_clearly_below(best)) return false;
+    if (!own.is_below(best, errors)) return false;
     best = std::move(own);
     return true;
   };
-  std::ranges::for_each(std::span(starts).subspan(1), wins);
-  offer_other_sectors(config.model_input(), config.fermions(), wins);
+  for (const auto& start : std::span(starts).subspan(1)) wins(start, kBeyondDoubt);
+  offer_other_sectors(config.model_input(), config.fermions(),
+                      [&](const ChosenTrial& other) { return wins(other, kClearly); });
   for (int round = 0; round < kFurtherRounds; ++round) best = {backend, config, best.improved(), 0};
   const std::optional<ChosenTrial> found = best.improved();
   if (!found || config.sampler.trial_axis == TrialAxis::kZ) return found;
   const std::optional<ChosenTrial> turned = turned_into_plane(config.model_input(), *found);
   // That leaves less bias, but it has no overlap with a state whose spin is odd.
   return turned && can_measure_with(config, *turned) &&
-                 !best.is_clearly_below(Pilot(backend, config, turned, 0))
+                 !best.is_below(Pilot(backend, config, turned, 0), kBeyondDoubt)
              ? turned
              : found;
 }
@@ -144,7 +148,7 @@ void survey_path(Backend& backend, RunRecord& record) {
   record.state.of<PathSurvey>() = {pilot.variance_rate, ceil_div(busy, kUsualPopulations)};
   if (finds_release)
     config.sampler.release =
-        std::ceil(pilot.longest_release / config.time.dtau - 1e-9) * config.time.dtau;
+        std::max(std::round(pilot.longest_release / config.time.dtau), 1.0) * config.time.dtau;
 }
 
 void size_path(RunRecord& record, const RunRecord& surveyed) {

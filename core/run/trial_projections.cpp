@@ -126,9 +126,10 @@ void prepare_path(Backend& backend, RunRecord& record) {
       search_for_trial(backend, record);
       record.state.of<ProjectionRemainder>() = {};
     } else if (const auto trial = self_consistent_trial(backend, config)) {
-      tell("{}: the trial state has {} particles", config.output.string(),
-           fmt::join(trial->particles, " + "));
       use_found_trial(record, *trial);
+      tell("{}: the trial state has {} particles{}", config.output.string(),
+           fmt::join(trial->particles, " + "),
+           config.fermions().sectors.front().keeps_spin ? ", and its order is not along z" : "");
     }
   }
   survey_path(backend, record);

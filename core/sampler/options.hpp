@@ -64,6 +64,7 @@ struct SamplerOptions {
   std::optional<int> population;
   std::optional<double> release;
   std::optional<TrialAxis> trial_axis;
+  bool is_pilot = false;  // a short walk that only compares or improves trial states
 
   [[nodiscard]] bool has_populations() const { return type == kConstrainedPath; }
   [[nodiscard]] bool has_exact_forces() const { return type == kExactHmc; }

@@ -2,6 +2,7 @@
 
 #include <algorithm>
 #include <cmath>
+#include <map>
 #include <numeric>
 #include <set>
 
@@ -132,6 +133,36 @@ double occupation(const FilledLevels& filled, const DensityMatrix& density) {
     }
   }
   return sum;
+}
+
+using DensityElements = std::map<std::pair<int, int>, Complex>;
+
+// A walk has the symmetries that the model and its trial state share, and the noise of its density
+// matrix would spoil the next state. So of the elements that Fock's operator reads, those that are
+// alike in the trial state, and have the same mean fields at their ends, get their mean.
+DensityElements smoothed(const AllTerms& terms, const DensityMatrix& of_walk,
+                         const DensityMatrix& of_trial, double unit) {
+  constexpr double kAlike = 1e-3;
+  DensityElements elements;
+  const OneBody fock =
+      terms.fock_operator([&](int i, int j) { return elements[{i, j}] = of_trial(i, j); });
+  std::vector<double> levels(terms.modes());
+  for (const Element& own : fock)
+    levels[own.row] += own.row == own.column ? own.value.re / unit : 0;
+  std::map<std::array<double, 5>, std::vector<std::pair<int, int>>> kinds;
+  for (const auto& [place, value] : elements) {
+    const auto [i, j] = place;
+    std::array traits{i == j ? 1.0 : 0, value.re, value.im, levels[i], levels[j]};
+    // The offset keeps round values away from the edges, and Hermitian partners together.
+    for (double& own : traits) own = std::copysign(std::floor(std::abs(own) / kAlike + 0.382), own);
+    kinds[traits].push_back(place);
+  }
+  for (const auto& [traits, places] : kinds) {
+    Complex sum{};
+    for (const auto& [i, j] : places) sum += of_walk(i, j);
+    for (const auto& place : places) elements[place] = 1 / static_cast<double>(places.size()) * sum;
+  }
+  return elements;
 }
 
 struct State {
@@ -313,10 +344,14 @@ std::optional<ChosenTrial> state_like(const ModelInput& input, const Fermions& f
   };
   const AllTerms terms = with_all_pairs(best_written(input));
   const std::vector<int> particles = particles_of(fermions);
+  const std::vector<Wave> orbitals = FilledLevels(fermions).orbitals();
+  const DensityElements elements =
+      smoothed(terms, density, density_of(orbitals), energy_unit(fermions));
+  const DensityMatrix smooth = [&](int i, int j) { return elements.at({i, j}); };
   std::optional<ChosenTrial> best;
   double most = 0;
   for (const double share : kShares) {
-    ChosenTrial trial{particles, weakened(terms, share).fock_operator(density)};
+    ChosenTrial trial{particles, weakened(terms, share).fock_operator(smooth)};
     const FilledLevels filled(terms, trial);
     if (const double own = occupation(filled, density); has_gaps(filled) && own > most) {
       most = own;
