@@ -94,6 +94,7 @@ void RunRecord::change_warmup(Index warmup) {
 void RunRecord::begin_automatic_warmup(Index warmup) {
   state.of<Steering>().watched_sweeps = warmup;
   change_warmup(warmup);
+  config.run.warmup -= config.model.sampler->head_start();
 }
 
 bool is_always_analyzed(const Observable& observable) {

@@ -63,6 +63,12 @@ struct Pilot {
     return trial || config.chosen_trial() == nullptr ? trial : *config.chosen_trial();
   }
 
+  [[nodiscard]] std::optional<ChosenTrial> turned() const {
+    if (config.chosen_trial() == nullptr || config.sampler.trial_axis == TrialAxis::kZ)
+      return std::nullopt;
+    return turned_into_plane(config.model_input(), *config.chosen_trial());
+  }
+
   [[nodiscard]] bool is_below(const Pilot& other, double errors) const {
     return found.mean + errors * std::hypot(found.error, other.found.error) < other.found.mean;
   }
@@ -122,15 +128,14 @@ std::optional<ChosenTrial> self_consistent_trial(Backend& backend, const Config&
   for (const auto& start : std::span(starts).subspan(1)) wins(start, kBeyondDoubt);
   offer_other_sectors(config.model_input(), config.fermions(),
                       [&](const ChosenTrial& other) { return wins(other, kClearly); });
+  // An order across the fields leaves less bias, but has no overlap with a state of odd spin.
+  if (const std::optional<ChosenTrial> turned = best.turned();
+      turned && can_measure_with(config, *turned)) {
+    if (Pilot own(backend, config, turned, 0); !best.is_below(own, kBeyondDoubt))
+      best = std::move(own);
+  }
   for (int round = 0; round < kFurtherRounds; ++round) best = {backend, config, best.improved(), 0};
-  const std::optional<ChosenTrial> found = best.improved();
-  if (!found || config.sampler.trial_axis == TrialAxis::kZ) return found;
-  const std::optional<ChosenTrial> turned = turned_into_plane(config.model_input(), *found);
-  // That leaves less bias, but it has no overlap with a state whose spin is odd.
-  return turned && can_measure_with(config, *turned) &&
-                 !best.is_below(Pilot(backend, config, turned, 0), kBeyondDoubt)
-             ? turned
-             : found;
+  return best.improved();
 }
 
 void survey_path(Backend& backend, RunRecord& record) {

@@ -11,7 +11,7 @@ from conftest import ROOT
 from references import DIMER, TRIANGLE, TRIMER, assert_agrees, chain
 from test_hamiltonians import assert_stops_and_ranks_change_nothing
 from test_input import refusal
-from transfer_matrix import TransferMatrix
+from transfer_matrix import Hamiltonian, TransferMatrix, adjoint, evolution
 
 CASES = ROOT / "data/cases"
 DOPED = """\
@@ -160,6 +160,93 @@ def test_a_total_of_particles_finds_its_spin(dqmc, lattice, model, particles, ex
     settings = "run={warmup: 4, sweeps: 12}", "measure={groups: []}"
     assert f"has {particles} particles" in dqmc.run("out.h5", *settings, config="chain.yaml").stderr
     assert dqmc.means("out.h5")["internal_energy"] == pytest.approx(exact, rel=0.005)
+
+
+def in_plane(model, time, sweeps):
+    """A chain of four with a staggered trial state along x. Returns its config and settings."""
+    model = f"type: hubbard, kinetic: exact, {model}"
+    config = chain(CHAIN_OF_FOUR, model, time, sampler="type: constrained_path, release: 0")
+    pathlib.Path("chain.yaml").write_text(json.dumps(config))
+    fields = (
+        f"{{operator: Sx, strength: {strength}, cells: {cells}}}"
+        for strength, cells in [(2, [[0], [2]]), (-1, [[1], [3]])]
+    )
+    return config, (
+        f"model.trial=[hoppings, {', '.join(fields)}]",
+        f"run={{walkers: 512, warmup: 6, sweeps: {sweeps}}}",
+        "sampler.populations=16",
+    )
+
+
+@pytest.mark.parametrize("particles", [4, 3])
+def test_walkers_start_with_the_least_spin(dqmc, particles):
+    """The walk is too short to project the other values of Sz out of them."""
+    model, time = f"U: 0, particles: {particles}", "theta: 0.1, window: 0.1, dtau: 0.1"
+    dqmc.run("out.h5", *in_plane(model, time, 2)[1], config="chain.yaml")
+    means, spin = dqmc.means("out.h5"), particles % 2 / 2
+    assert sum(means["spin_z_site"]) == pytest.approx(spin, abs=1e-9)
+    assert 4 * means["spin_zz_uniform"] == pytest.approx(spin**2, abs=1e-9)
+
+
+@pytest.mark.parametrize(("coupling", "sweeps"), [(0, 2), (3, 150)])
+def test_an_order_in_the_plane_counts_as_its_part_with_that_spin(dqmc, coupling, sweeps):
+    """At half filling the constraint never acts, so the many-body transfer matrix is exact."""
+    time = "theta: 0.5, window: 2, dtau: 0.125"
+    config, settings = in_plane(f"U: {coupling}, particles: 4", time, sweeps)
+    formulas = "operators={x: Sx, three: 'Sx * Sx[1] * Sx[2]'}", "measure.operators=[x, three]"
+    dqmc.run("out.h5", *settings, *formulas, config="chain.yaml")
+    found = dqmc.analyze("out.h5")["observables"]
+
+    terms = Hamiltonian(config)
+    x, z = ([own / 2 for own in terms.in_cells([{"spin": axis}]).values()] for axis in "xz")
+    staggered_x, staggered_z = (own[0] - own[1] + own[2] - own[3] for own in (x, z))
+    others = 100 * np.linalg.matrix_power(sum(terms.n) - 4 * terms.one, 2)
+    trial = np.linalg.eigh(terms.kinetic() + 2 * (x[0] + x[2]) - x[1] - x[3] + others)[1][0, :, 0]
+    trial = np.where(np.diag(sum(z)[0]) == 0, trial, 0)
+    half = evolution(terms.kinetic(), 0.125 / 2)
+    step = (half @ evolution(terms.internal_energy() - terms.kinetic(), 0.125) @ half)[0]
+    ket = np.linalg.matrix_power(step / np.linalg.norm(step, 2), 400) @ trial
+
+    def mean(operator, slices=(4, 20)):
+        bras = [np.linalg.matrix_power(step, count) @ trial for count in slices]
+        return np.mean([bra @ operator[0] @ ket / (bra @ ket) for bra in bras]).real
+
+    threes = [x[0] @ x[1] @ x[2], x[1] @ x[2] @ x[3]]
+    exact = {
+        "internal_energy": mean(terms.internal_energy(), [0]) / 4,
+        "spin_zz_af": mean(staggered_z @ staggered_z) / 4,
+        "spin_xx_af": mean(staggered_x @ staggered_x) / 4,
+        "x_cell": np.zeros(4),
+    }
+    for name, value in exact.items():
+        assert_agrees(found[name], value, 0.1, name)
+    # A correlator of twelve fermion operators is summed as determinants.
+    neighbours = {key: found["three_full_r"][key][1] for key in ("mean", "error")}
+    assert_agrees(neighbours, mean(adjoint(threes[1]) @ threes[0]), 0.2, floor=0.01)
+
+
+@pytest.mark.parametrize(
+    ("settings", "is_turned"),
+    [
+        ([], True),
+        (["sampler.trial_axis=z"], False),
+        (["model.fields=[{operator: Sz, strength: 0.2, cells: [[0, 0]]}]"], False),
+        (["measure.condensate=true"], False),
+    ],
+    ids=["default", "asked", "pinned", "condensate"],
+)
+def test_the_order_that_it_finds_is_turned_where_that_is_possible(dqmc, settings, is_turned):
+    model = "model={type: hubbard, U: 8, t2: -0.2, particles: [4, 4]}"
+    result = dqmc.run("out.h5", model, *settings, config=doped())
+    assert ("its order is not along z" in result.stderr) == is_turned
+    with h5py.File("out.h5") as file:
+        modes, values = (file["state/chosen_trial"][key][()] for key in ("modes", "values"))
+    assert (modes[:, 0] // 8 != modes[:, 1] // 8).any() == is_turned
+    if settings != ["sampler.trial_axis=z"]:
+        return
+    # The noise of the search has left the state its symmetry.
+    levels = values[modes[:, 0] == modes[:, 1]]
+    assert len(set(np.round(levels, 9))) <= len(levels) / 2
 
 
 def test_populations_of_any_size_give_the_same_energy(dqmc):

@@ -350,13 +350,20 @@ std::optional<ChosenTrial> state_like(const ModelInput& input, const Fermions& f
   const DensityMatrix smooth = [&](int i, int j) { return elements.at({i, j}); };
   std::optional<ChosenTrial> best;
   double most = 0;
-  for (const double share : kShares) {
+  double best_share = 0;
+  const auto try_share = [&](double share) {
     ChosenTrial trial{particles, weakened(terms, share).fock_operator(smooth)};
     const FilledLevels filled(terms, trial);
     if (const double own = occupation(filled, density); has_gaps(filled) && own > most) {
       most = own;
+      best_share = share;
       best = std::move(trial);
     }
+  };
+  std::ranges::for_each(kShares, try_share);
+  for (const double step : {1.12, 1.06}) {
+    const double centre = best_share;
+    for (const double share : {centre / step, std::min(centre * step, 1.0)}) try_share(share);
   }
   return best;
 }
