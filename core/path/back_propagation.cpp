@@ -21,7 +21,8 @@ BackPropagation<Scalar>::BackPropagation(const WalkerSetting& setting, const Pat
       determinants_(setting.backend, batch_.count),
       units_(setting.backend,
              std::vector(batch_.count, LogDeterminant<Scalar>{0, from_real<Scalar>(1)})),
-      factors_(setting.backend, left_.count()) {}
+      factors_(setting.backend, left_.count()),
+      green_sum_(setting.backend, 0) {}
 
 template <class Scalar>
 std::vector<double> BackPropagation<Scalar>::show(const Sweep& sweep,
@@ -41,6 +42,7 @@ std::vector<double> BackPropagation<Scalar>::show(const Sweep& sweep,
       const Complex weight = population_weights[p] * trees.lineages()[p].weights[walker];
       paths[k * populations + p] = p * shape_.members + walker;
       factors[k * populations + p] = narrowed<Scalar>(weight);
+      weight_of_sum_ += weight.re;
       moduli[p] += magnitude(weight) / shape_.samples;
     }
   }
@@ -56,10 +58,39 @@ std::vector<double> BackPropagation<Scalar>::show(const Sweep& sweep,
         earlier[p] = l > 0 ? holders[path] : trees.ancestor_of(p, path % shape_.members);
       }
       right_.take(copy_, l > 0 ? walkers : trees.ancestors(), earlier, {});
-      sweep.observer(view(l, k));
+      const GreenView<Scalar> green = view(l, k);
+      if (const auto length = static_cast<int>(green_sum_.size()); l > 0 && length > 0) {
+        setting_.backend.template dense<Scalar>().multiply(
+            Matrices<Scalar>::packed(green_.data(), 1, length, populations),
+            Matrices<Scalar>::packed(factors_.data() + Index{k} * populations, 1, populations, 1),
+            Matrices<Scalar>::packed(green_sum_.data(), 1, length, 1), 1, 1);
+      }
+      sweep.observer(green);
     }
   }
   return moduli;
+}
+
+template <class Scalar>
+void BackPropagation<Scalar>::collect_density() {
+  green_sum_ = Buffer<Scalar>(setting_.backend, batch_.elements() / setting_.walkers);
+  weight_of_sum_ = 0;
+}
+
+// The Hermitian part of 1 − G.
+template <class Scalar>
+std::vector<std::vector<Complex>> BackPropagation<Scalar>::density() const {
+  const std::vector<Scalar> sum = green_sum_.download();
+  std::vector<std::vector<Complex>> all;
+  for (Index first = 0; first < std::ssize(sum); first += batch_.area()) {
+    std::vector<Complex>& matrix = all.emplace_back();
+    for (Index k = 0; k < batch_.area(); ++k) {
+      const Index transposed = k % batch_.n * batch_.n + k / batch_.n;
+      const Scalar green = 0.5 / weight_of_sum_ * (sum[first + k] + conj(sum[first + transposed]));
+      matrix.push_back({(k == transposed ? 1 : 0) - real(green), -imag(green)});
+    }
+  }
+  return all;
 }
 
 // G = 1 − R (L†R)⁻¹ L†

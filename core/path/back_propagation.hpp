@@ -18,6 +18,10 @@ class BackPropagation {
                            FamilyTrees<Scalar>& trees, Determinants<Scalar>& walkers,
                            const std::vector<int>& holders);
 
+  // As Populations has them.
+  void collect_density();
+  [[nodiscard]] std::vector<std::vector<Complex>> density() const;
+
  private:
   // Of one sample of each population, whose ancestors are in right_.
   GreenView<Scalar> view(int l, int sample);
@@ -35,6 +39,8 @@ class BackPropagation {
   Buffer<LogDeterminant<Scalar>> determinants_;
   Buffer<LogDeterminant<Scalar>> units_;
   Buffer<Scalar> factors_;
+  Buffer<Scalar> green_sum_;  // weighted; empty unless it is collected
+  double weight_of_sum_ = 0;
 };
 
 }  // namespace dqmc

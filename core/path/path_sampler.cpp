@@ -104,8 +104,7 @@ class PathSampler final : public Sampler {
   }
   [[nodiscard]] CostLaw cost_law() const override { return {2, 1}; }
   [[nodiscard]] Index first_samples() const override { return 0; }
-  // Its first sweep walks as far as a weight remembers, and a projection soon forgets its start.
-  [[nodiscard]] Index head_start() const override { return 8; }
+  [[nodiscard]] Index head_start() const override { return kSweepsOfPrelude; }
   [[nodiscard]] double worth_of_sample(const SamplerOptions& options) const override {
     return std::clamp(1.0 * options.population.value_or(1) / kUsualMembers, 1.0, 4.0);
   }

@@ -72,7 +72,8 @@ PathShape::PathShape(const Fermions& fermions, const SamplerOptions& options)
       back(fermions.time.projection),
       release(static_cast<int>(std::round(options.release.value_or(0) / fermions.time.dtau))),
       memory(sweeps_in_memory(fermions)),
-      memory_of_energy(sweeps_in(options.is_pilot ? kMemoryOfPilot : kShortestMemory, fermions)) {
+      memory_of_energy(sweeps_in(options.is_pilot ? kMemoryOfPilot : kShortestMemory, fermions)),
+      memory_of_others(options.is_pilot ? memory_of_energy : memory) {
   constexpr double kScatterInLeg = 0.6;  // of the logarithm of a weight
   constexpr double kLongestLeg = 0.25;
   constexpr double kLogCondition = 14;

@@ -12,6 +12,8 @@ constexpr int kSmallestPopulation = 8;
 constexpr int kUsualMembers = 64;
 // So many independent ones give an honest error bar.
 constexpr int kUsualPopulations = 16;
+// Slow modes need time and not walkers, so a part of each population first walks so far alone.
+constexpr int kSweepsOfPrelude = 11;
 // The course of a release has this many points after its start.
 constexpr int kReleasePoints = 8;
 
@@ -54,6 +56,7 @@ struct PathShape {
   // In sweeps.
   int memory;
   int memory_of_energy;
+  int memory_of_others;  // that are back-propagated
 };
 
 }  // namespace dqmc

@@ -12,7 +12,8 @@ namespace {
 
 // The random numbers of a sweep's parts.
 constexpr std::uint32_t kStrandOfRelease = 1;
-constexpr std::uint32_t kFirstStrandOfStart = 2;
+constexpr std::uint32_t kStrandOfPrelude = 2;
+constexpr std::uint32_t kFirstStrandOfStart = 3;
 
 template <class Scalar>
 class PopulationsOf final : public Populations {
@@ -30,8 +31,7 @@ class PopulationsOf final : public Populations {
         walkers_(stepper_.make_determinants(Index{count_} * shape_.members)),
         tallies_(setting_.backend, walkers_.count()),
         nearness_(setting_.backend, Index{walkers_.count()} * fermions_.matrices()),
-        minus_i_(setting_.backend, std::vector(stepper_.room(), narrowed<Scalar>({0, -1}))),
-        density_(stepper_.make_determinants(0)) {}
+        minus_i_(setting_.backend, std::vector(stepper_.room(), narrowed<Scalar>({0, -1}))) {}
 
   void start() override { trees_.start(); }
   void load(const StoredField& stored) override { offset_ = trees_.load(stored); }
@@ -52,33 +52,16 @@ class PopulationsOf final : public Populations {
     offset_ += kLearningRate * mean_log_weight().second;
   }
 
-  void collect_density() override { density_ = stepper_.make_determinants(1); }
-  std::vector<std::vector<Complex>> extrapolated_density() override {
-    const std::vector<Scalar> sum = density_.elements().download();
-    const std::vector<Scalar> trial = stepper_.trial().elements().download();
-    const auto [modes, padding, columns] = density_.shape();
-    std::vector all(fermions_.matrices(), std::vector<Complex>(Index{modes} * modes));
-    for (Index orbital = 0; orbital < std::ssize(all) * columns; ++orbital) {
-      const Scalar* mixed = &sum[orbital * (modes + padding)];
-      const Scalar* own = &trial[orbital * (modes + padding)];
-      for (Index k = 0; k < Index{modes} * modes; ++k) {
-        const Index i = k % modes;
-        const Index j = k / modes;
-        const Scalar value =
-            1 / density_weight_ * (mixed[i] * conj(own[j]) + own[i] * conj(mixed[j])) -
-            own[i] * conj(own[j]);
-        all[orbital / columns][k] += Complex{real(value), imag(value)};
-      }
-    }
-    return all;
-  }
+  void collect_density() override { back_propagation_.collect_density(); }
+  std::vector<std::vector<Complex>> density() override { return back_propagation_.density(); }
 
  private:
+  enum class Stage : std::uint8_t { kPrelude, kWindow, kRelease };
   // Some walkers of each population, on one leg.
   struct Leg {
     const std::vector<int>& slots;
     int slices;
-    bool is_released;
+    Stage stage;
     bool measures;
     RandomStream random;
     int slice_of_sweep;
@@ -107,9 +90,28 @@ class PopulationsOf final : public Populations {
     return {count, std::accumulate(all.begin(), all.end(), 0.0) / count};
   }
 
+  // One walker from its end becomes each population's ancestor.
+  void walk_prelude(RandomStream random) {
+    constexpr int kThinning = 8;
+    random.strand = kStrandOfPrelude;
+    const int each = std::max(shape_.members / kThinning, kSmallestPopulation);
+    std::vector<int> slots;
+    for (int p = 0; p < count_; ++p)
+      std::ranges::copy(consecutive(p * shape_.members, each), std::back_inserter(slots));
+    find_walkers();
+    for (int done = 0; const int slices : shape_.legs_of(kSweepsOfPrelude * shape_.window)) {
+      const Leg leg{slots, slices, Stage::kPrelude,
+                    false, random, std::exchange(done, done + slices)};
+      std::vector<Complex> weights(slots.size(), {1, 0});
+      comb(leg, walk(leg, weights), weights, [](int /*p*/, const std::vector<int>& /*parents*/) {});
+    }
+    trees_.drop_before(0, walkers_);
+  }
+
   // A path as long as the back-propagation, and all the growth that a weight remembers.
   void fill_memory(const Sweep& sweep, Outcomes& outcomes) {
     if (!setting_.backend.computes()) return;
+    walk_prelude(sweep.random);
     for (int k = 0; k < shape_.memory; ++k) {
       Sweep before{sweep.random, sweep.warmup, sweep.state};
       before.random.strand = kFirstStrandOfStart + k;
@@ -126,11 +128,10 @@ class PopulationsOf final : public Populations {
     std::vector<double> weights(count_);
     const auto [all, mean] = mean_log_weight();
     for (int p = 0; p < count_; ++p) {
-      weights[p] = std::exp(log_weight(p));
+      weights[p] = std::exp(log_weight(p, shape_.memory_of_others));
       outcomes[kWeightVariance][p] =
           all > 1 ? all / (all - 1) * abs2(log_weight(p) - mean) : abs2(mean);
     }
-    if (density_.count() > 0) add_density();
     if (measures) release(sweep.random);
     const int dropped = setting_.backend.computes() ? trees_.slices() - shape_.back : 0;
     if (dropped < 0) return;
@@ -153,7 +154,7 @@ class PopulationsOf final : public Populations {
   }
 
   Walked walk(const Leg& leg, const std::vector<Complex>& weights) {
-    const bool is_constrained = rules_.is_constrained && !leg.is_released;
+    const bool is_constrained = rules_.is_constrained && leg.stage != Stage::kRelease;
     const Index each = std::ssize(leg.slots) / count_;
     const int matrices = fermions_.matrices();
     Walked walked{.stops = std::vector<int>(count_)};
@@ -165,7 +166,7 @@ class PopulationsOf final : public Populations {
       stepper_.walk(count, leg.slices, is_constrained, random, leg.slice_of_sweep,
                     tallies_.data() + first);
       walkers_.take(copy_, stepper_.in_hand(), {}, slots);
-      if (!leg.is_released) trees_.keep_fields(slots, leg.slices);
+      if (leg.stage == Stage::kWindow) trees_.keep_fields(slots, leg.slices);
       if (!is_constrained) stepper_.find_nearness(count, nearness_.data() + first * matrices);
       if (leg.measures) add_energies(count, kIsComplex<Scalar> && !is_constrained, walked.energies);
     });
@@ -251,7 +252,8 @@ class PopulationsOf final : public Populations {
     std::vector<double>& effective = outcomes[kEffectiveWalkers] = std::vector<double>(count_);
     std::vector<double>& stops = outcomes[kConstraintRate] = std::vector<double>(count_);
     for (int done = 0; const int slices : legs) {
-      const Leg leg{slots, slices, false, measures, random, std::exchange(done, done + slices)};
+      const Leg leg{slots,    slices, Stage::kWindow,
+                    measures, random, std::exchange(done, done + slices)};
       const Walked walked = walk(leg, weights);
       const auto [originals,
                   copies] = comb(leg, walked, weights, [&](int p, const std::vector<int>& parents) {
@@ -297,8 +299,9 @@ class PopulationsOf final : public Populations {
       for (int p = 0; p < count_ && done == end; ++p)
         std::ranges::copy(row_of_sums(p, point), row_of_sums(p, point + 1).begin());
       for (const int slices : shape_.legs_of(end - done)) {
-        const Leg leg{
-            slots, slices, true, done + slices == end, random, std::exchange(done, done + slices)};
+        const Leg leg{slots,           slices,
+                      Stage::kRelease, done + slices == end,
+                      random,          std::exchange(done, done + slices)};
         const Walked walked = walk(leg, weights);
         comb(leg, walked, weights, [&](int p, const std::vector<int>& /*parents*/) {
           // With another trial state it would scatter widely, and any start is good for a release.
@@ -309,22 +312,6 @@ class PopulationsOf final : public Populations {
       }
     }
     stepper_.end_release();
-  }
-
-  void add_density() {
-    std::vector<Scalar> weights;
-    for (int p = 0; p < count_; ++p) {
-      for (const Complex weight : trees_.lineages()[p].weights) {
-        weights.push_back(narrowed<Scalar>(std::exp(log_weight_of_energy(p)) * weight));
-        density_weight_ += real(weights.back());
-      }
-    }
-    Buffer<Scalar> on_device(setting_.backend, weights);
-    const auto length = static_cast<int>(density_.elements().size());
-    setting_.backend.template dense<Scalar>().multiply(
-        Matrices<Scalar>::packed(walkers_.elements().data(), 1, length, walkers_.count()),
-        Matrices<Scalar>::packed(on_device.data(), 1, walkers_.count(), 1),
-        Matrices<Scalar>::packed(density_.elements().data(), 1, length, 1), 1, 1);
   }
 
   const WalkerSetting& setting_;
@@ -345,8 +332,6 @@ class PopulationsOf final : public Populations {
   MixedSums layout_;
   EnergyMeter meter_;
   std::vector<double> sums_;
-  Determinants<Scalar> density_;  // the weighted sum of the walkers
-  double density_weight_ = 0;
 };
 
 }  // namespace

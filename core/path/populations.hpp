@@ -43,11 +43,11 @@ class Populations : public ChainContents {
   // Of each population, in the last sweep that had an observer.
   [[nodiscard]] virtual const std::vector<double>& mixed_sums() const = 0;
 
-  // From now on each sweep adds to the next.
+  // From now on each measured sweep adds to the next.
   virtual void collect_density() = 0;
-  // Twice the mixed density matrix less the trial state's, which is right to first order in their
-  // difference. It is of this rank, and for each computed matrix.
-  virtual std::vector<std::vector<Complex>> extrapolated_density() = 0;
+  // The back-propagated density matrix at the window's end. It is of this rank, and for each
+  // computed matrix.
+  virtual std::vector<std::vector<Complex>> density() = 0;
 };
 
 // The field and the rules must outlive them.

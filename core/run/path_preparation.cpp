@@ -20,24 +20,30 @@ namespace {
 
 // A short run that measures little but the energy. Times are in units of 1/t.
 struct Pilot {
-  Pilot(Backend& backend, Config of_run, const std::optional<ChosenTrial>& trial, double release)
+  Pilot(Backend& backend, Config of_run, const std::optional<ChosenTrial>& trial,
+        double release = 0, Index sweeps = 6)
       : config(std::move(of_run)) {
     constexpr double kWindow = 0.5;
     constexpr double kStepTimesEnergy = 0.4;
     constexpr int kFewestMembers = 32;
     constexpr Index kWarmup = 2;
-    constexpr Index kSweeps = 6;
+    constexpr int kWindowsBack = 4;
     const Fermions& fermions = config.fermions();
     const double unit = energy_unit(fermions);
     const double energy = std::max(4 * unit, fermions.largest_coupling());
     const auto slices = static_cast<int>(std::ceil(kWindow / unit * energy / kStepTimesEnergy));
-    config.time = {kWindow / unit / slices, slices + 2, 1};
+    const auto take_trial = [&](int back) {
+      config.time = {kWindow / unit / slices, slices + 2 * back, back};
+      config.choose_trial(trial);
+    };
     config.limits = {};
     config.sampler.release = release / unit;
     config.sampler.is_pilot = true;
     config.measure = {.time_displaced = false};
-    config.run = {.walkers = kUsualPopulations, .warmup = kWarmup, .sweeps = kSweeps};
-    config.choose_trial(trial);
+    config.run = {.walkers = kUsualPopulations, .warmup = kWarmup, .sweeps = sweeps};
+    take_trial(kWindowsBack * slices);
+    // An order across z soon fades in a back-propagation.
+    if (config.fermions().sectors.front().keeps_spin) take_trial(1);
     const int members = std::max(population_for(config.fermions()) / 2, kFewestMembers);
     config.sampler.population = members;
     RunRecord record = plan_run(backend, config);
@@ -48,7 +54,7 @@ struct Pilot {
       if (record.state.sweeps_done == kWarmup) populations.collect_density();
       simulation.sweep();
     }
-    density = populations.extrapolated_density();
+    density = populations.density();
     const Estimates estimates = estimate(record.observables, {{record.state.bins}});
     const Means mean(record.observables, estimates.mean);
     found = {mean["internal_energy"][0],
@@ -61,12 +67,6 @@ struct Pilot {
   [[nodiscard]] std::optional<ChosenTrial> improved() const {
     const auto trial = state_like(config.model_input(), config.fermions(), density);
     return trial || config.chosen_trial() == nullptr ? trial : *config.chosen_trial();
-  }
-
-  [[nodiscard]] std::optional<ChosenTrial> turned() const {
-    if (config.chosen_trial() == nullptr || config.sampler.trial_axis == TrialAxis::kZ)
-      return std::nullopt;
-    return turned_into_plane(config.model_input(), *config.chosen_trial());
   }
 
   [[nodiscard]] bool is_below(const Pilot& other, double errors) const {
@@ -118,9 +118,9 @@ std::optional<ChosenTrial> self_consistent_trial(Backend& backend, const Config&
   for (ChosenTrial& state : ordered_states(config.model_input(), config.fermions()))
     starts.emplace_back(std::move(state));
   starts.emplace_back();
-  Pilot best(backend, config, starts.front(), 0);
+  Pilot best(backend, config, starts.front());
   const auto wins = [&](const std::optional<ChosenTrial>& start, double errors) {
-    Pilot own(backend, config, start, 0);
+    Pilot own(backend, config, start);
     if (!own.is_below(best, errors)) return false;
     best = std::move(own);
     return true;
@@ -128,18 +128,20 @@ std::optional<ChosenTrial> self_consistent_trial(Backend& backend, const Config&
   for (const auto& start : std::span(starts).subspan(1)) wins(start, kBeyondDoubt);
   offer_other_sectors(config.model_input(), config.fermions(),
                       [&](const ChosenTrial& other) { return wins(other, kClearly); });
+  for (int round = 0; round < kFurtherRounds; ++round) best = {backend, config, best.improved()};
+  const std::optional<ChosenTrial> found = best.improved();
+  if (!found || config.sampler.trial_axis == TrialAxis::kZ) return found;
   // An order across the fields leaves less bias, but has no overlap with a state of odd spin.
-  if (const std::optional<ChosenTrial> turned = best.turned();
-      turned && can_measure_with(config, *turned)) {
-    if (Pilot own(backend, config, turned, 0); !best.is_below(own, kBeyondDoubt))
-      best = std::move(own);
-  }
-  for (int round = 0; round < kFurtherRounds; ++round) best = {backend, config, best.improved(), 0};
-  return best.improved();
+  const std::optional<ChosenTrial> turned = turned_into_plane(config.model_input(), *found);
+  const bool takes_it = turned && can_measure_with(config, *turned) &&
+                        !best.is_below({backend, config, turned}, kBeyondDoubt);
+  return takes_it ? turned : found;
 }
 
 void survey_path(Backend& backend, RunRecord& record) {
   constexpr double kLongestRelease = 2;
+  // A run's cost follows the variance that they find, to about a fifth.
+  constexpr Index kSweeps = 18;
   Config& config = record.config;
   const SamplerOptions& asked = record.requested.sampler;
   const bool finds_release = !asked.release && config.model.sampler->is_constrained();
@@ -147,7 +149,7 @@ void survey_path(Backend& backend, RunRecord& record) {
   if (asked.population && !finds_release) return;
   const ChosenTrial* trial = config.chosen_trial();
   const Pilot pilot(backend, config, trial != nullptr ? std::optional(*trial) : std::nullopt,
-                    finds_release ? kLongestRelease : 0);
+                    finds_release ? kLongestRelease : 0, kSweeps);
   const Index busy =
       backend.uses_host_memory() ? 0 : backend.saturating_matrices(config.fermions().modes());
   record.state.of<PathSurvey>() = {pilot.variance_rate, ceil_div(busy, kUsualPopulations)};

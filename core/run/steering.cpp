@@ -26,7 +26,8 @@ Course longer_warmup(const RunRecord& step, const std::string& cause) {
 // A false alarm costs little at the end of a warm-up, but more with each measurement that it would
 // drop, and after the longest warm-up it would stay as a warning.
 MixingTolerance tolerance_of(const RunRecord& step) {
-  const auto warmup = static_cast<double>(step.config.run.warmup);
+  const auto warmup =
+      static_cast<double>(step.config.run.warmup + step.config.model.sampler->head_start());
   if (const auto measured = static_cast<double>(step.sweeps_after_warmup()); measured > 0) {
     const double margin = std::clamp(3.5 + std::log2(measured / warmup) / 2, 3.5, 5.5);
     return {warmup / 4 / step.config.measure.every, margin, margin + 1};

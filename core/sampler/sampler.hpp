@@ -53,7 +53,7 @@ class Sampler : public ChainPart {
   [[nodiscard]] virtual bool can_reweight() const { return false; }
   // The sweeps of all walkers together before an automatic warm-up is first judged.
   [[nodiscard]] virtual Index first_samples() const { return 384; }
-  // The sweeps at the start of that warm-up that its chains do not need.
+  // The sweeps at the start of that warm-up that it does more cheaply in its first one.
   [[nodiscard]] virtual Index head_start() const { return 0; }
   // What one measurement of a walker counts for in the least length of a run.
   [[nodiscard]] virtual double worth_of_sample(const SamplerOptions& /*options*/) const {

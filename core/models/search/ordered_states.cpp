@@ -118,23 +118,6 @@ bool has_gaps(const FilledLevels& filled) {
   return true;
 }
 
-// Tr ρ P, with the projector on the filled levels.
-double occupation(const FilledLevels& filled, const DensityMatrix& density) {
-  double sum = 0;
-  for (std::size_t m = 0; m < filled.levels.size(); ++m) {
-    const Levels& levels = filled.levels[m];
-    std::vector<Complex> row(levels.count());
-    for (int i = 0; i < levels.count(); ++i) {
-      for (int j = 0; j < levels.count(); ++j) row[j] = density(levels.modes[i], levels.modes[j]);
-      for (int k = 0; k < filled.particles[m]; ++k)
-        sum += real_dot(levels.amplitude(k, i),
-                        std::inner_product(row.begin(), row.end(),
-                                           &levels.vectors[Index{k} * levels.count()], Complex{}));
-    }
-  }
-  return sum;
-}
-
 using DensityElements = std::map<std::pair<int, int>, Complex>;
 
 // A walk has the symmetries that the model and its trial state share, and the noise of its density
@@ -163,6 +146,15 @@ DensityElements smoothed(const AllTerms& terms, const DensityMatrix& of_walk,
     for (const auto& place : places) elements[place] = 1 / static_cast<double>(places.size()) * sum;
   }
   return elements;
+}
+
+double squared_distance(const FilledLevels& filled, const DensityElements& elements) {
+  const std::vector<Wave> orbitals = filled.orbitals();
+  const DensityMatrix density = density_of(orbitals);
+  double sum = 0;
+  for (const auto& [place, value] : elements)
+    sum += abs2(density(place.first, place.second) - value);
+  return sum;
 }
 
 struct State {
@@ -328,7 +320,8 @@ std::optional<ChosenTrial> turned_into_plane(const ModelInput& input, const Chos
 }
 
 // Natural orbitals would take over all the noise of the density matrix. Fock's operator reads few
-// of its elements (Qin, Shi and Zhang, 2016).
+// of its elements, and those are compared (Qin, Shi and Zhang, 2016). All of them would favour too
+// strong an order, whose gap mimics the correlations' smooth n(k).
 std::optional<ChosenTrial> state_like(const ModelInput& input, const Fermions& fermions,
                                       const std::vector<std::vector<Complex>>& computed) {
   constexpr std::array kShares{0.1, 0.2, 0.27, 0.35, 0.43, 0.52, 0.65, 0.8, 1.0};
@@ -349,13 +342,13 @@ std::optional<ChosenTrial> state_like(const ModelInput& input, const Fermions& f
       smoothed(terms, density, density_of(orbitals), energy_unit(fermions));
   const DensityMatrix smooth = [&](int i, int j) { return elements.at({i, j}); };
   std::optional<ChosenTrial> best;
-  double most = 0;
+  double least = HUGE_VAL;
   double best_share = 0;
   const auto try_share = [&](double share) {
     ChosenTrial trial{particles, weakened(terms, share).fock_operator(smooth)};
     const FilledLevels filled(terms, trial);
-    if (const double own = occupation(filled, density); has_gaps(filled) && own > most) {
-      most = own;
+    if (const double own = squared_distance(filled, elements); has_gaps(filled) && own < least) {
+      least = own;
       best_share = share;
       best = std::move(trial);
     }
