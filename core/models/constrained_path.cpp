@@ -36,6 +36,8 @@ void set_up_path(const ModelInput& input, const Hamiltonian& hamiltonian,
   const bool is_own = input.options.ground_state && input.options.ground_state->has_trial();
   PathRules rules{!is_protected || is_own};
   if (is_protected && is_own) rules.trial_of_release = symmetric_trial(input, *fermions);
+  if (const auto& state = input.options.ground_state; state && state->of_flavor.size() == 2)
+    rules.particles_down = state->of_flavor.back();
   model.explanation.emplace_back(
       !rules.is_constrained ? "constrained path: the sign is protected, so no constraint is needed"
       : field.is_complex    ? "constrained path: the phaseless rule keeps the weights positive, at "

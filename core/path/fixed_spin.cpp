@@ -11,7 +11,7 @@ namespace dqmc {
 // Let Ψ↑†Ψ↑ = V p V†, so that Ψ↓†Ψ↓ = V (1 − p) V†. Both parts of ΨV then have orthogonal columns,
 // and each column keeps the part that its share p favours.
 template <class Scalar>
-void fix_spin(Backend& backend, Matrices<Scalar> orbitals) {
+void fix_spin(Backend& backend, Matrices<Scalar> orbitals, int wanted_down) {
   constexpr double kLeastShare = 0.01;
   if (!backend.computes()) return;
   DenseAlgebra<Scalar>& dense = backend.dense<Scalar>();
@@ -25,7 +25,7 @@ void fix_spin(Backend& backend, Matrices<Scalar> orbitals) {
   const auto below = [&](double share) {
     return std::ranges::lower_bound(shares, share) - shares.begin();
   };
-  const Index down = std::clamp<Index>(small.n / 2, below(kLeastShare), below(1 - kLeastShare));
+  const Index down = std::clamp<Index>(wanted_down, below(kLeastShare), below(1 - kLeastShare));
 
   Buffer<Scalar> room(backend, Index{sites} * small.n);
   const auto kept = Matrices<Scalar>::packed(room.data(), 1, sites, small.n);
@@ -42,7 +42,7 @@ void fix_spin(Backend& backend, Matrices<Scalar> orbitals) {
   }
 }
 
-template void fix_spin(Backend&, Matrices<double>);
-template void fix_spin(Backend&, Matrices<Complex>);
+template void fix_spin(Backend&, Matrices<double>, int);
+template void fix_spin(Backend&, Matrices<Complex>, int);
 
 }  // namespace dqmc

@@ -8,8 +8,8 @@
 namespace dqmc {
 
 // Replaces one determinant's orthonormal orbitals of both spins with the nearest that have one spin
-// each. Half of them are up, or as near to that as leaves an overlap.
+// each. So many are down, or as near to that as leaves an overlap.
 template <class Scalar>
-void fix_spin(Backend& backend, Matrices<Scalar> orbitals);
+void fix_spin(Backend& backend, Matrices<Scalar> orbitals, int wanted_down);
 
 }  // namespace dqmc

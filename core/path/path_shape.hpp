@@ -30,6 +30,8 @@ struct PathRules {
   bool is_constrained = true;
   // One that leads to the ground state sooner than the run's own.
   std::optional<TrialState> trial_of_release;
+  // Of each walker, where only the trial state mixes the spins; empty for half of all.
+  std::optional<int> particles_down;
 };
 
 struct PathShape {

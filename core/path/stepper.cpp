@@ -102,7 +102,8 @@ Stepper<Scalar>::Stepper(const WalkerSetting& setting, const Fermions& fermions,
   add_trial(trial_of(fermions));
   if (rules.trial_of_release) add_trial(*rules.trial_of_release);
   start_.elements().copy_from(trial().elements().data());
-  if (fermions.sectors.front().keeps_spin) fix_spin(backend_, start_.orbitals(1));
+  if (fermions.sectors.front().keeps_spin)
+    fix_spin(backend_, start_.orbitals(1), rules.particles_down.value_or(columns_ / 2));
   values_.draw_start({});
   coupling_.write(fermions_.mu);
   // No product changes the rows that stand for missing orbitals.

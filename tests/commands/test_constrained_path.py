@@ -23,7 +23,9 @@ run: {walkers: 48, warmup: 2, sweeps: 4}
 """
 CHAIN_OF_FOUR = "size: 4, boundary: open"
 COULOMB = "long_range: 1.5 / r, trial: hoppings"
-FRUSTRATED = "trial: hoppings, kinetic: exact, fields: [{operator: [{offset: [2]}], strength: 0.9}]"
+# With 2 + 1 particles at U = 8 its gap is 1.3, so a release of 2 removes the constraint's bias.
+NEXT_NEAREST = "fields: [{operator: [{offset: [2]}], strength: -0.9}]"
+FRUSTRATED = f"trial: hoppings, kinetic: exact, {NEXT_NEAREST}"
 
 
 def doped():
@@ -80,7 +82,7 @@ def test_without_a_constraint_it_is_the_projection(dqmc, lattice, model):
 @pytest.mark.parametrize(
     ("lattice", "model"),
     [
-        (CHAIN_OF_FOUR, f"type: hubbard, U: 8, particles: [2, 2], {FRUSTRATED}"),
+        (CHAIN_OF_FOUR, f"type: hubbard, U: 8, particles: [2, 1], {FRUSTRATED}"),
         ("size: 4, boundary: 2.4", "type: hubbard, U: 6, particles: [2, 1], trial: hoppings"),
         (CHAIN_OF_FOUR, f"type: hubbard, U: 4, particles: [2, 1], {COULOMB}"),
         ("size: 5, boundary: 0.4", f"type: t_v, V: 1, particles: [3], {COULOMB}"),
@@ -247,6 +249,12 @@ def test_the_order_that_it_finds_is_turned_where_that_is_possible(dqmc, settings
     # The noise of the search has left the state its symmetry.
     levels = values[modes[:, 0] == modes[:, 1]]
     assert len(set(np.round(levels, 9))) <= len(levels) / 2
+
+
+def test_a_turned_state_keeps_a_list_of_particles(dqmc):
+    model = "model={type: hubbard, U: 8, particles: [3, 4]}"
+    assert "its order is not along z" in dqmc.run("out.h5", model, config=doped()).stderr
+    assert sum(dqmc.means("out.h5")["spin_z_site"]) == pytest.approx(-0.5, abs=1e-9)
 
 
 def test_populations_of_any_size_give_the_same_energy(dqmc):
