@@ -242,7 +242,8 @@ std::vector<Key> all_keys() {
       {"sampler.trial_axis", kChain, word(at(&Config::sampler, &SamplerOptions::trial_axis), {"z"}),
        "`auto`",
        "`constrained_path`: `z` keeps [the order of the trial "
-       "state](constrained_path.md#the-direction-of-the-order) along z, which is faster and usually has a "
+       "state](constrained_path.md#the-direction-of-the-order) along z, which is faster and "
+       "usually has a "
        "larger bias",
        is_set},
       {"sampler.global_moves", kAdvisedUp,

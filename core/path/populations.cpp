@@ -98,11 +98,11 @@ class PopulationsOf final : public Populations {
     std::vector<int> slots;
     for (int p = 0; p < count_; ++p)
       std::ranges::copy(consecutive(p * shape_.members, each), std::back_inserter(slots));
+    std::vector<Complex> weights(slots.size(), {1, 0});
     find_walkers();
     for (int done = 0; const int slices : shape_.legs_of(kSweepsOfPrelude * shape_.window)) {
       const Leg leg{slots, slices, Stage::kPrelude,
                     false, random, std::exchange(done, done + slices)};
-      std::vector<Complex> weights(slots.size(), {1, 0});
       comb(leg, walk(leg, weights), weights, [](int /*p*/, const std::vector<int>& /*parents*/) {});
     }
     trees_.drop_before(0, walkers_);
