@@ -129,7 +129,7 @@ std::optional<ChosenTrial> self_consistent_trial(Backend& backend, const Config&
   offer_other_sectors(config.model_input(), config.fermions(),
                       [&](const ChosenTrial& other) { return wins(other, kClearly); });
   for (int round = 0; round < kFurtherRounds; ++round) best = {backend, config, best.improved()};
-  const std::optional<ChosenTrial> found = best.improved();
+  std::optional<ChosenTrial> found = best.improved();
   if (!found || config.sampler.trial_axis == TrialAxis::kZ) return found;
   // An order across the fields leaves less bias, but has no overlap with a state of odd spin.
   const std::optional<ChosenTrial> turned = turned_into_plane(config.model_input(), *found);
