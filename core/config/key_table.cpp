@@ -243,8 +243,7 @@ std::vector<Key> all_keys() {
        "`auto`",
        "`constrained_path`: `z` keeps [the order of the trial "
        "state](constrained_path.md#the-direction-of-the-order) along z, which is faster and "
-       "usually has a "
-       "larger bias",
+       "usually has a larger bias",
        is_set},
       {"sampler.global_moves", kAdvisedUp,
        integer(at(&Config::sampler, &SamplerOptions::global_moves), 0, 100000), "`auto`",

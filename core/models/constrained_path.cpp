@@ -36,8 +36,6 @@ void set_up_path(const ModelInput& input, const Hamiltonian& hamiltonian,
   const bool is_own = input.options.ground_state && input.options.ground_state->has_trial();
   PathRules rules{!is_protected || is_own};
   if (is_protected && is_own) rules.trial_of_release = symmetric_trial(input, *fermions);
-  if (const auto& state = input.options.ground_state; state && state->of_flavor.size() == 2)
-    rules.particles_down = state->of_flavor.back();
   model.explanation.emplace_back(
       !rules.is_constrained ? "constrained path: the sign is protected, so no constraint is needed"
       : field.is_complex    ? "constrained path: the phaseless rule keeps the weights positive, at "
@@ -47,8 +45,14 @@ void set_up_path(const ModelInput& input, const Hamiltonian& hamiltonian,
   // The sign then carries the populations' weights.
   fermions->has_phase = fermions->projects_one_side = true;
   // Each multiplet has a member with the least Sz, so the walkers may keep that.
-  fermions->sectors.front().keeps_spin =
-      hamiltonian.mixes_flavors() && hamiltonian.has_fields_along_z();
+  if (const auto& state = input.options.ground_state; state && hamiltonian.projected &&
+                                                      hamiltonian.mixes_flavors() &&
+                                                      hamiltonian.has_fields_along_z()) {
+    fermions->sectors.front().keeps_spin = true;
+    rules.particles_down = state->of_flavor.size() == 2
+                               ? state->of_flavor.back()
+                               : hamiltonian.projected->particles.front() / 2;
+  }
   model.sampler_type = kConstrainedPath;
   model.sampler = path_sampler(fermions, std::move(field), options, std::move(rules));
   model.decouplings = nullptr;

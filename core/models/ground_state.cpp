@@ -25,11 +25,6 @@ OneBody one_body_terms(const Hamiltonian& hamiltonian) {
   return sum;
 }
 
-bool turns_spins(const OneBody& op, int sites) {
-  return std::ranges::any_of(
-      op, [&](const Element& own) { return own.row / sites != own.column / sites; });
-}
-
 bool has_net_field(const OneBody& op, int sites) {
   double difference = 0;
   double size = 0;

@@ -28,13 +28,16 @@ void for_cells(const Hamiltonian& hamiltonian, const ModelTerm& term,
   }
 }
 
+bool any_operator(const Hamiltonian& hamiltonian,
+                  const std::function<bool(const OneBody&)>& holds) {
+  return holds(hamiltonian.fields) ||
+         std::ranges::any_of(hamiltonian.squares, holds, &Square::op) ||
+         std::ranges::any_of(hamiltonian.driven, holds, &Square::op);
+}
+
 bool any_element(const Hamiltonian& hamiltonian, const std::function<bool(const Element&)>& holds) {
-  const auto in_square = [&](const Square& square) {
-    return std::ranges::any_of(square.op, holds);
-  };
-  return std::ranges::any_of(hamiltonian.fields, holds) ||
-         std::ranges::any_of(hamiltonian.squares, in_square) ||
-         std::ranges::any_of(hamiltonian.driven, in_square);
+  return any_operator(hamiltonian,
+                      [&](const OneBody& op) { return std::ranges::any_of(op, holds); });
 }
 
 // ⟨c†_m c_n⟩ in a Gaussian state, for the modes m and n.
@@ -265,14 +268,18 @@ std::vector<int> Hamiltonian::neighbour_bonds() const {
   return bonds;
 }
 
+bool turns_spins(const OneBody& op, int sites) {
+  return std::ranges::any_of(
+      op, [&](const Element& own) { return own.row / sites != own.column / sites; });
+}
+
 bool Hamiltonian::turns_spins() const {
   const auto turns = [](const SpinBlock& block) {
     return abs2(block.at[0][1]) + abs2(block.at[1][0]) > 0;
   };
   return std::ranges::any_of(lattice.spin_hopping, turns) ||
-         any_element(*this, [&](const Element& own) {
-           return own.row / lattice.ndim != own.column / lattice.ndim;
-         });
+         any_operator(*this,
+                      [&](const OneBody& op) { return dqmc::turns_spins(op, lattice.ndim); });
 }
 
 bool Hamiltonian::is_polarized() const {

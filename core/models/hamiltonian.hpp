@@ -120,5 +120,6 @@ OneBody sum_of(const Hamiltonian& hamiltonian, const std::vector<ModelTerm>& ter
 OneBody merged(OneBody op);
 // An operator of one flavour, in each of several.
 OneBody replicated(const OneBody& op, int sites, int flavors);
+bool turns_spins(const OneBody& op, int sites);
 
 }  // namespace dqmc

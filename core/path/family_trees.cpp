@@ -5,6 +5,7 @@
 
 #include "core/base/error.hpp"
 #include "core/base/linked_sets.hpp"
+#include "core/path/fixed_spin.hpp"
 
 namespace dqmc {
 namespace {
@@ -21,12 +22,14 @@ std::vector<int> distinct(const std::vector<int>& eldest) {
 
 template <class Scalar>
 FamilyTrees<Scalar>::FamilyTrees(const WalkerSetting& setting, const PathShape& shape,
-                                 int components, Stepper<Scalar>& stepper)
+                                 int components, Stepper<Scalar>& stepper,
+                                 std::optional<int> particles_down)
     : setting_(setting),
       shape_(shape),
       components_(components),
       walkers_(setting.walkers * shape.members),
       stepper_(stepper),
+      particles_down_(particles_down),
       copy_(setting.backend),
       fields_(setting.backend, std::vector<std::int8_t>(
                                    Index{walkers_} * (shape.back + shape.window) * components, 1)),
@@ -37,11 +40,13 @@ FamilyTrees<Scalar>::FamilyTrees(const WalkerSetting& setting, const PathShape& 
 template <class Scalar>
 void FamilyTrees<Scalar>::start() {
   slices_ = 0;
-  lineages_.assign(setting_.walkers,
-                   Lineage(shape_.members, shape_.back + shape_.window,
-                           shape_.memory * static_cast<int>(shape_.legs_of(shape_.window).size())));
+  lineages_.assign(setting_.walkers, Lineage(shape_.members, shape_.back + shape_.window,
+                                             shape_.memory * shape_.legs_in_window()));
   make_room_for_ancestors();
-  ancestors_.take(copy_, stepper_.start(), std::vector<int>(setting_.walkers), {});
+  Determinants<Scalar>& first = stepper_.in_hand();
+  first.take(copy_, stepper_.trial(), std::vector{0}, {});
+  if (particles_down_) fix_spin(setting_.backend, first.orbitals(1), *particles_down_);
+  ancestors_.take(copy_, first, std::vector<int>(setting_.walkers), {});
 }
 
 template <class Scalar>

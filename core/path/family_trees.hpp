@@ -14,7 +14,7 @@ template <class Scalar>
 class FamilyTrees {
  public:
   FamilyTrees(const WalkerSetting& setting, const PathShape& shape, int components,
-              Stepper<Scalar>& stepper);
+              Stepper<Scalar>& stepper, std::optional<int> particles_down);
 
   // Every walker is at the start, with no path yet.
   void start();
@@ -55,6 +55,7 @@ class FamilyTrees {
   int components_;
   int walkers_;
   Stepper<Scalar>& stepper_;
+  std::optional<int> particles_down_;
   ListedCopy copy_;
   std::vector<Lineage> lineages_;
   int slices_ = 0;

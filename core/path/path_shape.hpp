@@ -30,7 +30,7 @@ struct PathRules {
   bool is_constrained = true;
   // One that leads to the ground state sooner than the run's own.
   std::optional<TrialState> trial_of_release;
-  // Of each walker, where only the trial state mixes the spins; empty for half of all.
+  // Of each walker, where only the trial state mixes the spins.
   std::optional<int> particles_down;
 };
 
@@ -39,6 +39,9 @@ struct PathShape {
 
   // The slices of the legs that make up so many.
   [[nodiscard]] std::vector<int> legs_of(int slices) const;
+  [[nodiscard]] int legs_in_window() const {
+    return static_cast<int>(ceil_div(window, longest_leg));
+  }
   // The slices from the start of a release to one of its points.
   [[nodiscard]] int release_until(int point) const {
     return static_cast<int>(ceil_div(Index{release} * point, kReleasePoints));

@@ -25,7 +25,8 @@ class PopulationsOf final : public Populations {
         rules_(rules),
         count_(setting_.walkers),
         stepper_(setting_, fermions_, field, shape_, rules),
-        trees_(setting_, shape_, static_cast<int>(field.vertices.size()), stepper_),
+        trees_(setting_, shape_, static_cast<int>(field.vertices.size()), stepper_,
+               rules.particles_down),
         back_propagation_(setting_, shape_, fermions_, stepper_),
         copy_(setting_.backend),
         walkers_(stepper_.make_determinants(Index{count_} * shape_.members)),
@@ -73,8 +74,7 @@ class PopulationsOf final : public Populations {
   };
 
   [[nodiscard]] double log_weight(int population, int sweeps) {
-    const auto legs = static_cast<int>(shape_.legs_of(shape_.window).size());
-    return trees_.lineages()[population].log_weight(sweeps * legs) -
+    return trees_.lineages()[population].log_weight(sweeps * shape_.legs_in_window()) -
            1.0 * sweeps / shape_.memory * offset_;
   }
   [[nodiscard]] double log_weight(int population) { return log_weight(population, shape_.memory); }

@@ -5,7 +5,6 @@
 #include <utility>
 
 #include "core/backend/matrix_kernels.hpp"
-#include "core/path/fixed_spin.hpp"
 #include "core/stabilize/trial_orbitals.hpp"
 
 namespace dqmc {
@@ -80,7 +79,6 @@ Stepper<Scalar>::Stepper(const WalkerSetting& setting, const Fermions& fermions,
       coupling_(backend_, fermions_, values_, matrix_),
       propagator_(backend_, profile_, matrix_),
       qr_(backend_, room_ * matrices_, columns_),
-      start_(make_determinants(1)),
       orbitals_(make_determinants(room_)),
       spare_(make_determinants(room_)),
       guides_(make_determinants(shape.release > 0 || !rules.is_constrained ? room_ : 0)),
@@ -101,9 +99,6 @@ Stepper<Scalar>::Stepper(const WalkerSetting& setting, const Fermions& fermions,
                             layer, room_);
   add_trial(trial_of(fermions));
   if (rules.trial_of_release) add_trial(*rules.trial_of_release);
-  start_.elements().copy_from(trial().elements().data());
-  if (fermions.sectors.front().keeps_spin)
-    fix_spin(backend_, start_.orbitals(1), rules.particles_down.value_or(columns_ / 2));
   values_.draw_start({});
   coupling_.write(fermions_.mu);
   // No product changes the rows that stand for missing orbitals.

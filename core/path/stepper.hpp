@@ -33,8 +33,6 @@ class Stepper {
     return {backend_, shape_, matrices_, count};
   }
   Determinants<Scalar>& trial() { return trials_[trial_].whole; }
-  // What every walker is at first.
-  Determinants<Scalar>& start() { return start_; }
   // In between, the trial state is that of the release.
   void begin_release() { trial_ = trials_.size() - 1; }
   void end_release() { trial_ = 0; }
@@ -114,7 +112,6 @@ class Stepper {
   DiscreteCoupling<Scalar> coupling_;
   Propagator<Scalar> propagator_;
   PanelQr<Scalar> qr_;
-  Determinants<Scalar> start_;
   Determinants<Scalar> orbitals_;
   Determinants<Scalar> spare_;
   Determinants<Scalar> guides_;  // what stands for the trial state where there is no constraint

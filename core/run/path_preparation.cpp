@@ -6,6 +6,7 @@
 
 #include "core/base/error.hpp"
 #include "core/base/log.hpp"
+#include "core/models/search/matched_state.hpp"
 #include "core/models/search/ordered_states.hpp"
 #include "core/path/path_sampler.hpp"
 #include "core/path/populations.hpp"

@@ -36,6 +36,8 @@ void Progress::after_sweep(const RunRecord& record, const std::string& status, d
   seconds_ += seconds;
   acceptance_ += acceptance;
   const bool phase_ends = done == run.warmup || done == planned;
+  // Where it stands for many, its time would say nothing of the others.
+  if (done == 1 && !phase_ends && record.config.model.sampler->head_start() > 0) return;
   if (shown_ && !phase_ends && since_shown_.seconds() < (terminal_ ? 0.1 : 30)) return;
 
   // Until a target has been looked at, the plan is the least that the run may need.

@@ -124,6 +124,14 @@ FilledLevels::FilledLevels(const AllTerms& terms, const ChosenTrial& trial)
     levels.emplace_back(trial.op, consecutive(first, side));
 }
 
+bool FilledLevels::has_gaps() const {
+  constexpr double kSmallestGap = 1e-6;
+  for (std::size_t m = 0; m < levels.size(); ++m) {
+    if (levels[m].gap(particles[m]) <= kSmallestGap) return false;
+  }
+  return true;
+}
+
 std::vector<Wave> FilledLevels::orbitals() const {
   std::vector<Wave> waves;
   for (std::size_t m = 0; m < levels.size(); ++m) {

@@ -15,6 +15,8 @@ struct FilledLevels {
   FilledLevels(const AllTerms& terms, const ChosenTrial& trial);
 
   [[nodiscard]] std::vector<Wave> orbitals() const;
+  // Whether no last level is degenerate.
+  [[nodiscard]] bool has_gaps() const;
 
   int modes;
   std::vector<Levels> levels;

@@ -1,8 +1,10 @@
 #include "core/models/search/mean_field.hpp"
 
 #include <algorithm>
+#include <numeric>
 
 #include "core/backend/cpu/hermitian.hpp"
+#include "core/models/boson_system.hpp"
 #include "core/models/squares.hpp"
 
 namespace dqmc {
@@ -33,9 +35,33 @@ AllTerms::AllTerms(const Hamiltonian& hamiltonian)
       square.strength = (square.is_phase ? 0.5 : -0.5) * abs2(square.range);
   }
   std::erase_if(squares, [](const Square& square) { return square.strength == 0; });
-  const auto turns = [&](const Element& own) { return own.row / sites != own.column / sites; };
-  mixes = std::ranges::any_of(one_body, turns);
-  for (const Square& square : squares) mixes = mixes || std::ranges::any_of(square.op, turns);
+  mixes = turns_spins(one_body, sites);
+  for (const Square& square : squares) mixes = mixes || turns_spins(square.op, sites);
+}
+
+// With y = n − shift, v y_i y_j = v/2 [(y_i + y_j)² − y_i² − y_j²] for each two sites.
+AllTerms AllTerms::with_all_pairs(const Hamiltonian& hamiltonian) {
+  AllTerms terms(hamiltonian);
+  if (hamiltonian.driven.empty()) return terms;
+  const std::vector<double>& pairs = *hamiltonian.bosons->long_range.pairs;
+  const double shift = hamiltonian.driven.front().shift;
+  const auto add = [&](const OneBody& op, double strength) {
+    if (strength == 0) return;
+    terms.squares.push_back({replicated(op, terms.sites, terms.flavors),
+                             shift * static_cast<double>(op.size()), strength, Square::kOfV});
+  };
+  for (int i = 0; i < terms.sites; ++i) {
+    const auto row = std::span(pairs).subspan(Index{i} * terms.sites, terms.sites);
+    add({{i, i, {1, 0}}}, -std::reduce(row.begin(), row.end()) / 2);
+    for (int j = 0; j < i; ++j) add({{j, j, {1, 0}}, {i, i, {1, 0}}}, row[j] / 2);
+  }
+  return terms;
+}
+
+AllTerms AllTerms::weakened(double share) const {
+  AllTerms terms = *this;
+  for (Square& square : terms.squares) square.strength *= share;
+  return terms;
 }
 
 OneBody AllTerms::fock_operator(const DensityMatrix& density) const {

@@ -18,6 +18,10 @@ using DensityMatrix = std::function<Complex(int i, int j)>;
 // the square that it becomes for large ω.
 struct AllTerms {
   explicit AllTerms(const Hamiltonian& hamiltonian);
+  // That has only what a long-range interaction leaves on each site, and this has all of it.
+  static AllTerms with_all_pairs(const Hamiltonian& hamiltonian);
+  // With this share of the interaction.
+  [[nodiscard]] AllTerms weakened(double share) const;
 
   [[nodiscard]] int modes() const { return sites * flavors; }
   // h + Σ g [O² − 2 O ρ O + 2 (Tr ρ O − shift) O], which is the derivative of energy() by ρ.

@@ -2,13 +2,10 @@
 
 #include <algorithm>
 #include <cmath>
-#include <map>
 #include <numeric>
 #include <set>
 
 #include "core/base/random.hpp"
-#include "core/measure/counting/density_matrix.hpp"
-#include "core/models/boson_system.hpp"
 #include "core/models/rewriting_search.hpp"
 #include "core/models/search/determinants.hpp"
 #include "core/models/search/number_sectors.hpp"
@@ -85,84 +82,12 @@ OneBody with_pattern(const AllTerms& terms, const Pattern& pattern, double size)
   return op;
 }
 
-// AllTerms has only what a long-range interaction leaves on each site. With y = n − shift, the rest
-// is v y_i y_j = v/2 [(y_i + y_j)² − y_i² − y_j²] for each two of them.
-AllTerms with_all_pairs(const Hamiltonian& hamiltonian) {
-  AllTerms terms(hamiltonian);
-  if (hamiltonian.driven.empty()) return terms;
-  const std::vector<double>& pairs = *hamiltonian.bosons->long_range.pairs;
-  const double shift = hamiltonian.driven.front().shift;
-  const auto add = [&](const OneBody& op, double strength) {
-    if (strength == 0) return;
-    terms.squares.push_back({replicated(op, terms.sites, terms.flavors),
-                             shift * static_cast<double>(op.size()), strength, Square::kOfV});
-  };
-  for (int i = 0; i < terms.sites; ++i) {
-    const auto row = std::span(pairs).subspan(Index{i} * terms.sites, terms.sites);
-    add({{i, i, {1, 0}}}, -std::reduce(row.begin(), row.end()) / 2);
-    for (int j = 0; j < i; ++j) add({{j, j, {1, 0}}, {i, i, {1, 0}}}, row[j] / 2);
-  }
-  return terms;
-}
-
-AllTerms weakened(AllTerms terms, double share) {
-  for (Square& square : terms.squares) square.strength *= share;
-  return terms;
-}
-
-bool has_gaps(const FilledLevels& filled) {
-  constexpr double kSmallestGap = 1e-6;
-  for (std::size_t m = 0; m < filled.levels.size(); ++m) {
-    if (filled.levels[m].gap(filled.particles[m]) <= kSmallestGap) return false;
-  }
-  return true;
-}
-
-using DensityElements = std::map<std::pair<int, int>, Complex>;
-
-// A walk has the symmetries that the model and its trial state share, and the noise of its density
-// matrix would spoil the next state. So of the elements that Fock's operator reads, those that are
-// alike in the trial state, and have the same mean fields at their ends, get their mean.
-DensityElements smoothed(const AllTerms& terms, const DensityMatrix& of_walk,
-                         const DensityMatrix& of_trial, double unit) {
-  constexpr double kAlike = 1e-3;
-  DensityElements elements;
-  const OneBody fock =
-      terms.fock_operator([&](int i, int j) { return elements[{i, j}] = of_trial(i, j); });
-  std::vector<double> levels(terms.modes());
-  for (const Element& own : fock)
-    levels[own.row] += own.row == own.column ? own.value.re / unit : 0;
-  std::map<std::array<double, 5>, std::vector<std::pair<int, int>>> kinds;
-  for (const auto& [place, value] : elements) {
-    const auto [i, j] = place;
-    std::array traits{i == j ? 1.0 : 0, value.re, value.im, levels[i], levels[j]};
-    // The offset keeps round values away from the edges, and Hermitian partners together.
-    for (double& own : traits) own = std::copysign(std::floor(std::abs(own) / kAlike + 0.382), own);
-    kinds[traits].push_back(place);
-  }
-  for (const auto& [traits, places] : kinds) {
-    Complex sum{};
-    for (const auto& [i, j] : places) sum += of_walk(i, j);
-    for (const auto& place : places) elements[place] = 1 / static_cast<double>(places.size()) * sum;
-  }
-  return elements;
-}
-
-double squared_distance(const FilledLevels& filled, const DensityElements& elements) {
-  const std::vector<Wave> orbitals = filled.orbitals();
-  const DensityMatrix density = density_of(orbitals);
-  double sum = 0;
-  for (const auto& [place, value] : elements)
-    sum += abs2(density(place.first, place.second) - value);
-  return sum;
-}
-
 struct State {
   State(const AllTerms& terms, const FilledLevels& start, int iterations)
       : trial(iterate_mean_field(terms, start, iterations)) {
     const FilledLevels filled(terms, trial);
     energy = terms.energy(density_of(filled.orbitals()));
-    has_gap = has_gaps(filled);
+    has_gap = filled.has_gaps();
   }
 
   ChosenTrial trial;
@@ -201,7 +126,7 @@ std::vector<ChosenTrial> states_with(const Hamiltonian& hamiltonian, const Fermi
   const double hopping = std::ranges::max(hamiltonian.hopping_sums());
   if (coupling == 0 || hopping == 0) return {};
   const double share = hopping / (hopping + coupling);
-  const AllTerms terms = weakened(with_all_pairs(hamiltonian), share);
+  const AllTerms terms = AllTerms::with_all_pairs(hamiltonian).weakened(share);
 
   const bool may_join = may_join_spins && terms.flavors == 2;
   const bool tries_planes = terms.mixes || (may_join && lattice.staggered_signs().empty());
@@ -266,7 +191,7 @@ std::vector<ChosenTrial> ordered_states(const ModelInput& input, const Fermions&
 void offer_other_sectors(const ModelInput& input, const Fermions& usual,
                          const std::function<bool(const ChosenTrial&)>& wins) {
   const Hamiltonian hamiltonian = best_written(input);
-  const AllTerms terms = with_all_pairs(hamiltonian);
+  const AllTerms terms = AllTerms::with_all_pairs(hamiltonian);
   NumberSectors sectors(hamiltonian, terms, has_list(input));
   if (sectors.has_choice() && sectors.parts() <= NumberSectors::kMostParts) {
     climb(sectors, sectors.of_free_levels(particles_of(usual)), !has_list(input),
@@ -317,48 +242,6 @@ std::optional<ChosenTrial> turned_into_plane(const ModelInput& input, const Chos
     }
   }
   return ChosenTrial{{particles[0] + particles[1]}, merged(std::move(across))};
-}
-
-// Natural orbitals would take over all the noise of the density matrix. Fock's operator reads few
-// of its elements, and those are compared (Qin, Shi and Zhang, 2016). All of them would favour too
-// strong an order, whose gap mimics the correlations' smooth n(k).
-std::optional<ChosenTrial> state_like(const ModelInput& input, const Fermions& fermions,
-                                      const std::vector<std::vector<Complex>>& computed) {
-  constexpr std::array kShares{0.1, 0.2, 0.27, 0.35, 0.43, 0.52, 0.65, 0.8, 1.0};
-  const std::vector<ComputedMode> modes = computed_modes(fermions);
-  const DensityMatrix density = [&](int i, int j) {
-    const ComputedMode row = modes[i];
-    const ComputedMode column = modes[j];
-    if (row.block != column.block) return Complex{};
-    Complex value = computed[row.matrix][Index{column.place} * fermions.modes() + row.place];
-    if (row.sign != 0)
-      value = from_real<Complex>(i == j ? 1 : 0) - 1.0 * row.sign * column.sign * conj(value);
-    return row.conjugated ? conj(value) : value;
-  };
-  const AllTerms terms = with_all_pairs(best_written(input));
-  const std::vector<int> particles = particles_of(fermions);
-  const std::vector<Wave> orbitals = FilledLevels(fermions).orbitals();
-  const DensityElements elements =
-      smoothed(terms, density, density_of(orbitals), energy_unit(fermions));
-  const DensityMatrix smooth = [&](int i, int j) { return elements.at({i, j}); };
-  std::optional<ChosenTrial> best;
-  double least = HUGE_VAL;
-  double best_share = 0;
-  const auto try_share = [&](double share) {
-    ChosenTrial trial{particles, weakened(terms, share).fock_operator(smooth)};
-    const FilledLevels filled(terms, trial);
-    if (const double own = squared_distance(filled, elements); has_gaps(filled) && own < least) {
-      least = own;
-      best_share = share;
-      best = std::move(trial);
-    }
-  };
-  std::ranges::for_each(kShares, try_share);
-  for (const double step : {1.12, 1.06}) {
-    const double centre = best_share;
-    for (const double share : {centre / step, std::min(centre * step, 1.0)}) try_share(share);
-  }
-  return best;
 }
 
 }  // namespace dqmc

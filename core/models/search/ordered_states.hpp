@@ -20,9 +20,4 @@ void offer_other_sectors(const ModelInput& input, const Fermions& usual,
 // such order, or a net spin, or if the model tells the two axes apart.
 std::optional<ChosenTrial> turned_into_plane(const ModelInput& input, const ChosenTrial& trial);
 
-// The mean-field state that is most like a density matrix, which is given for each computed matrix
-// of these fermions. Empty if each such state is degenerate.
-std::optional<ChosenTrial> state_like(const ModelInput& input, const Fermions& fermions,
-                                      const std::vector<std::vector<Complex>>& computed);
-
 }  // namespace dqmc
