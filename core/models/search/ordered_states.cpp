@@ -182,6 +182,21 @@ void climb(NumberSectors& sectors, NumberSectors::Numbers centre, bool tries_pol
     descend();
 }
 
+// Walkers with one Sz see only the mean over all directions in the plane, which shows less order.
+// So the part of the operator that tells the spins apart is raised. docs/constrained_path.md has
+// the energies that the factor was chosen by.
+ChosenTrial with_stronger_order(const ChosenTrial& trial, int sites) {
+  constexpr double kFactor = 1.15;
+  ChosenTrial stronger = trial;
+  for (const auto [row, column, value] : trial.op) {
+    const Complex added = (kFactor - 1) / 2 * value;
+    stronger.op.push_back({row, column, added});
+    stronger.op.push_back({(row + sites) % (2 * sites), (column + sites) % (2 * sites), -added});
+  }
+  stronger.op = merged(std::move(stronger.op));
+  return stronger;
+}
+
 }  // namespace
 
 std::vector<ChosenTrial> ordered_states(const ModelInput& input, const Fermions& usual) {
@@ -218,7 +233,10 @@ std::optional<ChosenTrial> turned_into_plane(const ModelInput& input, const Chos
       std::abs(particles[0] - particles[1]) > 1)
     return std::nullopt;
   const int sites = hamiltonian.lattice.ndim;
-  const FilledLevels filled(AllTerms(hamiltonian), trial);
+  const AllTerms terms(hamiltonian);
+  ChosenTrial along = with_stronger_order(trial, sites);
+  FilledLevels filled(terms, along);
+  if (!filled.has_gaps()) filled = {terms, along = trial};
   const std::vector<Wave> orbitals = filled.orbitals();
   const DensityMatrix density = density_of(orbitals);
   double squares = 0;
@@ -227,14 +245,14 @@ std::optional<ChosenTrial> turned_into_plane(const ModelInput& input, const Chos
   if (squares < sites * abs2(kLeastMoment)) return std::nullopt;
 
   // With their Fermi levels at 0, the lowest levels of both spins together are the same ones.
-  OneBody along = trial.op;
   for (int m = 0; m < 2; ++m) {
     const double fermi_level = filled.levels[m].fermi_level(particles[m]);
-    for (const int mode : filled.levels[m].modes) along.push_back({mode, mode, {-fermi_level, 0}});
+    for (const int mode : filled.levels[m].modes)
+      along.op.push_back({mode, mode, {-fermi_level, 0}});
   }
   // The projector (1 ± σz)/2 on each spin becomes (1 ± σx)/2.
   OneBody across;
-  for (const auto [row, column, value] : along) {
+  for (const auto [row, column, value] : along.op) {
     for (int k = 0; k < 4; ++k) {
       const double factor = k / 2 != k % 2 && row >= sites ? -0.5 : 0.5;
       across.push_back(
