@@ -52,6 +52,9 @@ inline bool is_mean_weight(std::string_view name) {
   return name == kSampleWeight.name || name == kPopulationWeight.name;
 }
 
+// The course of a release repeats what its walkers' energy shows, in many more numbers.
+inline bool is_course_of_release(std::string_view name) { return name.ends_with("_in_release"); }
+
 using Names = std::set<std::string, std::less<>>;
 
 class ObservableSet {

@@ -112,7 +112,8 @@ std::optional<std::string> unsettled_observable(const ObservableSet& observables
   if (rows < 2) return std::nullopt;
   const std::vector<double> all = deviations_of_bins(observables, {bins, 0, rows});
   for (const Observable& own : observables.list()) {
-    for (Index k = 0; own.sign_weighted && k < own.size(); ++k) {
+    if (!own.sign_weighted || is_course_of_release(own.name)) continue;
+    for (Index k = 0; k < own.size(); ++k) {
       std::vector<double> values = picked(all, observables.length(), {own.offset + k});
       if (std::ranges::all_of(values, [](double value) { return std::isfinite(value); }) &&
           std::ranges::max(values) > kRounding &&

@@ -373,11 +373,25 @@ def test_with_defaults_it_is_within_one_percent_of_the_exact_energy(dqmc):
     assert 16 * dqmc.means("out.h5")["energy"] == pytest.approx(-11.8688, rel=0.01)
 
 
+def in_plane_stripe():
+    """Settings for 7 + 7 particles on 4 x 4 sites, with a trial state like the default one."""
+    fields = [
+        {"operator": "Sx", "strength": size * (-1) ** (x + y), "cells": [[x, y]]}
+        for x in range(4)
+        for y, size in enumerate([1.7, 1.7, 0.4, 1.7])
+    ]
+    return ["model.particles=14", f"model.trial={json.dumps(['hoppings', *fields])}"]
+
+
 @pytest.mark.long
-def test_error_bars_cover(dqmc):
-    settings = "time={theta: 1, dtau: 0.1}", "sampler.release=0", "measure.groups=[spin]"
+@pytest.mark.parametrize(
+    ("model", "sweeps"), [([], 500), (in_plane_stripe(), 200)], ids=["free", "in_plane"]
+)
+def test_error_bars_cover(dqmc, model, sweeps):
+    settings = "time={theta: 1, dtau: 0.1}", "sampler.release=0", "measure.groups=[spin]", *model
     config = CASES / "path_square4.yaml"
-    dqmc.run("long.h5", *settings, "run={walkers: 4096, sweeps: 500, seed: 999}", config=config)
+    length = f"run={{walkers: 4096, sweeps: {sweeps}, seed: 999}}"
+    dqmc.run("long.h5", *settings, length, config=config)
     truth, misses = dqmc.means("long.h5"), []
     for seed in range(200):
         dqmc.run(f"{seed}.h5", *settings, f"run={{seed: {seed}, walkers: 256}}", config=config)
