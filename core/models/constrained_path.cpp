@@ -1,6 +1,7 @@
 #include "core/models/constrained_path.hpp"
 
 #include "core/models/operators.hpp"
+#include "core/models/search/kept_spin.hpp"
 #include "core/models/search/trial_search.hpp"
 #include "core/path/mixed_estimates.hpp"
 #include "core/path/path_sampler.hpp"
@@ -27,6 +28,18 @@ std::optional<TrialState> symmetric_trial(const ModelInput& input, const Fermion
   return are_laid_out_alike(fermions, *others) ? others->trial : std::nullopt;
 }
 
+// Empty unless only the trial state mixes the spins.
+std::optional<int> kept_particles_down(const ModelInput& input, const Hamiltonian& hamiltonian) {
+  const auto& state = input.options.ground_state;
+  const auto& projected = hamiltonian.projected;
+  if (!state || !projected || !projected->joins_spins) return std::nullopt;
+  if (has_choice_of_spin(hamiltonian, projected->trial))
+    return particles_down_in(AllTerms(hamiltonian), {projected->particles, projected->trial});
+  if (!hamiltonian.has_fields_along_z()) return std::nullopt;
+  // Each multiplet has a member with the least Sz, so the walkers may keep that.
+  return state->of_flavor.size() == 2 ? state->of_flavor.back() : projected->particles.front() / 2;
+}
+
 }  // namespace
 
 void set_up_path(const ModelInput& input, const Hamiltonian& hamiltonian,
@@ -44,15 +57,8 @@ void set_up_path(const ModelInput& input, const Hamiltonian& hamiltonian,
                               "state, at the price of a bias");
   // The sign then carries the populations' weights.
   fermions->has_phase = fermions->projects_one_side = true;
-  // Each multiplet has a member with the least Sz, so the walkers may keep that.
-  if (const auto& state = input.options.ground_state; state && hamiltonian.projected &&
-                                                      hamiltonian.mixes_flavors() &&
-                                                      hamiltonian.has_fields_along_z()) {
-    fermions->sectors.front().keeps_spin = true;
-    rules.particles_down = state->of_flavor.size() == 2
-                               ? state->of_flavor.back()
-                               : hamiltonian.projected->particles.front() / 2;
-  }
+  rules.particles_down = kept_particles_down(input, hamiltonian);
+  fermions->sectors.front().keeps_spin = rules.particles_down.has_value();
   model.sampler_type = kConstrainedPath;
   model.sampler = path_sampler(fermions, std::move(field), options, std::move(rules));
   model.decouplings = nullptr;

@@ -1,6 +1,6 @@
 // A walker that starts with several values of a conserved Sz soon keeps one of them by chance, and
 // so does its population, whose walkers have few ancestors. On a large lattice that is mostly an
-// excited state. So walkers start with one value, the least.
+// excited state. So walkers start with one value.
 #pragma once
 
 #include "core/backend/backend.hpp"

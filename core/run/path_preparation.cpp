@@ -6,6 +6,7 @@
 
 #include "core/base/error.hpp"
 #include "core/base/log.hpp"
+#include "core/models/search/kept_spin.hpp"
 #include "core/models/search/matched_state.hpp"
 #include "core/models/search/ordered_states.hpp"
 #include "core/path/path_sampler.hpp"
@@ -127,8 +128,11 @@ std::optional<ChosenTrial> self_consistent_trial(Backend& backend, const Config&
     return true;
   };
   for (const auto& start : std::span(starts).subspan(1)) wins(start, kBeyondDoubt);
-  offer_other_sectors(config.model_input(), config.fermions(),
-                      [&](const ChosenTrial& other) { return wins(other, kClearly); });
+  const auto sector_wins = [&](const ChosenTrial& other) { return wins(other, kClearly); };
+  // A copy, since a winner takes its place.
+  if (const ChosenTrial* leader = best.config.chosen_trial())
+    offer_other_spins(config.model_input(), ChosenTrial(*leader), sector_wins);
+  offer_other_sectors(config.model_input(), config.fermions(), sector_wins);
   for (int round = 0; round < kFurtherRounds; ++round) best = {backend, config, best.improved()};
   std::optional<ChosenTrial> found = best.improved();
   if (!found || config.sampler.trial_axis == TrialAxis::kZ) return found;

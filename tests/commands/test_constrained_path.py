@@ -190,6 +190,17 @@ def test_walkers_start_with_the_least_spin(dqmc, particles):
     assert 4 * means["spin_zz_uniform"] == pytest.approx(spin**2, abs=1e-9)
 
 
+@pytest.mark.parametrize(("tilt", "spin"), [(0.1, 0), (-2.5, 1)])
+def test_in_a_field_walkers_take_the_spin_of_their_trial_state(dqmc, tilt, spin):
+    model, time = "U: 2, h: 0.3, particles: 4", "theta: 0.1, window: 0.1, dtau: 0.1"
+    trial, *settings = in_plane(model, time, 2)[1]
+    tilted = f"{trial[:-1]}, {{operator: Sz, strength: {tilt}}}]"
+    dqmc.run("out.h5", tilted, *settings, config="chain.yaml")
+    means = dqmc.means("out.h5")
+    assert sum(means["spin_z_site"]) == pytest.approx(spin, abs=1e-9)
+    assert 4 * means["spin_zz_uniform"] == pytest.approx(spin**2, abs=1e-9)
+
+
 @pytest.mark.parametrize(("coupling", "sweeps"), [(0, 2), (3, 150)])
 def test_an_order_in_the_plane_counts_as_its_part_with_that_spin(dqmc, coupling, sweeps):
     """At half filling the constraint never acts, so the many-body transfer matrix is exact."""
@@ -255,6 +266,17 @@ def test_a_turned_state_keeps_a_list_of_particles(dqmc):
     model = "model={type: hubbard, U: 8, particles: [3, 4]}"
     assert "its order is not along z" in dqmc.run("out.h5", model, config=doped()).stderr
     assert sum(dqmc.means("out.h5")["spin_z_site"]) == pytest.approx(-0.5, abs=1e-9)
+
+
+def test_a_spiral_in_a_field_gets_one_spin(dqmc):
+    """Diagonalization gives Sz = 5/2. Its neighbours are closer to it than the bias is large."""
+    lattice, model = "{type: triangular, size: 3}", "{type: hubbard, U: 12, h: 0.5, particles: 9}"
+    result = dqmc.run("out.h5", f"lattice={lattice}", f"model={model}", config=doped())
+    assert "its order is not along z" in result.stderr
+    means = dqmc.means("out.h5")
+    spin = sum(means["spin_z_site"])
+    assert round(spin, 6) in {1.5, 2.5, 3.5}
+    assert 9 * means["spin_zz_uniform"] == pytest.approx(spin**2, abs=1e-6)
 
 
 def test_populations_of_any_size_give_the_same_energy(dqmc):

@@ -7,6 +7,7 @@
 #include "core/measure/counting/density_matrix.hpp"
 #include "core/models/rewriting_search.hpp"
 #include "core/models/search/determinants.hpp"
+#include "core/models/search/kept_spin.hpp"
 #include "core/path/path_shape.hpp"
 
 namespace dqmc {
@@ -69,7 +70,8 @@ std::optional<ChosenTrial> state_like(const ModelInput& input, const Fermions& f
       value = from_real<Complex>(i == j ? 1 : 0) - 1.0 * row.sign * column.sign * conj(value);
     return row.conjugated ? conj(value) : value;
   };
-  const AllTerms terms = AllTerms::with_all_pairs(best_written(input));
+  const Hamiltonian hamiltonian = best_written(input);
+  const AllTerms terms = AllTerms::with_all_pairs(hamiltonian);
   const std::vector<int> particles = particles_of(fermions);
   const std::vector<Wave> orbitals = FilledLevels(fermions).orbitals();
   const DensityElements elements =
@@ -93,7 +95,9 @@ std::optional<ChosenTrial> state_like(const ModelInput& input, const Fermions& f
     const double centre = best_share;
     for (const double share : {centre / step, std::min(centre * step, 1.0)}) try_share(share);
   }
-  return best;
+  const auto& projected = hamiltonian.projected;
+  if (!projected || !has_choice_of_spin(hamiltonian, projected->trial)) return best;
+  return with_particles_down(terms, *best, particles_down_in(terms, {particles, projected->trial}));
 }
 
 }  // namespace dqmc
